@@ -1,0 +1,1 @@
+"""Saturation, the checks, and the IR."""

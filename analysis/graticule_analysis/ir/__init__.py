@@ -1,0 +1,1 @@
+"""The IR at both levels, with its optimiser and interpreter."""

@@ -1,0 +1,178 @@
+"""Typed SSA with structured control flow, at two levels.
+
+At the structured level values have the language's types; at the scalar level each is a `Scalar` or
+a `Buffer`. Units are already reconciled at both: only `CONVERT` ever looks at one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from graticule_language.places import Place
+from graticule_language.types import Direction, Scalar, Type
+
+
+class Op(Enum):
+    # Both levels. Operands of arithmetic have one kind: all real or all int.
+    CONSTANT = auto()  # attribute: a number; at the structured level, the value's row of scalars
+    ADD = auto()  # on ints these four wrap at 32 bits
+    SUB = auto()
+    MUL = auto()  # structured: ints only
+    NEG = auto()
+    DIV = auto()  # reals; structured: any quantity over a real
+    ABS = auto()
+    MIN = auto()  # a NaN operand is ignored
+    MAX = auto()
+    SQRT = auto()  # structured: these three take multivectors too
+    EXP = auto()
+    LOG = auto()
+    SIN = auto()
+    COS = auto()
+    TAN = auto()
+    ASIN = auto()
+    ACOS = auto()
+    ATAN2 = auto()
+    POW = auto()  # a real to a real power
+    TO_REAL = auto()
+    FLOOR = auto()  # real to int, saturating; NaN gives 0
+    FLOOR_DIV = auto()  # ints, floored; the lowering to scalars puts a CHECK before these two
+    MOD = auto()
+    BIT_AND = auto()
+    BIT_OR = auto()
+    BIT_XOR = auto()
+    SHIFT_LEFT = auto()  # a count outside 0..32 shifts every bit out
+    SHIFT_RIGHT = auto()
+    SHIFT_RIGHT_UNSIGNED = auto()
+    EQUAL = auto()  # on reals, ints or bools
+    NOT_EQUAL = auto()
+    LESS = auto()
+    LESS_EQUAL = auto()
+    NOT = auto()
+    IF = auto()  # (condition); two blocks without parameters give the results
+    FOR = auto()  # (start, stop, *carried); one block (index, *carried) -> carried
+    LOOP = auto()  # (*carried); one block (*carried) -> carried; never ends and has no results
+    SEND = auto()  # (port, token); scalar: (port, *the token's row); a port is an int
+    RECV = auto()  # (port) -> token; scalar: -> the token's row
+    CHECK = auto()  # (condition); attribute: the message with which the run stops if it is false
+
+    # The structured level only.
+    CONVERT = auto()  # to the result's type, leaf by leaf; see below
+    CALL = auto()  # attribute: the structured Function, whose parameters the operands match
+    PRODUCT = auto()  # two or more quantities, from the left; attribute: which Product
+    SANDWICH = auto()
+    REVERSE = auto()
+    DUAL = auto()
+    UNDUAL = auto()
+    COEFFICIENT = auto()  # attribute: the blade
+    NORM = auto()
+    NORMALIZE = auto()
+    INVERSE = auto()
+    POWER = auto()  # attribute: a Fraction; whole unless the base is real, natural if it is int
+    PACK = auto()  # a tuple, struct or array from its items
+    REPEAT = auto()
+    MAP = auto()  # attribute: the first index; one block (index) -> element
+    FIELD = auto()  # attribute: the item's number
+    INDEX = auto()  # (array, index), checked
+    SUM = auto()
+    DOT = auto()  # of two arrays of ints or of quantities, with the geometric product
+    COPY = auto()  # the same value, in storage of its own
+    UPDATE = auto()  # (old, new, *indices); attribute: the path, item numbers and None an index
+
+    # The scalar level only.
+    SELECT = auto()  # (condition, if true, if false)
+    AND = auto()  # bools, both evaluated
+    OR = auto()
+    ALLOCATE = auto()  # -> a buffer with undefined contents; static, the same one each time
+    TABLE = auto()  # -> a read-only buffer; attribute: its contents
+    LOAD = auto()  # (buffer, cell), the cell already known to be valid
+    STORE = auto()  # (buffer, cell, value)
+
+
+# CONVERT turns an int into a real (scaling it, never shifting it) and a number in one unit into
+# another. A multivector operation or CONVERT computes only the blades of its result's type: the
+# others were proved zero, or are not wanted.
+#
+# The `old` operand of an UPDATE is never read again, and shares storage with no value that is.
+# Every value carried by a loop is such a variable, and has the same type after every UPDATE.
+
+
+@dataclass(frozen=True, slots=True)
+class Buffer:
+    """`length` cells, whose kinds are `pattern` over and over."""
+
+    pattern: tuple[Scalar, ...]
+    length: int
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Value:
+    type: Type | Scalar | Buffer
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """The expression that an operation computes part of. Its type has the unit and the range."""
+
+    place: Place
+    type: Type
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Operation:
+    op: Op
+    operands: tuple[Value, ...]
+    results: tuple[Value, ...]
+    origin: Origin
+    attribute: Any = None
+    blocks: tuple[Block, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Block:
+    """Sees the values of the blocks around it."""
+
+    parameters: tuple[Value, ...]
+    operations: tuple[Operation, ...]
+    results: tuple[Value, ...]
+
+    def walk(self) -> Iterator[Operation]:
+        for operation in self.operations:
+            yield operation
+            for block in operation.blocks:
+                yield from block.walk()
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    name: str
+    type: Type
+    place: Place
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    """One port of a kernel. `SEND` and `RECV` name it by its position."""
+
+    name: str
+    direction: Direction
+    token: Type
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Function:
+    """A function, or a kernel with its arguments bound (ports, and no parameters or result).
+
+    A structured body takes one value a parameter and gives one result. A scalar body takes one
+    read-only buffer a parameter and then a write-only buffer for the result, each holding the row
+    that `types.scalars` describes, and gives nothing. Buffers are never carried or yielded.
+    """
+
+    name: str
+    place: Place
+    parameters: tuple[Parameter, ...]
+    result: Type
+    ports: tuple[Endpoint, ...]
+    body: Block

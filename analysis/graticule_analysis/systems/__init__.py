@@ -1,0 +1,1 @@
+"""Systems flattened into networks of kernels and channels."""

@@ -1,0 +1,99 @@
+"""A system with its replication unrolled and its nested systems inlined."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from graticule_language.chips import Chip
+from graticule_language.places import Declaration, Place
+from graticule_language.types import Direction, Number, Type
+
+
+@dataclass(frozen=True, slots=True)
+class Channel:
+    """A channel, or a port of the outermost system: the outside writes an `in` and reads an `out`."""
+
+    name: str  # `mid`, `c[2]`, `inner.mid`
+    family: str  # the name without its own indices, shared by the channels of one declaration
+    shape: tuple[int, ...]  # of that family, whose channels are consecutive, last index fastest
+    token: Type
+    port: Direction | None
+    depth: int
+    broadcast: bool
+    place: Place  # of the name
+    depth_place: Place  # of the depth or, if empty, where ` depth N` would go
+
+
+@dataclass(frozen=True, slots=True)
+class BoundKernel:
+    """A kernel with everything that its code depends on. Equal ones share their code."""
+
+    declaration: Declaration
+    tokens: tuple[Type, ...]  # for each port parameter, the type of what its channels carry
+    arguments: tuple[tuple[Type, tuple[Number, ...]], ...]  # the others: each one's type and row
+
+
+@dataclass(frozen=True, slots=True)
+class Connection:
+    port: str
+    direction: Direction
+    channel: int
+    place: Place  # of the argument
+
+
+@dataclass(frozen=True, slots=True)
+class Process:
+    name: str  # `a`, `w[2]`, `inner.a`
+    kernel: BoundKernel
+    connections: tuple[Connection, ...]  # in the order of the ports of the kernel's code
+    place: Place  # of the name
+
+
+class Region(StrEnum):
+    TILE = "tile"
+    ROW = "row"
+    COLUMN = "column"
+    BLOCK = "block"
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    members: tuple[int, ...]
+    region: Region
+    size: tuple[int, int] | None  # a block's columns and rows
+    place: Place  # of the whole clause
+    region_place: Place  # of `tile` or `block(2, 2)`
+
+
+@dataclass(frozen=True, slots=True)
+class Pin:
+    process: int
+    column: int
+    row: int
+    chips: tuple[Declaration, ...]  # those it binds: the ones that its own system names
+    place: Place  # of the whole clause
+
+
+@dataclass(frozen=True, slots=True)
+class Network:
+    """Every connection has the right type and direction; whether each channel has one writer and
+    its readers is for the checks to say."""
+
+    place: Place  # of the system's name
+    channels: tuple[Channel, ...]
+    processes: tuple[Process, ...]
+    groups: tuple[Group, ...]
+    pins: tuple[Pin, ...]
+    chips: tuple[tuple[Chip, Place], ...]  # named after `on`
+
+    @property
+    def name(self) -> str:
+        return self.place.declaration.name
+
+
+@dataclass(frozen=True, slots=True)
+class StateItem:
+    """A variable that a kernel keeps in its node's memory."""
+
+    name: str
+    type: Type
+    place: Place

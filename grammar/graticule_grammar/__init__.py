@@ -1,0 +1,1 @@
+"""The Lark grammar: the one definition of the syntax."""

@@ -1,0 +1,1 @@
+"""Graticule's command line and Python API."""

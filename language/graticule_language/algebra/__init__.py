@@ -1,0 +1,1 @@
+"""Clifford algebras, and the polynomials that their products expand to."""

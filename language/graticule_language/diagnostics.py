@@ -1,0 +1,81 @@
+"""What the user is told about a mistake: where, why, and how to mend it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from graticule_language.places import Place
+
+
+class Code(StrEnum):
+    SYNTAX = "syntax"
+    UNKNOWN_NAME = "unknown-name"
+    TYPE_MISMATCH = "type-mismatch"
+    DIMENSION_MISMATCH = "dimension-mismatch"
+    GRADE_MISMATCH = "grade-mismatch"
+    UNPROVED_FACT = "unproved-fact"
+    ALWAYS_ZERO = "always-zero"
+    DEADLOCK = "deadlock"
+    RATE_MISMATCH = "rate-mismatch"
+    UNCONNECTED_PORT = "unconnected-port"
+    SHARED_PORT = "shared-port"
+    COLOCATION_INFEASIBLE = "colocation-infeasible"
+    RESOURCE_EXCEEDED = "resource-exceeded"
+    CAPABILITY_MISSING = "capability-missing"
+    LIMIT_EXCEEDED = "limit-exceeded"
+    UNDECIDED = "undecided"
+    OUT_OF_RANGE = "out-of-range"
+    INTERNAL_ERROR = "internal-error"
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    HINT = "hint"
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    place: Place
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    place: Place
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    title: str
+    edits: tuple[Edit, ...]
+
+    @staticmethod
+    def replacing(title: str, place: Place, text: str) -> "Fix":
+        return Fix(title, (Edit(place, text),))
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnostic:
+    """The message stands alone and names both sides; the labels point at them."""
+
+    code: Code
+    message: str
+    place: Place
+    labels: tuple[Label, ...] = ()
+    hint: str | None = None
+    fixes: tuple[Fix, ...] = ()
+    severity: Severity = Severity.ERROR
+
+
+class DiagnosticError(Exception):
+    """Unwinds to the nearest point that can record a diagnostic and carry on."""
+
+    def __init__(self, diagnostic: Diagnostic) -> None:
+        super().__init__(diagnostic.message)
+        self.diagnostic = diagnostic
+
+
+def has_errors(diagnostics: Iterable[Diagnostic]) -> bool:
+    return any(diagnostic.severity is Severity.ERROR for diagnostic in diagnostics)

@@ -1,0 +1,1 @@
+"""Resolves names and turns each declaration's syntax into its hypergraph."""

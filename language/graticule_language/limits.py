@@ -1,0 +1,16 @@
+"""How large a program may be. Past one of these the answer is `limit-exceeded`, not a hang."""
+
+EXPRESSION_DEPTH = 2_000
+NUMBER_DIGITS = 400
+BASIS_VECTORS = 12
+BLADE_PAIRS = 300_000  # in one product
+VALUE_SCALARS = 1_000_000  # in one value
+TYPE_DEPTH = 64
+UNIT_EXPONENT = 1_000
+EMITTED_OPERATIONS = 400_000  # in one function or kernel, calls inlined
+CONSTANT_STEPS = 2_000_000  # to evaluate one constant
+SYSTEM_NODES = 100_000
+CHIP_NODES = 1_000_000
+
+# Enough interpreter frames to walk the deepest expression allowed.
+PYTHON_FRAMES = 40_000

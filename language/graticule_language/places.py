@@ -1,0 +1,32 @@
+"""Where things are. Spans are relative to their declaration, so edits above it move nothing."""
+
+from typing import NamedTuple
+
+
+class Span(NamedTuple):
+    """Code point offsets, the end left out."""
+
+    start: int
+    end: int
+
+    def through(self, last: "Span") -> "Span":
+        return Span(self.start, last.end)
+
+    def touches(self, offset: int) -> bool:
+        return self.start <= offset <= self.end
+
+    def of(self, text: str) -> str:
+        return text[self.start : self.end]
+
+
+class Declaration(NamedTuple):
+    """Identifies a declaration across edits."""
+
+    module: str  # the file's absolute path
+    name: str
+    ordinal: int = 0  # among the module's declarations of that name
+
+
+class Place(NamedTuple):
+    declaration: Declaration
+    span: Span

@@ -1,0 +1,25 @@
+"""Small helpers for writing messages."""
+
+from collections.abc import Iterable
+
+_LONGEST_QUOTE = 40
+
+
+def listed(items: Iterable[object], conjunction: str = "and") -> str:
+    """`a`, `a and b`, `a, b and c`."""
+    words = [str(item) for item in items]
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def quoted(source: str) -> str:
+    """Source text on one line, shortened, between backticks."""
+    text = " ".join(source.split()).replace("`", "'")
+    if len(text) > _LONGEST_QUOTE:
+        text = text[: _LONGEST_QUOTE - 1] + "…"
+    return f"`{text}`"

@@ -1,0 +1,232 @@
+"""Memoised queries with tracked dependencies and early cut-off, in the manner of salsa.
+
+Changing an input marks its readers stale, transitively. A stale result is recomputed only if
+something it read has really changed, so an edit costs what it affects and not the project's size.
+"""
+
+import sys
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Hashable
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+
+from graticule_language import limits
+
+P = ParamSpec("P")
+R = TypeVar("R")
+T = TypeVar("T")
+
+_MISSING = object()
+# Results that nothing reads any more are kept this long, so that undoing an edit is free.
+_UNREAD_RESULTS_KEPT = 4096
+# Deeper chains of queries are evaluated from the bottom up, to keep the C stack short.
+_MAX_NESTED_QUERIES = 60
+
+
+class Cancelled(BaseException):
+    """Abandons the running query. The database stays consistent and keeps finished results."""
+
+
+class _Memo:
+    __slots__ = (
+        "args",
+        "changed_at",
+        "compute",
+        "eager",
+        "readers",
+        "reads",
+        "stale",
+        "value",
+        "verified_at",
+    )
+
+    def __init__(self, compute: Callable[..., Any], args: tuple[Any, ...], eager: bool) -> None:
+        self.compute = compute
+        self.args = args
+        self.eager = eager
+        self.value: Any = _MISSING
+        self.stale = True
+        self.changed_at = 0
+        self.verified_at = 0
+        self.reads: dict[_Memo, None] = {}
+        self.readers: dict[_Memo, None] = {}
+
+
+class _Deferred(BaseException):
+    def __init__(self, memo: _Memo) -> None:
+        self.memo = memo
+
+
+class Database:
+    """Holds the files and every result derived from them. It belongs to one thread."""
+
+    def __init__(self, read_file: Callable[[str], str | None] = lambda _: None) -> None:
+        self.executions: Counter[str] = Counter()
+        self.is_cancelled: Callable[[], bool] = lambda: False
+        self._read_file = read_file
+        self._revision = 1
+        self._files: dict[str, _Memo] = {}
+        self._memos: dict[Hashable, _Memo] = {}
+        self._unread: OrderedDict[_Memo, None] = OrderedDict()
+        self._reading: list[dict[_Memo, None]] = []
+        self._depth = 0
+        self._tools: dict[type, object] = {}
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.PYTHON_FRAMES))
+
+    def file(self, path: str) -> str | None:
+        """The text of a file, or None if it cannot be read."""
+        memo = self._file_memo(path)
+        if memo.value is _MISSING:
+            memo.value = self._read_file(path)
+        if self._reading:
+            self._reading[-1][memo] = None
+        return cast("str | None", memo.value)
+
+    def known_files(self) -> tuple[str, ...]:
+        return tuple(self._files)
+
+    def set_file(self, path: str, text: str | None) -> None:
+        memo = self._file_memo(path)
+        if memo.value == text:
+            return
+        self._forget_unread()
+        self._revision += 1
+        memo.value, memo.changed_at = text, self._revision
+        self._invalidate_readers(memo)
+
+    def install(self, kind: type[T], tool: T) -> None:
+        """Hands lower layers a service that a higher layer implements."""
+        self._tools[kind] = tool
+
+    def tool(self, kind: type[T]) -> T:
+        """This database's instance of `kind`, made on first use unless one was installed."""
+        if kind not in self._tools:
+            self._tools[kind] = kind()
+        return cast("T", self._tools[kind])
+
+    def fetch(self, compute: Callable[..., R], args: tuple[Any, ...], eager: bool) -> R:
+        key = (compute, args)
+        memo = self._memos.get(key)
+        if memo is None:
+            memo = self._memos[key] = _Memo(compute, args, eager)
+            self._unread[memo] = None
+        if self._reading:
+            if memo.stale:
+                self._refresh(memo)
+            self._reading[-1][memo] = None
+        else:
+            self._refresh_root(memo)
+        return cast("R", memo.value)
+
+    def _file_memo(self, path: str) -> _Memo:
+        if path not in self._files:
+            self._files[path] = _Memo(self._read_file, (path,), eager=False)
+            self._files[path].stale = False
+        return self._files[path]
+
+    def _refresh_root(self, root: _Memo) -> None:
+        if root in self._unread:
+            self._unread.move_to_end(root)
+        pending = [root]
+        while pending:
+            try:
+                if pending[-1].stale:
+                    self._refresh(pending[-1])
+                pending.pop()
+            except _Deferred as deferred:
+                if deferred.memo in pending:
+                    name = deferred.memo.compute.__name__
+                    raise RuntimeError(f"the query {name} depends on itself") from None
+                pending.append(deferred.memo)
+
+    def _refresh(self, memo: _Memo) -> None:
+        if self._depth >= _MAX_NESTED_QUERIES:
+            raise _Deferred(memo)
+        self._depth += 1
+        try:
+            if memo.value is _MISSING or self._reads_changed(memo):
+                if self.is_cancelled():
+                    raise Cancelled
+                self._execute(memo)
+        finally:
+            self._depth -= 1
+        memo.stale, memo.verified_at = False, self._revision
+
+    def _reads_changed(self, memo: _Memo) -> bool:
+        # In reading order: a later read may make no sense once an earlier one has changed.
+        for read in memo.reads:
+            if read.stale:
+                self._refresh(read)
+            if read.changed_at > memo.verified_at:
+                return True
+        return False
+
+    def _execute(self, memo: _Memo) -> bool:
+        reads: dict[_Memo, None] = {}
+        self._reading.append(reads)
+        try:
+            value = memo.compute(self, *memo.args)
+        finally:
+            self._reading.pop()
+        self.executions[memo.compute.__name__] += 1
+        self._replace_reads(memo, reads)
+        if memo.value is not _MISSING and (memo.value is value or memo.value == value):
+            return False
+        memo.value, memo.changed_at = value, self._revision
+        return True
+
+    def _replace_reads(self, memo: _Memo, reads: dict[_Memo, None]) -> None:
+        for dropped in memo.reads:
+            if dropped not in reads:
+                del dropped.readers[memo]
+                if not dropped.readers and dropped.compute is not self._read_file:
+                    self._unread[dropped] = None
+        for added in reads:
+            if added not in memo.reads:
+                added.readers[memo] = None
+                self._unread.pop(added, None)
+        memo.reads = reads
+
+    def _invalidate_readers(self, changed: _Memo) -> None:
+        pending = list(changed.readers)
+        while pending:
+            memo = pending.pop()
+            if memo.eager:
+                memo.verified_at = self._revision
+                if self._execute(memo):
+                    pending.extend(memo.readers)
+            elif not memo.stale:
+                memo.stale = True
+                pending.extend(memo.readers)
+
+    def _forget_unread(self) -> None:
+        while len(self._unread) > _UNREAD_RESULTS_KEPT:
+            memo, _ = self._unread.popitem(last=False)
+            del self._memos[memo.compute, memo.args]
+            self._replace_reads(memo, {})
+
+
+def query(compute: Callable[Concatenate[Database, P], R]) -> Callable[Concatenate[Database, P], R]:
+    """Memoises a pure function of the database and of hashable, positional arguments."""
+    return _memoised(compute, eager=False)
+
+
+def eager_query(
+    compute: Callable[Concatenate[Database, P], R],
+) -> Callable[Concatenate[Database, P], R]:
+    """A cheap query that is recomputed as soon as what it reads changes.
+
+    It stops staleness from spreading when its result stays the same. It may read only files and
+    other eager queries.
+    """
+    return _memoised(compute, eager=True)
+
+
+def _memoised(
+    compute: Callable[Concatenate[Database, P], R], eager: bool
+) -> Callable[Concatenate[Database, P], R]:
+    @wraps(compute)
+    def ask(db: Database, *args: Any) -> R:
+        return db.fetch(compute, args, eager)
+
+    return cast("Callable[Concatenate[Database, P], R]", ask)

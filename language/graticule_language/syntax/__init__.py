@@ -1,0 +1,1 @@
+"""Splits a file into declarations and parses each on its own."""

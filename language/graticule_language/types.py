@@ -1,0 +1,221 @@
+"""The types of values, and how a value of each is stored as a flat row of scalars."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from enum import Enum
+from fractions import Fraction
+from functools import cached_property
+
+from graticule_language.algebra.clifford import (
+    REALS,
+    SCALAR,
+    Algebra,
+    Blade,
+    grade,
+    in_storage_order,
+)
+from graticule_language.algebra.polynomial import Polynomial
+from graticule_language.places import Declaration
+from graticule_language.units.unit import ONE, Unit
+
+Number = float | int | bool
+
+
+class Scalar(Enum):
+    REAL = "real"
+    INT = "int"
+    BOOL = "bool"
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """One equality of a `where` clause.
+
+    Each polynomial is zero. Its variables are blades, standing for the value's coefficients on
+    them (ascending indices, in the value's own unit).
+    """
+
+    text: str
+    polynomials: tuple[Polynomial, ...]
+
+
+@dataclass(frozen=True)
+class Form:
+    """Everything about a real or a multivector but its unit."""
+
+    algebra: Algebra
+    blades: tuple[Blade, ...]  # the possibly non-zero ones, in storage order
+    spellings: tuple[str, ...] = ()  # of the blades, where the type lists them
+    facts: tuple[Fact, ...] = ()
+    fixed: tuple[tuple[Blade, Fraction], ...] = ()  # coefficients that a fact keeps out of storage
+    alias: Declaration | None = None
+
+    @staticmethod
+    def of(algebra: Algebra, blades: Iterable[Blade]) -> Form:
+        return Form(algebra, in_storage_order(blades))
+
+    def __hash__(self) -> int:
+        return hash(self.blades)
+
+    @property
+    def is_real(self) -> bool:
+        return self.blades in ((), (SCALAR,))
+
+    @property
+    def grades(self) -> tuple[int, ...]:
+        return tuple(sorted({grade(blade) for blade in self.blades}))
+
+    @cached_property
+    def stored(self) -> tuple[tuple[Blade, int], ...]:
+        """The stored coefficients: each one's blade, and -1 if it is stored negated."""
+        if self.is_real and not self.fixed:
+            return ((SCALAR, 1),)
+        spelt = [self.algebra.parse_blade(spelling) for spelling in self.spellings]
+        signs = dict(parsed for parsed in spelt if parsed)
+        fixed = dict(self.fixed)
+        return tuple((blade, signs.get(blade, 1)) for blade in self.blades if blade not in fixed)
+
+
+REAL_FORM = Form(REALS, (SCALAR,))
+
+
+@dataclass(frozen=True, slots=True)
+class Bounds:
+    """A declared range, in the type's unit."""
+
+    low: float
+    high: float
+    inclusive: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Unknown:
+    """The type of something already reported as wrong. It fits everywhere, silently."""
+
+
+@dataclass(frozen=True, slots=True)
+class Bool:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Int:
+    format: str | None = None
+    bounds: Bounds | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Bare:
+    """A number without a unit, that is `int` or `real` as its uses need. Saturation resolves it."""
+
+    number: int
+    whole: bool
+    zero: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Quantity:
+    """A real or a multivector."""
+
+    unit: Unit = ONE
+    form: Form = REAL_FORM
+    format: str | None = None
+    bounds: Bounds | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Tuple:
+    items: tuple[Type, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Array:
+    element: Type
+    length: int
+
+
+@dataclass(frozen=True, slots=True)
+class Struct:
+    declaration: Declaration
+    names: tuple[str, ...]
+    items: tuple[Type, ...]
+
+
+class Direction(Enum):
+    IN = "in"
+    OUT = "out"
+
+
+@dataclass(frozen=True, slots=True)
+class Port:
+    """A port or, without a direction, a channel; with a shape, an array of them."""
+
+    direction: Direction | None
+    token: Type
+    shape: tuple[int, ...] = ()
+
+
+Type = Unknown | Bool | Int | Bare | Quantity | Tuple | Array | Struct | Port
+
+UNKNOWN = Unknown()
+BOOL = Bool()
+INT = Int()
+REAL = Quantity()
+NOTHING = Tuple(())
+
+
+def leaves(type_: Type) -> Iterator[Type]:
+    """The types that `type_` is made of, an array's element counted once."""
+    match type_:
+        case Tuple(items) | Struct(items=items):
+            for item in items:
+                yield from leaves(item)
+        case Array(inner) | Port(token=inner):
+            yield from leaves(inner)
+        case _:
+            yield type_
+
+
+def map_leaves(type_: Type, change: Callable[[Type], Type]) -> Type:
+    """Changes each leaf, but not a struct's fields, which its declaration settles."""
+    match type_:
+        case Tuple(items):
+            return Tuple(tuple(map_leaves(item, change) for item in items))
+        case Array(element, length):
+            return Array(map_leaves(element, change), length)
+        case Port():
+            return replace(type_, token=map_leaves(type_.token, change))
+    return change(type_)
+
+
+def is_known(type_: Type) -> bool:
+    return not any(isinstance(leaf, Unknown) for leaf in leaves(type_))
+
+
+def scalar_count(type_: Type) -> int:
+    match type_:
+        case Quantity(form=form):
+            return len(form.stored)
+        case Tuple(items) | Struct(items=items):
+            return sum(map(scalar_count, items))
+        case Array(element, length):
+            return scalar_count(element) * length
+    return 1
+
+
+def scalars(type_: Type) -> tuple[Scalar, ...]:
+    """The row that stores a value: items and elements in order, each one's scalars together."""
+    match type_:
+        case Bool():
+            return (Scalar.BOOL,)
+        case Int():
+            return (Scalar.INT,)
+        case Quantity(form=form):
+            return (Scalar.REAL,) * len(form.stored)
+        case Tuple(items) | Struct(items=items):
+            return tuple(scalar for item in items for scalar in scalars(item))
+        case Array(element, length):
+            return scalars(element) * length
+    raise ValueError(f"{type_} is not stored")

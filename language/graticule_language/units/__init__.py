@@ -1,0 +1,1 @@
+"""Units of measure with rational exponents."""

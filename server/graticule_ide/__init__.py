@@ -1,0 +1,1 @@
+"""The workspace, and every answer an editor asks for, as plain data."""
