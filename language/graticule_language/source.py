@@ -1,0 +1,70 @@
+"""Source text: decoding a file, and converting between offsets and editor positions."""
+
+import codecs
+import re
+from bisect import bisect_right
+from typing import Literal
+
+# What a column counts: code points, bytes or 16-bit units, under the names that LSP gives them.
+Encoding = Literal["utf-32", "utf-8", "utf-16"]
+
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+
+
+def decode(data: bytes) -> str:
+    """The text of a file, without its byte order mark. Bad bytes become U+FFFD."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace")
+    return data.decode("utf-8-sig", errors="replace")
+
+
+class LineIndex:
+    """Lines and columns, from 0. A position out of range moves to the nearest one in range."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._starts = [0, *(found.end() for found in _LINE_BREAK.finditer(text))]
+
+    @property
+    def line_count(self) -> int:
+        return len(self._starts)
+
+    def line(self, number: int) -> str:
+        """A line without its line break; empty if there is no such line."""
+        if not 0 <= number < len(self._starts):
+            return ""
+        is_last = number + 1 == len(self._starts)
+        end = len(self._text) if is_last else self._starts[number + 1]
+        return self._text[self._starts[number] : end].rstrip("\r\n")
+
+    def position(self, offset: int, encoding: Encoding = "utf-32") -> tuple[int, int]:
+        """The line and column of a code point offset."""
+        offset = min(max(offset, 0), len(self._text))
+        number = bisect_right(self._starts, offset) - 1
+        before = self._text[self._starts[number] : offset].rstrip("\r")
+        return number, _width(before, encoding)
+
+    def offset(self, line: int, column: int, encoding: Encoding = "utf-32") -> int:
+        """The code point offset of a position. A column inside a character means its start."""
+        if line < 0:
+            return 0
+        if line >= len(self._starts):
+            return len(self._text)
+        return self._starts[line] + _characters(self.line(line), max(column, 0), encoding)
+
+
+def _width(text: str, encoding: Encoding) -> int:
+    if encoding == "utf-32" or text.isascii():
+        return len(text)
+    # JSON can carry half of a surrogate pair, so an editor's text may hold one.
+    if encoding == "utf-8":
+        return len(text.encode("utf-8", errors="surrogatepass"))
+    return len(text.encode("utf-16-le", errors="surrogatepass")) // 2
+
+
+def _characters(line: str, column: int, encoding: Encoding) -> int:
+    """How many whole characters of the line fit in `column` units."""
+    if encoding == "utf-32" or line.isascii():
+        return min(column, len(line))
+    counts = range(min(column, len(line)) + 1)
+    return bisect_right(counts, column, key=lambda count: _width(line[:count], encoding)) - 1
