@@ -1,0 +1,6 @@
+"""The expansion of multivector operations into scalar arithmetic."""
+
+from graticule_analysis.ir.geometric.dense import dense_cost
+from graticule_analysis.ir.geometric.expansion import Multivector, expand
+
+__all__ = ["Multivector", "dense_cost", "expand"]
