@@ -1,0 +1,161 @@
+"""A project as the user sees it: unsaved buffers laid over the files on disk."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from os import PathLike
+
+from graticule_analysis.checks.declarations import module_findings
+from graticule_analysis.database import open_database
+from graticule_ide.disk import Disk, absolute
+from graticule_ide.located import FileDiagnostic, FileEdit, FileFix, FileLabel
+from graticule_language import modules
+from graticule_language.diagnostics import Diagnostic, Fix, Label
+from graticule_language.names import used_modules
+from graticule_language.places import Declaration, Place, Span
+from graticule_language.query import Database, query
+from graticule_language.source import LineIndex
+
+AnyPath = str | PathLike[str]
+
+
+class Workspace:
+    """It belongs to one thread. Paths may be given in any form, and come back absolute."""
+
+    def __init__(self) -> None:
+        self._disk = Disk()
+        self._buffers: dict[str, str] = {}
+        self.db = open_database(self._disk.read_module)
+
+    @property
+    def buffers(self) -> Mapping[str, str]:
+        return self._buffers
+
+    def open(self, path: AnyPath, text: str) -> str:
+        """Lets `text` stand for the file until it is closed. Returns the absolute path."""
+        file = absolute(path)
+        self._buffers[file] = text
+        self._set_file(file, text)
+        return file
+
+    def change(self, path: AnyPath, text: str) -> None:
+        self.open(path, text)
+
+    def close(self, path: AnyPath) -> None:
+        file = absolute(path)
+        if self._buffers.pop(file, None) is not None:
+            self._set_file(file, self._disk.read_module(file))
+
+    def load(self, path: AnyPath) -> str:
+        """The absolute path of a file that the user named. Raises OSError if it cannot be read."""
+        file = absolute(path)
+        if self.db.file(file) is None:
+            self._set_file(file, self._disk.read(file))
+        return file
+
+    def refresh(self) -> bool:
+        """Picks up files that changed, appeared or vanished on disk, and says whether any did."""
+        changed = False
+        for file in self.db.known_files():
+            if file in self._buffers or not self._disk.may_have_changed(file):
+                continue
+            text = self._disk.read_module(file)
+            if text != self.db.file(file):
+                self._set_file(file, text)
+                changed = True
+        return changed
+
+    def lines(self, file: str) -> LineIndex:
+        return _line_index(self.db, file)
+
+    def check(self, *paths: AnyPath) -> tuple[FileDiagnostic, ...]:
+        """The diagnostics of these files and of all they use. Raises OSError as `load` does."""
+        self.refresh()
+        roots = [self.load(path) for path in paths]
+        files = dict.fromkeys(file for root in roots for file in used_modules(self.db, root))
+        return self.locate_all(
+            diagnostic
+            for file in files
+            for _, findings in module_findings(self.db, file)
+            for diagnostic in findings.diagnostics
+        )
+
+    def diagnostics(self, path: AnyPath) -> tuple[FileDiagnostic, ...]:
+        """What an editor shows in this one file."""
+        return self.locate_all(
+            self._in_module_of(declaration, diagnostic)
+            for declaration, findings in module_findings(self.db, absolute(path))
+            for diagnostic in findings.diagnostics
+        )
+
+    def fixes(
+        self, path: AnyPath, start: int, end: int
+    ) -> tuple[tuple[FileDiagnostic, FileFix], ...]:
+        """The quick fixes of the diagnostics that touch this range, or whose labels or edits do."""
+        file = absolute(path)
+        return tuple(
+            (diagnostic, fix)
+            for diagnostic in self.diagnostics(file)
+            for fix in diagnostic.fixes
+            if any(
+                location.touches(file, start, end)
+                for location in (diagnostic, *diagnostic.labels, *fix.edits)
+            )
+        )
+
+    def locate(self, diagnostic: Diagnostic) -> FileDiagnostic:
+        return FileDiagnostic(
+            *self._where(diagnostic.place),
+            diagnostic.code,
+            diagnostic.severity,
+            diagnostic.message,
+            tuple(FileLabel(*self._where(each.place), each.message) for each in diagnostic.labels),
+            diagnostic.hint,
+            tuple(self._locate_fix(fix) for fix in diagnostic.fixes),
+        )
+
+    def locate_all(self, diagnostics: Iterable[Diagnostic]) -> tuple[FileDiagnostic, ...]:
+        """File by file in source order, without repeats."""
+        files: dict[str, dict[tuple[int, int, str, str], FileDiagnostic]] = {}
+        for each in map(self.locate, diagnostics):
+            key = (each.start, each.end, each.code, each.message)
+            files.setdefault(each.file, {}).setdefault(key, each)
+        return tuple(found[key] for found in files.values() for key in sorted(found))
+
+    def _locate_fix(self, fix: Fix) -> FileFix:
+        edits = tuple(FileEdit(*self._where(edit.place), edit.text) for edit in fix.edits)
+        return FileFix(fix.title, edits)
+
+    def _where(self, place: Place) -> tuple[str, int, int, int, int, int, int]:
+        """The fields of a Location."""
+        file = place.declaration.module
+        origin = modules.offset(self.db, place.declaration)
+        start, end = origin + place.span.start, origin + place.span.end
+        lines = self.lines(file)
+        line, column = lines.position(start)
+        end_line, end_column = lines.position(end)
+        return file, start, end, line + 1, column + 1, end_line + 1, end_column + 1
+
+    def _in_module_of(self, cause: Declaration, diagnostic: Diagnostic) -> Diagnostic:
+        """Moves a diagnostic that `cause` provokes in another file to where the user can see it."""
+        if diagnostic.place.declaration.module == cause.module:
+            return diagnostic
+        heading = modules.declaration_text(self.db, cause).partition("\n")[0].rstrip()
+        nearby = (each.place for each in diagnostic.labels if each.place.declaration == cause)
+        return replace(
+            diagnostic,
+            place=next(nearby, Place(cause, Span(0, len(heading)))),
+            labels=(Label(diagnostic.place, "it arises here"), *diagnostic.labels),
+        )
+
+    def _set_file(self, file: str, text: str | None) -> None:
+        # Setting a file runs queries, and to abandon those would leave stale results unmarked.
+        is_cancelled, self.db.is_cancelled = self.db.is_cancelled, lambda: False
+        try:
+            self.db.set_file(file, text)
+        finally:
+            self.db.is_cancelled = is_cancelled
+
+
+@query
+def _line_index(db: Database, file: str) -> LineIndex:
+    return LineIndex(db.file(file) or "")
