@@ -1,0 +1,312 @@
+"""Builds a scalar body, folding constants and sharing equal operations as it goes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import cycle
+from typing import Any, cast
+
+from graticule_analysis.ir.arithmetic import ARITHMETIC, as_kind, computation, result_kind
+from graticule_analysis.ir.identities import simplify
+from graticule_analysis.ir.intervals import ANY_INT, Interval, interval_of
+from graticule_analysis.ir.liveness import without_dead_code
+from graticule_analysis.ir.model import Block, Buffer, Op, Operation, Origin, Value
+from graticule_language import limits
+from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
+from graticule_language.types import Number, Scalar
+
+CountedBody = Callable[[Value, Sequence[Value]], Sequence[Value]]
+
+_COMMUTATIVE = frozenset(
+    (Op.ADD, Op.MUL, Op.BIT_AND, Op.BIT_OR, Op.BIT_XOR, Op.EQUAL, Op.NOT_EQUAL, Op.AND, Op.OR)
+)
+_LIBRARY_CALLS = frozenset(
+    (Op.EXP, Op.LOG, Op.SIN, Op.COS, Op.TAN, Op.ASIN, Op.ACOS, Op.ATAN2, Op.POW)
+)
+# Computing both sides of a branch pays while they are this short, since a batch then vectorises.
+_SPECULATED_OPERATIONS = 48
+# Storage counts as work too, so that no body can ask for unbounded memory.
+_CELLS_PER_OPERATION = 256
+
+
+@dataclass(eq=False)
+class Scope:
+    """A block under construction."""
+
+    operations: list[Operation] = field(default_factory=list)
+    shared: dict[Hashable, Value] = field(default_factory=dict)
+
+
+class Builder:
+    """Raises DiagnosticError, at the origin it was made with, once it has done too much work.
+
+    Constants, tables and buffers are put at the top of the body, so every block sees them.
+    """
+
+    def __init__(self, origin: Origin) -> None:
+        self.origin = origin  # given to each new operation
+        self.work = 0
+        self._place = origin.place
+        self._parameters: list[Value] = []
+        self._statics = Scope()
+        self._scope = Scope()
+        self._shared: dict[Hashable, Value] = {}  # by the open scopes
+        self._constants: dict[Value, Number] = {}
+        self._negations: dict[Value, Value] = {}
+        self._intervals: dict[Value, Interval] = {}
+        self._read_only: dict[Value, Sequence[Number] | None] = {}
+
+    def finish(self) -> Block:
+        operations = (*self._statics.operations, *self._scope.operations)
+        return without_dead_code(Block(tuple(self._parameters), operations, ()))
+
+    def spend(self, work: int) -> None:
+        self.work += work
+        if self.work > limits.EMITTED_OPERATIONS:
+            message = (
+                f"`{self._place.declaration.name}` needs more than "
+                f"{limits.EMITTED_OPERATIONS:,} operations once its calls are inlined"
+            )
+            hint = "put repeated work in a `for` loop, or split it between several kernels"
+            raise DiagnosticError(Diagnostic(Code.LIMIT_EXCEEDED, message, self._place, hint=hint))
+
+    # Constants, and what is known of values.
+
+    def real(self, value: float) -> Value:
+        return self.constant(value, Scalar.REAL)
+
+    def integer(self, value: int) -> Value:
+        return self.constant(value, Scalar.INT)
+
+    def boolean(self, value: bool) -> Value:
+        return self.constant(value, Scalar.BOOL)
+
+    def constant(self, number: Number, kind: Scalar) -> Value:
+        number = as_kind(number, kind)
+        # The text tells apart what == does not: 0.0 from -0.0, and 1 from 1.0 and True.
+        key = repr(number)
+        if key not in self._statics.shared:
+            value = self._statics.shared[key] = self._static(Op.CONSTANT, kind, number)
+            self._constants[value] = number
+            if kind is Scalar.INT:
+                self._intervals[value] = Interval(int(number), int(number))
+        return self._statics.shared[key]
+
+    def known(self, value: Value) -> Number | None:
+        return self._constants.get(value)
+
+    def negated(self, value: Value) -> Value | None:
+        """The value of which this one is the NEG or the NOT."""
+        return self._negations.get(value)
+
+    def interval(self, value: Value) -> Interval:
+        return self._intervals.get(value, ANY_INT)
+
+    # Arithmetic.
+
+    def emit(self, op: Op, *operands: Value) -> Value:
+        """One of the operations in `arithmetic.ARITHMETIC`."""
+        self.spend(1)
+        kind = cast("Scalar", operands[-1].type)
+        numbers = [self._constants.get(operand) for operand in operands]
+        if None not in numbers:
+            return self.constant(computation(op, kind)(*numbers), result_kind(op, kind))
+        if op in _COMMUTATIVE and numbers[0] is not None:
+            operands = operands[::-1]
+        key = _sharing_key(op, operands)
+        found = self._shared.get(key) or simplify(self, op, operands)
+        if found is not None:
+            return found
+        result = Value(result_kind(op, kind))
+        if op is Op.NEG or op is Op.NOT:
+            self._negations[result] = operands[0]
+        if kind is Scalar.INT and result.type is Scalar.INT:
+            bounds = interval_of(op, [self.interval(operand) for operand in operands[-2:]])
+            if bounds.low == bounds.high:
+                return self.integer(bounds.low)
+            self._intervals[result] = bounds
+        self._append(op, operands, (result,))
+        return self._share(key, result)
+
+    def check(self, condition: Value, message: str) -> None:
+        """Stops the run, at the current origin, unless the condition holds."""
+        key = (Op.CHECK, condition)
+        if self.known(condition) is not True and key not in self._shared:
+            self._append(Op.CHECK, (condition,), (), message)
+            self._share(key, condition)
+
+    # Buffers and ports.
+
+    def parameter(self, buffer: Buffer, read_only: bool) -> Value:
+        value = Value(buffer)
+        self._parameters.append(value)
+        if read_only:
+            self._read_only[value] = None
+        return value
+
+    def allocate(self, pattern: Sequence[Scalar], length: int) -> Value:
+        self.spend(1 + length // _CELLS_PER_OPERATION)
+        return self._static(Op.ALLOCATE, Buffer(tuple(pattern), length), None)
+
+    def table(self, pattern: Sequence[Scalar], contents: Sequence[Number]) -> Value:
+        self.spend(1 + len(contents) // _CELLS_PER_OPERATION)
+        cells = tuple(map(as_kind, contents, cycle(pattern)))
+        buffer = Buffer(tuple(pattern), len(cells))
+        key = (buffer, repr(cells))
+        if key not in self._statics.shared:
+            value = self._statics.shared[key] = self._static(Op.TABLE, buffer, cells)
+            self._read_only[value] = cells
+        return self._statics.shared[key]
+
+    def is_read_only(self, buffer: Value) -> bool:
+        return buffer in self._read_only
+
+    def load(self, buffer: Value, cell: Value, kind: Scalar | None = None) -> Value:
+        """The cell must be valid. Its kind may be left out if the buffer has only one."""
+        self.spend(1)
+        kind = kind or cast("Buffer", buffer.type).pattern[0]
+        contents, position = self._read_only.get(buffer), self.known(cell)
+        if contents is not None and position is not None:
+            return self.constant(contents[int(position)], kind)
+        key = (Op.LOAD, buffer, cell)
+        if key in self._shared:
+            return self._shared[key]
+        result = Value(kind)
+        self._append(Op.LOAD, (buffer, cell), (result,))
+        return self._share(key, result) if self.is_read_only(buffer) else result
+
+    def store(self, buffer: Value, cell: Value, value: Value) -> None:
+        self.spend(1)
+        self._append(Op.STORE, (buffer, cell, value), ())
+
+    def send(self, port: Value, row: Sequence[Value]) -> None:
+        self.spend(1)
+        self._append(Op.SEND, (port, *row), ())
+
+    def receive(self, port: Value, kinds: Sequence[Scalar]) -> Sequence[Value]:
+        self.spend(1 + len(kinds))
+        row = tuple(map(Value, kinds))
+        self._append(Op.RECV, (port,), row)
+        return row
+
+    # Control flow.
+
+    @contextmanager
+    def inside(self, scope: Scope) -> Iterator[None]:
+        """Adds to a block nested in the current one. A scope may be entered again."""
+        outer, origin, self._scope = self._scope, self.origin, scope
+        self._shared.update(scope.shared)
+        try:
+            yield
+        finally:
+            self._scope, self.origin = outer, origin
+            for key in scope.shared:
+                del self._shared[key]
+
+    def repeat(self, count: int, carried: Sequence[Value], body: CountedBody) -> Sequence[Value]:
+        """A FOR from 0, never unrolled. `body(index, carried)` gives the next carried values."""
+        return self.count(self.integer(0), self.integer(count), carried, body)
+
+    def count(
+        self, start: Value, stop: Value, carried: Sequence[Value], body: CountedBody
+    ) -> Sequence[Value]:
+        indices = Interval(self.interval(start).low, self.interval(stop).high - 1)
+        if indices.high < indices.low:
+            return carried
+        index, parameters, scope = Value(Scalar.INT), _like(carried), Scope()
+        self._intervals[index] = indices
+        with self.inside(scope):
+            following = body(index, parameters)
+        block = Block((index, *parameters), tuple(scope.operations), tuple(following))
+        results = _like(carried)
+        self._append(Op.FOR, (start, stop, *carried), results, blocks=(block,))
+        return [
+            first if later is parameter else result
+            for first, parameter, later, result in zip(
+                carried, parameters, following, results, strict=True
+            )
+        ]
+
+    def forever(
+        self, carried: Sequence[Value], body: Callable[[Sequence[Value]], Sequence[Value]]
+    ) -> None:
+        parameters, scope = _like(carried), Scope()
+        with self.inside(scope):
+            following = body(parameters)
+        block = Block(parameters, tuple(scope.operations), tuple(following))
+        self._append(Op.LOOP, tuple(carried), (), blocks=(block,))
+
+    def branch(
+        self,
+        condition: Value,
+        if_true: tuple[Scope, Sequence[Value]],
+        if_false: tuple[Scope, Sequence[Value]],
+    ) -> Sequence[Value]:
+        """Joins two finished scopes, each with its results: by SELECTs if it can, else an IF."""
+        operations = (*if_true[0].operations, *if_false[0].operations)
+        if len(operations) <= _SPECULATED_OPERATIONS and all(map(self._is_harmless, operations)):
+            pairs = zip(self._hoist(*if_true), self._hoist(*if_false), strict=True)
+            return [self.emit(Op.SELECT, condition, *pair) for pair in pairs]
+        blocks = tuple(
+            Block((), tuple(scope.operations), tuple(values))
+            for scope, values in (if_true, if_false)
+        )
+        results = _like(if_true[1])
+        self._append(Op.IF, (condition,), results, blocks=blocks)
+        return [
+            first if first is second else result
+            for first, second, result in zip(if_true[1], if_false[1], results, strict=True)
+        ]
+
+    def _is_harmless(self, operation: Operation) -> bool:
+        """Whether it is cheap, and safe to run even where its branch is not taken."""
+        match operation.op:
+            case Op.FLOOR_DIV | Op.MOD:
+                return self.interval(operation.operands[1]).low > 0
+            case Op.LOAD:
+                return self.known(operation.operands[1]) is not None
+        return operation.op in ARITHMETIC and operation.op not in _LIBRARY_CALLS
+
+    def _hoist(self, scope: Scope, values: Sequence[Value]) -> list[Value]:
+        """Emits a scope's operations again in the current one, where they can be shared."""
+        origin = self.origin
+        moved: dict[Value, Value] = {}
+        for operation in scope.operations:
+            self.origin, (result,) = operation.origin, operation.results
+            operands = [moved.get(operand, operand) for operand in operation.operands]
+            if operation.op is Op.LOAD:
+                moved[result] = self.load(operands[0], operands[1], cast("Scalar", result.type))
+            else:
+                moved[result] = self.emit(operation.op, *operands)
+        self.origin = origin
+        return [moved.get(value, value) for value in values]
+
+    def _append(
+        self,
+        op: Op,
+        operands: tuple[Value, ...],
+        results: tuple[Value, ...],
+        attribute: Any = None,
+        blocks: tuple[Block, ...] = (),
+    ) -> None:
+        operation = Operation(op, operands, results, self.origin, attribute, blocks)
+        self._scope.operations.append(operation)
+
+    def _static(self, op: Op, type_: Scalar | Buffer, attribute: Any) -> Value:
+        value = Value(type_)
+        self._statics.operations.append(Operation(op, (), (value,), self.origin, attribute))
+        return value
+
+    def _share(self, key: Hashable, value: Value) -> Value:
+        self._shared[key] = self._scope.shared[key] = value
+        return value
+
+
+def _sharing_key(op: Op, operands: tuple[Value, ...]) -> Hashable:
+    return op, frozenset(operands) if op in _COMMUTATIVE else operands
+
+
+def _like(values: Sequence[Value]) -> tuple[Value, ...]:
+    return tuple(Value(value.type) for value in values)

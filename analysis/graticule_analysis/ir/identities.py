@@ -1,0 +1,91 @@
+"""Rewrites that change no result in any number format: not a NaN, not the sign of a zero."""
+
+import math
+from typing import Protocol
+
+from graticule_analysis.ir.intervals import Interval, decide
+from graticule_analysis.ir.model import Op, Value
+from graticule_language.types import Number, Scalar
+
+
+class Emitter(Protocol):
+    def emit(self, op: Op, *operands: Value) -> Value: ...
+    def boolean(self, value: bool) -> Value: ...
+    def integer(self, value: int) -> Value: ...
+    def known(self, value: Value) -> Number | None: ...
+    def negated(self, value: Value) -> Value | None: ...
+    def interval(self, value: Value) -> Interval: ...
+
+
+def simplify(code: Emitter, op: Op, operands: tuple[Value, ...]) -> Value | None:
+    """A cheaper equal of the operation. A commutative one has any constant on its right."""
+    a, b = operands[0], operands[-1]
+    match op:
+        case Op.ADD | Op.SUB:
+            return _sum(code, op, a, b)
+        case Op.MUL | Op.DIV:
+            return _product(code, op, a, b)
+        case Op.NEG | Op.NOT:
+            return code.negated(a)
+        case Op.SELECT:
+            return _choice(code, *operands)
+        case Op.AND | Op.OR if (constant := code.known(b)) is not None:
+            return a if constant == (op is Op.AND) else b
+    return _on_ints(code, op, a, b) if a.type is Scalar.INT else None
+
+
+def _sum(code: Emitter, op: Op, a: Value, b: Value) -> Value | None:
+    is_int = a.type is Scalar.INT
+    constant = code.known(b)
+    # Adding +0 would turn a real -0 into +0; subtracting it, or adding -0, changes nothing.
+    if constant == 0 and (is_int or (math.copysign(1, constant) > 0) == (op is Op.SUB)):
+        return a
+    if (positive := code.negated(b)) is not None:
+        return code.emit(Op.SUB if op is Op.ADD else Op.ADD, a, positive)
+    if op is Op.ADD and (positive := code.negated(a)) is not None:
+        return code.emit(Op.SUB, b, positive)
+    if op is Op.SUB and is_int and code.known(a) == 0:
+        return code.emit(Op.NEG, b)
+    return None
+
+
+def _product(code: Emitter, op: Op, a: Value, b: Value) -> Value | None:
+    constant = code.known(b)
+    if constant == 1:
+        return a
+    if constant == -1:
+        return code.emit(Op.NEG, a)
+    if constant == 0 and a.type is Scalar.INT:
+        return b
+    # Negations move outwards, where a sum can absorb them.
+    if (positive := code.negated(a)) is not None:
+        return code.emit(Op.NEG, code.emit(op, positive, b))
+    if (positive := code.negated(b)) is not None:
+        return code.emit(Op.NEG, code.emit(op, a, positive))
+    return None
+
+
+def _choice(code: Emitter, condition: Value, if_true: Value, if_false: Value) -> Value | None:
+    if (taken := code.known(condition)) is not None:
+        return if_true if taken else if_false
+    if if_true is if_false:
+        return if_true
+    if if_true.type is not Scalar.BOOL:
+        return None
+    if code.known(if_true) is True:
+        return code.emit(Op.OR, condition, if_false)
+    if code.known(if_false) is False:
+        return code.emit(Op.AND, condition, if_true)
+    return None
+
+
+def _on_ints(code: Emitter, op: Op, a: Value, b: Value) -> Value | None:
+    match op, code.known(b):
+        case Op.FLOOR_DIV, 1:
+            return a
+        case Op.FLOOR_DIV | Op.MOD, 0:
+            return code.integer(0)
+        case Op.BIT_OR | Op.BIT_XOR | Op.SHIFT_LEFT | Op.SHIFT_RIGHT | Op.SHIFT_RIGHT_UNSIGNED, 0:
+            return a
+    outcome = decide(op, code.interval(a), code.interval(b))
+    return None if outcome is None else code.boolean(outcome)

@@ -1,0 +1,290 @@
+"""Runs the scalar IR. What it does is the definition of the language."""
+
+from collections.abc import Callable, Generator, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+from typing import Any, cast
+
+from graticule_analysis.ir.arithmetic import FLOAT64, NumberFormat, as_kind, computation
+from graticule_analysis.ir.model import Block, Buffer, Function, Op, Operation, Value
+from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
+from graticule_language.places import Place
+from graticule_language.types import Number, Scalar
+
+DEFAULT_STEPS = 100_000_000
+
+Row = tuple[Number, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Send:
+    """The kernel waits until it is resumed, which says that the token has been taken."""
+
+    port: int
+    row: Row
+    place: Place
+
+
+@dataclass(frozen=True, slots=True)
+class Receive:
+    """The kernel waits until it is sent the token's row."""
+
+    port: int
+    place: Place
+
+
+Kernel = Generator[Send | Receive, Sequence[Number] | None, None]
+
+
+class Budget:
+    """The steps that a run may take. A block costs one, and one for each of its operations."""
+
+    def __init__(self, steps: int = DEFAULT_STEPS) -> None:
+        self.steps = steps
+        self.left = steps
+
+    def spend(self, steps: int, place: Place) -> None:
+        self.left -= steps
+        if self.left < 0:
+            message = f"the run did not end within {self.steps:,} steps"
+            hint = "if it is meant to take this long, allow more with `--steps`"
+            raise DiagnosticError(Diagnostic(Code.LIMIT_EXCEEDED, message, place, hint=hint))
+
+
+def run_function(
+    function: Function,
+    rows: Sequence[Sequence[Number]],
+    number: NumberFormat = FLOAT64,
+    steps: int = DEFAULT_STEPS,
+) -> Row:
+    """The result's row, from one row a parameter. Raises DiagnosticError if the run stops."""
+    return Program(function, number).call(rows, Budget(steps))
+
+
+def start_kernel(function: Function, number: NumberFormat, budget: Budget) -> Kernel:
+    """Resuming the kernel raises DiagnosticError if a check fails or the budget is spent."""
+    return Program(function, number).start(budget)
+
+
+# One run's values, by slot: numbers, and lists of them for buffers.
+_Slots = list[Any]
+# An operation that can wait, or holds blocks, returns a generator that does its work.
+_Step = Callable[[_Slots], Kernel | None]
+_BUDGET_SLOT = 0
+
+
+@dataclass(frozen=True, slots=True)
+class _Routine:
+    parameters: Sequence[int]
+    steps: Sequence[_Step]
+    results: Sequence[int]
+    place: Place
+
+    def run(self, slots: _Slots) -> Kernel:
+        slots[_BUDGET_SLOT].spend(1 + len(self.steps), self.place)
+        for step in self.steps:
+            if (rest := step(slots)) is not None:
+                yield from rest
+
+
+class Program:
+    """A scalar function made ready to run, any number of times and at once."""
+
+    def __init__(self, function: Function, number: NumberFormat = FLOAT64) -> None:
+        self._function = function
+        self._number = number
+        self._initial: _Slots = [None]
+        self._slots: dict[Value, int] = {}
+        self._allocated: list[Value] = []
+        self._body = self._routine(function.body, function.place)
+
+    def call(self, rows: Sequence[Sequence[Number]], budget: Budget) -> Row:
+        slots = self._new_slots(budget)
+        *inputs, output = self._function.body.parameters
+        for parameter, row in zip(inputs, rows, strict=True):
+            slots[self._slots[parameter]] = self._cells(row, cycle(_buffer(parameter).pattern))
+        result = slots[self._slots[output]] = _undefined(output)
+        for event in self._body.run(slots):
+            raise ValueError(f"a function has no ports, but reached {event}")
+        return tuple(result)
+
+    def start(self, budget: Budget) -> Kernel:
+        return self._body.run(self._new_slots(budget))
+
+    def _new_slots(self, budget: Budget) -> _Slots:
+        slots = self._initial.copy()
+        slots[_BUDGET_SLOT] = budget
+        for buffer in self._allocated:
+            slots[self._slots[buffer]] = _undefined(buffer)
+        return slots
+
+    def _cells(self, row: Sequence[Number], kinds: Iterable[Scalar]) -> list[Number]:
+        return [as_kind(cell, kind, self._number) for cell, kind in zip(row, kinds, strict=False)]
+
+    def _locate(self, values: Sequence[Value]) -> list[int]:
+        return [self._slots[value] for value in values]
+
+    def _define(self, values: Sequence[Value]) -> list[int]:
+        for value in values:
+            self._slots[value] = len(self._initial)
+            self._initial.append(None)
+        return self._locate(values)
+
+    def _routine(self, block: Block, place: Place) -> _Routine:
+        parameters = self._define(block.parameters)
+        steps = []
+        for operation in block.operations:
+            if operation.op in (Op.CONSTANT, Op.TABLE, Op.ALLOCATE):
+                self._set_up(operation)
+            else:
+                steps.append(self._step(operation))
+        return _Routine(parameters, steps, self._locate(block.results), place)
+
+    def _set_up(self, operation: Operation) -> None:
+        (value,), (slot,) = operation.results, self._define(operation.results)
+        match operation.op:
+            case Op.CONSTANT:
+                self._initial[slot] = as_kind(operation.attribute, _kind(value), self._number)
+            case Op.TABLE:
+                kinds = cycle(_buffer(value).pattern)
+                self._initial[slot] = self._cells(operation.attribute, kinds)
+            case Op.ALLOCATE:
+                self._allocated.append(value)
+
+    def _step(self, operation: Operation) -> _Step:
+        place = operation.origin.place
+        operands = self._locate(operation.operands)
+        blocks = [self._routine(block, place) for block in operation.blocks]
+        results = self._define(operation.results)
+        match operation.op:
+            case Op.IF:
+                return _branch(operands[0], blocks[0], blocks[1], results)
+            case Op.FOR:
+                return _counted_loop(operands[0], operands[1], operands[2:], blocks[0], results)
+            case Op.LOOP:
+                return _endless_loop(operands, blocks[0])
+            case Op.SEND:
+                return _send(operands[0], operands[1:], place)
+            case Op.RECV:
+                kinds = [_kind(result) for result in operation.results]
+                return _receive(operands[0], results, lambda row: self._cells(row, kinds), place)
+            case Op.CHECK:
+                return _check(operands[0], operation.attribute, place)
+            case Op.LOAD:
+                return _load(*operands, *results)
+            case Op.STORE:
+                return _store(*operands)
+        compute = computation(operation.op, _kind(operation.operands[-1]), self._number)
+        return _arithmetic(compute, operands, results[0])
+
+
+def _kind(value: Value) -> Scalar:
+    return cast("Scalar", value.type)
+
+
+def _buffer(value: Value) -> Buffer:
+    return cast("Buffer", value.type)
+
+
+def _undefined(buffer: Value) -> list[Any]:
+    """Not zeros, so that reading a cell before it is written cannot go unnoticed."""
+    return [None] * _buffer(buffer).length
+
+
+def _move(slots: _Slots, targets: Sequence[int], sources: Sequence[int]) -> None:
+    """All at once, since a loop may swap what it carries."""
+    for target, value in zip(targets, [slots[source] for source in sources], strict=True):
+        slots[target] = value
+
+
+def _arithmetic(compute: Callable[..., Number], operands: Sequence[int], result: int) -> _Step:
+    first, last = operands[0], operands[-1]
+
+    def binary(slots: _Slots) -> None:
+        slots[result] = compute(slots[first], slots[last])
+
+    def general(slots: _Slots) -> None:
+        slots[result] = compute(*[slots[operand] for operand in operands])
+
+    return binary if len(operands) == 2 else general
+
+
+def _load(buffer: int, cell: int, result: int) -> _Step:
+    def load(slots: _Slots) -> None:
+        slots[result] = slots[buffer][slots[cell]]
+
+    return load
+
+
+def _store(buffer: int, cell: int, value: int) -> _Step:
+    def store(slots: _Slots) -> None:
+        slots[buffer][slots[cell]] = slots[value]
+
+    return store
+
+
+def _check(condition: int, message: str, place: Place) -> _Step:
+    def check(slots: _Slots) -> None:
+        if not slots[condition]:
+            raise DiagnosticError(failed_check(message, place))
+
+    return check
+
+
+def failed_check(message: str, place: Place) -> Diagnostic:
+    """What any target reports when a CHECK stops its run."""
+    hint = "test the value with an `if` first, or keep it within range with `min`, `max` or `%`"
+    return Diagnostic(Code.OUT_OF_RANGE, message, place, hint=hint)
+
+
+def _branch(condition: int, if_true: _Routine, if_false: _Routine, results: list[int]) -> _Step:
+    def branch(slots: _Slots) -> Kernel:
+        taken = if_true if slots[condition] else if_false
+        yield from taken.run(slots)
+        _move(slots, results, taken.results)
+
+    return branch
+
+
+def _counted_loop(
+    start: int, stop: int, initial: list[int], body: _Routine, results: list[int]
+) -> _Step:
+    index, *carried = body.parameters
+
+    def loop(slots: _Slots) -> Kernel:
+        _move(slots, carried, initial)
+        for position in range(slots[start], slots[stop]):
+            slots[index] = position
+            yield from body.run(slots)
+            _move(slots, carried, body.results)
+        _move(slots, results, carried)
+
+    return loop
+
+
+def _endless_loop(initial: list[int], body: _Routine) -> _Step:
+    def loop(slots: _Slots) -> Kernel:
+        _move(slots, body.parameters, initial)
+        while True:
+            yield from body.run(slots)
+            _move(slots, body.parameters, body.results)
+
+    return loop
+
+
+def _send(port: int, row: list[int], place: Place) -> _Step:
+    def send(slots: _Slots) -> Kernel:
+        yield Send(slots[port], tuple(slots[cell] for cell in row), place)
+
+    return send
+
+
+def _receive(
+    port: int, results: list[int], cells: Callable[[Sequence[Number]], list[Number]], place: Place
+) -> _Step:
+    def receive(slots: _Slots) -> Kernel:
+        row = yield Receive(slots[port], place)
+        for result, cell in zip(results, cells(row or ()), strict=True):
+            slots[result] = cell
+
+    return receive
