@@ -5,6 +5,7 @@ import operator
 import struct
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 from graticule_analysis.ir.model import Op
@@ -40,6 +41,13 @@ FLOAT32 = NumberFormat("float32", _to_single)
 
 def wrap(value: int) -> int:
     return ((value - INT_MIN) & _INT_MASK) + INT_MIN
+
+
+def nearest_double(number: Fraction) -> float:
+    try:
+        return float(number)
+    except OverflowError:
+        return math.inf if number > 0 else -math.inf
 
 
 def as_kind(value: Number, kind: Scalar, number: NumberFormat = FLOAT64) -> Number:

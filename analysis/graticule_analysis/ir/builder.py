@@ -38,6 +38,11 @@ class Scope:
     operations: list[Operation] = field(default_factory=list)
     shared: dict[Hashable, Value] = field(default_factory=dict)
 
+    @property
+    def has_ended(self) -> bool:
+        """Nothing after a LOOP can run, so nothing is added after one."""
+        return bool(self.operations) and self.operations[-1].op is Op.LOOP
+
 
 class Builder:
     """Raises DiagnosticError, at the origin it was made with, once it has done too much work.
@@ -163,6 +168,9 @@ class Builder:
     def is_read_only(self, buffer: Value) -> bool:
         return buffer in self._read_only
 
+    def is_table(self, buffer: Value) -> bool:
+        return self._read_only.get(buffer) is not None
+
     def load(self, buffer: Value, cell: Value, kind: Scalar | None = None) -> Value:
         """The cell must be valid. Its kind may be left out if the buffer has only one."""
         self.spend(1)
@@ -219,7 +227,7 @@ class Builder:
         self._intervals[index] = indices
         with self.inside(scope):
             following = body(index, parameters)
-        block = Block((index, *parameters), tuple(scope.operations), tuple(following))
+        block = self._close(scope, (index, *parameters), following)
         results = _like(carried)
         self._append(Op.FOR, (start, stop, *carried), results, blocks=(block,))
         return [
@@ -235,7 +243,7 @@ class Builder:
         parameters, scope = _like(carried), Scope()
         with self.inside(scope):
             following = body(parameters)
-        block = Block(parameters, tuple(scope.operations), tuple(following))
+        block = self._close(scope, parameters, following)
         self._append(Op.LOOP, tuple(carried), (), blocks=(block,))
 
     def branch(
@@ -249,16 +257,18 @@ class Builder:
         if len(operations) <= _SPECULATED_OPERATIONS and all(map(self._is_harmless, operations)):
             pairs = zip(self._hoist(*if_true), self._hoist(*if_false), strict=True)
             return [self.emit(Op.SELECT, condition, *pair) for pair in pairs]
-        blocks = tuple(
-            Block((), tuple(scope.operations), tuple(values))
-            for scope, values in (if_true, if_false)
-        )
+        blocks = tuple(self._close(scope, (), values) for scope, values in (if_true, if_false))
         results = _like(if_true[1])
         self._append(Op.IF, (condition,), results, blocks=blocks)
         return [
             first if first is second else result
             for first, second, result in zip(if_true[1], if_false[1], results, strict=True)
         ]
+
+    def _close(self, scope: Scope, parameters: Sequence[Value], results: Sequence[Value]) -> Block:
+        if scope.has_ended:
+            results = [self.constant(0, cast("Scalar", result.type)) for result in results]
+        return Block(tuple(parameters), tuple(scope.operations), tuple(results))
 
     def _is_harmless(self, operation: Operation) -> bool:
         """Whether it is cheap, and safe to run even where its branch is not taken."""
@@ -291,8 +301,9 @@ class Builder:
         attribute: Any = None,
         blocks: tuple[Block, ...] = (),
     ) -> None:
-        operation = Operation(op, operands, results, self.origin, attribute, blocks)
-        self._scope.operations.append(operation)
+        if not self._scope.has_ended:
+            operation = Operation(op, operands, results, self.origin, attribute, blocks)
+            self._scope.operations.append(operation)
 
     def _static(self, op: Op, type_: Scalar | Buffer, attribute: Any) -> Value:
         value = Value(type_)

@@ -12,6 +12,7 @@ from graticule_language.places import Place
 from graticule_language.types import Number, Scalar
 
 DEFAULT_STEPS = 100_000_000
+TURNS_BETWEEN_PAUSES = 1024
 
 Row = tuple[Number, ...]
 
@@ -33,7 +34,8 @@ class Receive:
     place: Place
 
 
-Kernel = Generator[Send | Receive, Sequence[Number] | None, None]
+Kernel = Generator[Send | Receive | None, Sequence[Number] | None, None]
+"""None is a pause, now and then in a `loop`, so that a kernel that never waits still gives way."""
 
 
 class Budget:
@@ -104,8 +106,8 @@ class Program:
         for parameter, row in zip(inputs, rows, strict=True):
             slots[self._slots[parameter]] = self._cells(row, cycle(_buffer(parameter).pattern))
         result = slots[self._slots[output]] = _undefined(output)
-        for event in self._body.run(slots):
-            raise ValueError(f"a function has no ports, but reached {event}")
+        for _ in self._body.run(slots):
+            pass  # a function has no ports to wait on
         return tuple(result)
 
     def start(self, budget: Budget) -> Kernel:
@@ -266,8 +268,10 @@ def _endless_loop(initial: list[int], body: _Routine) -> _Step:
     def loop(slots: _Slots) -> Kernel:
         _move(slots, body.parameters, initial)
         while True:
-            yield from body.run(slots)
-            _move(slots, body.parameters, body.results)
+            for _ in range(TURNS_BETWEEN_PAUSES):
+                yield from body.run(slots)
+                _move(slots, body.parameters, body.results)
+            yield None
 
     return loop
 

@@ -15,7 +15,7 @@ _EFFECTS = frozenset((Op.CHECK, Op.SEND, Op.RECV, Op.LOOP))
 def live_parts(body: Block, reads: Reads = lambda operation: operation.operands) -> Live:
     """The values and operations that the body's effects and its parameters' contents depend on.
 
-    `reads` says which operands of an operation without blocks count as dependencies.
+    `reads` says which of an operation's operands, carried values aside, it depends on.
     """
     graph = _Dependencies(reads)
     graph.add_block(body, None)
@@ -56,7 +56,7 @@ class _Dependencies:
 
     def _add_control(self, operation: Operation) -> None:
         controls = _control_count(operation)
-        self.needs[operation].extend(operation.operands[:controls])
+        self.needs[operation].extend(self.reads(operation)[:controls])
         for block in operation.blocks:
             self.add_block(block, operation)
             carried = _carried(operation, block)

@@ -1,0 +1,301 @@
+"""Walks a structured function, inlining its calls, and emits its scalar form."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import cast
+
+from graticule_analysis.ir.builder import Builder, Scope
+from graticule_analysis.ir.geometric import Multivector
+from graticule_analysis.ir.model import Block, Function, Op, Operation, Origin, Value
+from graticule_analysis.ir.scalarize.arrays import Arrays
+from graticule_analysis.ir.scalarize.conversion import convert
+from graticule_analysis.ir.scalarize.ownership import Ownership, temporaries
+from graticule_analysis.ir.scalarize.quantities import Quantities, whole_power
+from graticule_analysis.ir.scalarize.storage import Storage, buffer_for
+from graticule_analysis.ir.scalarize.unrolling import Unrolling
+from graticule_analysis.ir.scalarize.values import (
+    Lowered,
+    View,
+    as_coefficients,
+    as_items,
+    as_scalar,
+    fitted,
+    is_large,
+    map_views,
+    registers,
+    views,
+    with_registers,
+    with_views,
+    zero,
+)
+from graticule_language.algebra.clifford import SCALAR, Product
+from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
+from graticule_language.query import Database
+from graticule_language.types import NOTHING, Array, Form, Quantity, Tuple, Type, scalars
+
+
+def scalarize(db: Database, structured: Function, optimise: bool) -> Function | Diagnostic:
+    """`optimise` says whether to search for short expansions of multivector operations."""
+    code = Builder(Origin(structured.place, structured.result))
+    try:
+        _Lowering(db, code, optimise).function(structured)
+        return replace(structured, body=code.finish())
+    except DiagnosticError as error:
+        return error.diagnostic
+    except RecursionError:
+        message = f"the calls and blocks of `{structured.name}` are nested too deeply to compile"
+        hint = "replace the longest chain of calls with a `for` loop"
+        return Diagnostic(Code.LIMIT_EXCEEDED, message, structured.place, hint=hint)
+
+
+@dataclass(slots=True)
+class _Frame:
+    """One inlined call."""
+
+    ownership: Ownership
+    values: dict[Value, Lowered] = field(default_factory=dict)
+
+
+class _Lowering:
+    def __init__(self, db: Database, code: Builder, optimise: bool) -> None:
+        self.code = code
+        self.storage = Storage(code)
+        self.arrays = Arrays(self.storage)
+        self.quantities = Quantities(db, code, optimise)
+        self.unrolling = Unrolling(code)
+        self._temporaries: dict[Function, frozenset[Value]] = {}
+        self._constants: dict[Operation, Lowered] = {}
+
+    def function(self, function: Function) -> None:
+        code, first = self.code, self.code.integer(0)
+        arguments = []
+        for parameter in function.parameters:
+            code.origin = Origin(parameter.place, parameter.type)
+            buffer = code.parameter(buffer_for(parameter.type), read_only=True)
+            arguments.append(self.storage.read(parameter.type, buffer, first))
+        results = self._inline(function, arguments)
+        code.origin = Origin(function.place, function.result)
+        buffer = code.parameter(buffer_for(function.result), read_only=False)
+        if function.result != NOTHING:
+            self.storage.write(function.result, results[0], buffer, first)
+
+    def _inline(self, function: Function, arguments: Sequence[Lowered]) -> tuple[Lowered, ...]:
+        if function not in self._temporaries:
+            self._temporaries[function] = temporaries(function.body)
+        frame = _Frame(Ownership(self._temporaries[function]))
+        return self._block(frame, function.body, arguments)
+
+    def _block(
+        self, frame: _Frame, block: Block, arguments: Sequence[Lowered]
+    ) -> tuple[Lowered, ...]:
+        code, values, allocated = self.code, frame.values, self.storage.allocated
+        values.update(zip(block.parameters, arguments, strict=True))
+        outer = code.origin
+        for operation in block.operations:
+            code.spend(1)
+            code.origin, earlier = operation.origin, len(allocated)
+            results = self._operation(frame, operation, [values[x] for x in operation.operands])
+            values.update(zip(operation.results, results, strict=False))
+            if allocated:
+                frame.ownership.record(operation, allocated[earlier:])
+        code.origin = outer
+        return tuple([values[result] for result in block.results])
+
+    def _operation(
+        self, frame: _Frame, operation: Operation, operands: Sequence[Lowered]
+    ) -> Sequence[Lowered]:
+        match operation.op:
+            case Op.CALL:
+                return self._inline(operation.attribute, operands)
+            case Op.IF:
+                return self._branch(frame, operation, as_scalar(operands[0]))
+            case Op.FOR:
+                return self._counted_loop(frame, operation, operands)
+            case Op.LOOP:
+                self._loop(frame, operation, None, tuple(operands))
+            case Op.MAP:
+                return (self._map(frame, operation),)
+            case Op.COPY:
+                return (self._copy(operands[0], frame.ownership.owned_by(operation.operands[0])),)
+            case Op.SEND:
+                row = self.storage.to_row(_type(operation.operands[1]), operands[1])
+                self.code.send(as_scalar(operands[0]), row)
+            case Op.CHECK:
+                self.code.check(as_scalar(operands[0]), operation.attribute)
+            case _:
+                return (self._value(operation, operands),)
+        return ()
+
+    def _value(self, operation: Operation, operands: Sequence[Lowered]) -> Lowered:
+        arrays, storage = self.arrays, self.storage
+        result, types = _type(operation.results[0]), [_type(x) for x in operation.operands]
+        match operation.op, result:
+            case Op.CONSTANT, _:
+                if operation not in self._constants:
+                    self._constants[operation] = storage.constant(result, operation.attribute)
+                return self._constants[operation]
+            case Op.RECV, _:
+                row = self.code.receive(as_scalar(operands[0]), scalars(result))
+                return storage.from_row(result, row)
+            case Op.CONVERT, _:
+                return convert(arrays, types[0], result, operands[0])
+            case Op.PACK, Array():
+                return arrays.pack(result, operands)
+            case Op.PACK, _:
+                return tuple(operands)
+            case Op.REPEAT, Array():
+                return arrays.tabulate(result, lambda _: operands[0], not is_large(result))
+            case Op.FIELD, _:
+                return as_items(operands[0])[cast("int", operation.attribute)]
+            case Op.INDEX, _:
+                array = cast("Array", types[0])
+                index = arrays.checked(array, as_scalar(operands[1]))
+                return arrays.element(array, operands[0], index)
+            case Op.UPDATE, _:
+                indices = map(as_scalar, operands[2:])
+                path = [next(indices) if step is None else step for step in operation.attribute]
+                return arrays.update(result, operands[0], path, operands[1])
+            case Op.SUM | Op.DOT, _:
+                return self._total(cast("list[Array]", types), operands, result)
+        return self._arithmetic(operation.op, operation.attribute, types, operands, result)
+
+    def _arithmetic(
+        self,
+        op: Op,
+        attribute: object,
+        types: Sequence[Type],
+        operands: Sequence[Lowered],
+        result: Type,
+    ) -> Lowered:
+        code = self.code
+        if isinstance(types[0], Quantity):
+            values = [as_coefficients(operand) for operand in operands]
+            if not isinstance(result, Quantity):
+                return code.emit(op, *map(self.quantities.real, values))
+            forms = [type_.form for type_ in cast("list[Quantity]", types)]
+            multivectors = list(map(Multivector, forms, values))
+            return self.quantities.compute(op, attribute, multivectors, result.form)
+        ints = [as_scalar(operand) for operand in operands]
+        match op:
+            case Op.POWER:
+                return whole_power(code, ints[0], int(cast("int", attribute)), code.integer(1))
+            case Op.TO_REAL:
+                return {SCALAR: code.emit(op, *ints)}
+            case Op.FLOOR_DIV | Op.MOD:
+                is_divisor = code.emit(Op.NOT_EQUAL, ints[1], code.integer(0))
+                code.check(is_divisor, "this divides an integer by zero")
+        return code.emit(op, *ints)
+
+    def _total(self, types: Sequence[Array], arrays: Sequence[Lowered], result: Type) -> Lowered:
+        """The sum of one array's elements, or of the products of two arrays' elements."""
+        if types[0].length == 0:
+            return zero(self.code, result)
+        elements = [array.element for array in types]
+        partial, multiply = result, Op.MUL
+        if isinstance(result, Quantity):
+            # What the result's type says of the whole sum need not hold of a part of it.
+            partial = Quantity(form=Form(result.form.algebra, result.form.blades))
+            multiply = Op.PRODUCT
+
+        def term(index: Value) -> Lowered:
+            pairs = zip(types, arrays, strict=True)
+            factors = [self.arrays.element(type_, array, index) for type_, array in pairs]
+            if len(factors) == 1:
+                return factors[0]
+            return self._arithmetic(multiply, Product.GEOMETRIC, elements, factors, partial)
+
+        def add(left: Lowered, right: Lowered) -> Lowered:
+            return self._arithmetic(Op.ADD, None, (partial, partial), (left, right), partial)
+
+        unroll = not all(map(is_large, types))
+        total = self.arrays.reduce(partial, types[0].length, term, add, unroll)
+        if isinstance(result, Quantity):
+            return fitted(self.code, result.form, as_coefficients(total))
+        return total
+
+    def _copy(self, value: Lowered, owned: set[Value]) -> Lowered:
+        def separate(view: View) -> View:
+            if view.buffer not in owned:
+                return self.storage.unshared(view)
+            owned.remove(view.buffer)  # it may occur again, as in `(a, a)`
+            return view
+
+        return map_views(value, separate)
+
+    def _map(self, frame: _Frame, operation: Operation) -> Lowered:
+        code, (body,) = self.code, operation.blocks
+        array = cast("Array", operation.results[0].type)
+
+        def element(position: Value) -> Lowered:
+            index = code.emit(Op.ADD, position, code.integer(operation.attribute))
+            return self._block(frame, body, (index,))[0]
+
+        unroll = not is_large(array) and self.unrolling.pays(array.length, body)
+        with self.unrolling.copied(array.length if unroll else 1):
+            return self.arrays.tabulate(array, element, unroll)
+
+    def _branch(self, frame: _Frame, operation: Operation, condition: Value) -> Sequence[Lowered]:
+        code, storage = self.code, self.storage
+        if (taken := code.known(condition)) is not None:
+            return self._block(frame, operation.blocks[0 if taken else 1], ())
+        type_ = _types(operation.results)
+        scopes, sides = (Scope(), Scope()), []
+        for scope, block in zip(scopes, operation.blocks, strict=True):
+            with code.inside(scope):
+                sides.append(self._block(frame, block, ()))
+        joined = [
+            first if first.coincides(second) else storage.allocate(first.type)
+            for first, second in zip(views(sides[0]), views(sides[1]), strict=True)
+        ]
+        for scope, side in zip(scopes, sides, strict=True):
+            with code.inside(scope):
+                for source, target in zip(views(side), joined, strict=True):
+                    storage.move(source, target)
+        if_true, if_false = (registers(code, type_, side) for side in sides)
+        results = code.branch(condition, (scopes[0], if_true), (scopes[1], if_false))
+        return as_items(with_registers(code, type_, with_views(sides[0], joined), results))
+
+    def _counted_loop(
+        self, frame: _Frame, operation: Operation, operands: Sequence[Lowered]
+    ) -> Sequence[Lowered]:
+        code, (body,) = self.code, operation.blocks
+        bounds, carried = (as_scalar(operands[0]), as_scalar(operands[1])), tuple(operands[2:])
+        start, stop = map(code.known, bounds)
+        if start is None or stop is None or not self.unrolling.pays(int(stop - start), body):
+            return self._loop(frame, operation, bounds, carried)
+        with self.unrolling.copied(int(stop - start)):
+            for index in range(int(start), int(stop)):
+                carried = self._block(frame, body, (code.integer(index), *carried))
+        return carried
+
+    def _loop(
+        self,
+        frame: _Frame,
+        operation: Operation,
+        bounds: tuple[Value, Value] | None,
+        carried: tuple[Lowered, ...],
+    ) -> Sequence[Lowered]:
+        """Each carried array stays in one buffer, in which every iteration leaves it."""
+        code, (body,) = self.code, operation.blocks
+        type_ = _types(body.parameters[1:] if bounds else body.parameters)
+        state = map_views(carried, self.storage.writable)
+
+        def iterate(indices: Sequence[Value], current: Sequence[Value]) -> Sequence[Value]:
+            variables = as_items(with_registers(code, type_, state, current))
+            following = self._block(frame, body, (*indices, *variables))
+            return registers(code, type_, self.storage.assign(state, following))
+
+        first = registers(code, type_, state)
+        if bounds is None:
+            code.forever(first, lambda current: iterate((), current))
+            return ()
+        last = code.count(*bounds, first, lambda index, current: iterate((index,), current))
+        return as_items(with_registers(code, type_, state, last))
+
+
+def _type(value: Value) -> Type:
+    return cast("Type", value.type)
+
+
+def _types(values: Sequence[Value]) -> Tuple:
+    return Tuple(tuple(map(_type, values)))
