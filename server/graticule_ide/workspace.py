@@ -10,7 +10,7 @@ from graticule_ide.disk import Disk, absolute
 from graticule_ide.located import FileDiagnostic, FileEdit, FileFix, FileLabel
 from graticule_language import modules
 from graticule_language.diagnostics import Diagnostic, Fix, Label
-from graticule_language.names import used_modules
+from graticule_language.imports import used_modules
 from graticule_language.places import Declaration, Place, Span
 from graticule_language.query import Database, query
 from graticule_language.source import LineIndex

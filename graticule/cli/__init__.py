@@ -1,0 +1,39 @@
+"""The command line. Each command imports what it needs when it runs, so that start-up is quick."""
+
+import gc
+import sys
+from collections.abc import Sequence
+
+from graticule.cli.arguments import parse_arguments
+from graticule.cli.console import CallError, Status, harmless, note, prepare_streams
+
+# The database grows steadily and makes little garbage, so frequent collections find nothing.
+_OBJECTS_A_COLLECTION = 100_000
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs one command and returns its exit status."""
+    prepare_streams()
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
+    try:
+        return _run(argv)
+    except KeyboardInterrupt:
+        return Status.INTERRUPTED
+    except CallError as error:
+        note(harmless(f"graticule: {error}"))
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        note(harmless(f"graticule: internal error: {error!r}; PYTHONDEVMODE=1 shows where"))
+    return Status.WRONG_CALL
+
+
+def _run(argv: Sequence[str] | None) -> Status:
+    arguments = parse_arguments(argv)
+    if arguments.command == "lsp":
+        from graticule_server.stdio import serve
+
+        serve()
+    from graticule.cli.commands import carry_out
+
+    return carry_out(arguments)

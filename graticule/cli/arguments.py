@@ -1,0 +1,89 @@
+"""The commands and their flags."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
+
+from graticule.cli.console import Status, say
+
+_DESCRIPTION = "Check, run and build programs written in Graticule."
+_EPILOG = "exit status: 0 no errors, 1 errors in the program or its data, 2 a wrong call"
+_TARGETS = "cpu, reference (the interpreter), or a chip that the file declares or uses"
+
+
+def parse_arguments(argv: Sequence[str] | None) -> Namespace:
+    """Exits after --help, --version or a wrong call."""
+    parser = _parser()
+    arguments = parser.parse_args(argv)
+    if arguments.version:
+        from importlib.metadata import version
+
+        say(f"graticule {version('graticule')}")
+        parser.exit(Status.OK)
+    if arguments.command is None:
+        parser.exit(Status.WRONG_CALL, parser.format_help())
+    return arguments
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        "graticule", description=_DESCRIPTION, epilog=_EPILOG, allow_abbrev=False
+    )
+    parser.add_argument("--version", action="store_true", help="print the version and exit")
+    commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
+
+    def command(name: str, summary: str) -> ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+
+    check = command("check", "report the mistakes in files and in the modules that they use")
+    check.add_argument("paths", nargs="+", metavar="PATH", help="a file, or a folder to search")
+
+    inspect = command("inspect", "show what is known of a declaration: type, unit, grades, cost")
+    _add_entry(inspect, "a function, system, chip or other declaration")
+
+    run = command("run", "build a function or system, run it on JSON and print the result")
+    _add_entry(run, "a function or system")
+    run.add_argument(
+        "--input",
+        metavar="IN.json",
+        help='{"parameter": value} or a list of those; for a system, {"port": [values]}; '
+        "- reads standard input",
+    )
+    run.add_argument("--target", default="cpu", metavar="T", help=f"{_TARGETS} (default: cpu)")
+    _add_number(run)
+    run.add_argument("--take", type=_count, metavar="N", help="stop after N values an output")
+    run.add_argument("--steps", type=_count, metavar="N", help="give up after N steps")
+
+    build = command("build", "compile a function or system into a folder, with report.json")
+    _add_entry(build, "a function or system")
+    build.add_argument("--target", required=True, metavar="T", help=_TARGETS)
+    build.add_argument("-o", "--output", required=True, metavar="DIR", help="the folder to write")
+    _add_number(build)
+    build.add_argument("--emit", metavar="KIND", help="the kind of artifact to write")
+
+    prove = command("prove", "write a file's proof obligations as SMT-LIB2, for any solver")
+    prove.add_argument("file", metavar="FILE", help="a .grat file")
+    prove.add_argument("--emit", required=True, metavar="DIR", help="the folder to write")
+
+    lsp = command("lsp", "run the language server on standard input and output")
+    lsp.add_argument("--stdio", action="store_true", help="accepted, as some editors pass it")
+
+    for reporting in (check, inspect, run, build, prove):
+        reporting.add_argument(
+            "--format", choices=("text", "json"), default="text", help="for people, or for scripts"
+        )
+    return parser
+
+
+def _add_entry(command: ArgumentParser, kinds: str) -> None:
+    command.add_argument("file", metavar="FILE", help="a .grat file")
+    command.add_argument("name", metavar="NAME", help=kinds)
+
+
+def _add_number(command: ArgumentParser) -> None:
+    command.add_argument("--number", metavar="F", help="what `real` is, such as float32")
+
+
+def _count(text: str) -> int:
+    if not (text.isascii() and text.isdigit()):
+        raise ArgumentTypeError(f"{text!r} is not a whole number, 0 or more")
+    return int(text)

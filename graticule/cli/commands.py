@@ -1,0 +1,151 @@
+"""What each command does."""
+
+from argparse import Namespace
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from graticule.cli.console import CallError, Status, harmless, note, say
+from graticule.cli.inputs import read_input
+from graticule.cli.project import Project, RefusedError, say_json, status_of, tally
+from graticule_ide.entries import UnknownEntryError, find_entry
+from graticule_language.places import Declaration
+from graticule_language.prose import counted
+
+
+def carry_out(arguments: Namespace) -> Status:
+    commands = {"check": _check, "inspect": _inspect, "run": _run, "build": _build, "prove": _prove}
+    project = Project(as_json=arguments.format == "json")
+    try:
+        return commands[arguments.command](project, arguments)
+    except RefusedError as refusal:
+        if project.as_json:
+            say_json(project.json_of(refusal.diagnostics))
+        else:
+            project.note_diagnostics(refusal.diagnostics)
+            action = f"{arguments.command} `{arguments.name}`"
+            note(harmless(f"cannot {action}: {tally(refusal.diagnostics)}"))
+        return Status.ERRORS
+
+
+def _check(project: Project, arguments: Namespace) -> Status:
+    files = project.load_all(arguments.paths)
+    diagnostics = project.workspace.check(*files)
+    if project.as_json:
+        say_json(project.json_of(diagnostics))
+    else:
+        project.say_diagnostics(diagnostics)
+        say(f"checked {counted(len(files), 'file')}: {tally(diagnostics)}")
+    return status_of(diagnostics)
+
+
+def _inspect(project: Project, arguments: Namespace) -> Status:
+    from graticule_ide.inspection import Inspection, inspect
+
+    entry = _entry(project, project.load(arguments.file), arguments.name)
+    answer = inspect(project.workspace.db, entry)
+    if not isinstance(answer, Inspection):
+        raise RefusedError(project.workspace.locate_all(answer))
+    if project.as_json:
+        say_json(answer.data)
+    else:
+        say("\n".join(harmless(line) for line in answer.text.split("\n")))
+    return Status.OK
+
+
+def _run(project: Project, arguments: Namespace) -> Status:
+    from graticule_backends import pipeline
+
+    file = project.load(arguments.file)
+    entry = _entry(project, file, arguments.name)
+    data = None if arguments.input is None else read_input(project, arguments.input)
+    _refuse_errors(project, file)
+    options = pipeline.Options(arguments.target, arguments.number)
+    with _failures_reported(project):
+        result = pipeline.run(
+            project.workspace.db, entry, options, data, arguments.take, arguments.steps
+        )
+    for remark in result.notes:
+        note(harmless(f"note: {remark}"))
+    say_json(result.output)
+    return Status.OK
+
+
+def _build(project: Project, arguments: Namespace) -> Status:
+    from graticule_backends import pipeline
+
+    file = project.load(arguments.file)
+    entry = _entry(project, file, arguments.name)
+    _refuse_errors(project, file)
+    options = pipeline.Options(arguments.target, arguments.number, arguments.emit)
+    with _failures_reported(project):
+        report = pipeline.build(project.workspace.db, entry, options, Path(arguments.output))
+    if project.as_json:
+        say_json(report)
+    else:
+        say("\n".join(map(harmless, _build_summary(arguments.name, arguments.output, report))))
+    return Status.OK
+
+
+def _build_summary(name: str, folder: str, report: Mapping[str, object]) -> Iterator[str]:
+    yield f"built `{name}` for {report['target']}"
+    match report:
+        case {"placement": dict(placement), "hops": int(hops)}:
+            yield f"placed {counted(len(placement), 'node')}, with {counted(hops, 'hop')} in all:"
+            width = max(map(len, placement), default=0)
+            for node, (column, row) in placement.items():
+                yield f"  {node:<{width}} at ({column}, {row})"
+    match report:
+        case {"files": list(files)}:
+            yield "wrote:"
+            for file in dict.fromkeys([*files, "report.json"]):
+                yield f"  {Path(folder, file)}"
+
+
+def _prove(project: Project, arguments: Namespace) -> Status:
+    from graticule.cli.proofs import proof_scripts, write_scripts
+
+    file = project.load(arguments.file)
+    diagnostics = project.workspace.check(file)
+    scripts = proof_scripts(project.workspace.db, file)
+    with _failures_reported(project):
+        write_scripts(scripts, Path(arguments.emit))
+    if project.as_json:
+        say_json({**project.json_of(diagnostics), "proofs": [each.to_json() for each in scripts]})
+        return status_of(diagnostics)
+    project.say_diagnostics(diagnostics)
+    width = max((len(each.file) for each in scripts), default=0)
+    for each in scripts:
+        say(harmless(f"{each.file:<{width}}  {each.proof.status:<7}  {each.proof.claim}"))
+    written = f"wrote {counted(len(scripts), 'obligation')} to {arguments.emit}"
+    say(harmless(f"{written}; the check found {tally(diagnostics)}"))
+    return status_of(diagnostics)
+
+
+def _entry(project: Project, file: str, name: str) -> Declaration:
+    try:
+        entry = find_entry(project.workspace, file, name)
+    except UnknownEntryError as error:
+        raise CallError(str(error)) from None
+    if entry is None:
+        raise RefusedError(project.workspace.check(file))
+    return entry
+
+
+def _refuse_errors(project: Project, file: str) -> None:
+    diagnostics = project.workspace.check(file)
+    if status_of(diagnostics) is Status.ERRORS:
+        raise RefusedError(diagnostics)
+    project.note_diagnostics(diagnostics)
+
+
+@contextmanager
+def _failures_reported(project: Project) -> Iterator[None]:
+    from graticule_backends.errors import ProgramError, UsageError
+
+    try:
+        yield
+    except ProgramError as error:
+        raise RefusedError(project.workspace.locate_all(error.diagnostics)) from None
+    except UsageError as error:
+        raise CallError(str(error)) from None

@@ -1,0 +1,64 @@
+"""Writing to the terminal, or to whatever stands in for it."""
+
+import io
+import os
+import sys
+import unicodedata
+from enum import IntEnum
+from typing import TextIO
+
+# Controls, invisible formatting (which can reorder a line), line breaks and half characters.
+_HARMFUL_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
+
+
+class Status(IntEnum):
+    OK = 0
+    ERRORS = 1
+    WRONG_CALL = 2
+    INTERRUPTED = 130
+
+
+class CallError(Exception):
+    """The command was called wrongly, or a file that it names cannot be used."""
+
+
+def prepare_streams() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def say(result: str) -> None:
+    """Prints to standard output. If its reader has gone, the command still ends as it would."""
+    error = _write(sys.stdout, result)
+    if error and not isinstance(error, BrokenPipeError):
+        raise CallError(f"cannot write the output: {error.strerror}")
+
+
+def note(message: str) -> None:
+    _write(sys.stderr, message)
+
+
+def wants_colour(stream: TextIO | None) -> bool:
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return False
+    return stream is not None and stream.isatty()
+
+
+def harmless(text: str) -> str:
+    """One line in which nothing can command a terminal, a character for a character."""
+    if text.isprintable():
+        return text
+    return "".join("\ufffd" if unicodedata.category(c) in _HARMFUL_CATEGORIES else c for c in text)
+
+
+def _write(stream: TextIO | None, text: str) -> OSError | None:
+    if stream is None:
+        return None
+    try:
+        print(text, file=stream, flush=True)
+    except OSError as error:
+        # Otherwise Python would try again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return error
+    return None

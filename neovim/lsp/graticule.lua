@@ -1,0 +1,6 @@
+---@type vim.lsp.Config
+return {
+  cmd = { "graticule", "lsp" },
+  filetypes = { "graticule" },
+  root_markers = { ".git" },
+}

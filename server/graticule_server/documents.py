@@ -1,0 +1,42 @@
+"""The editor's open documents, and the paths by which the workspace knows them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import quote
+
+from lsprotocol import types
+from pygls.uris import to_fs_path
+
+from graticule_ide.disk import absolute
+from graticule_language.source import Encoding, LineIndex
+
+
+@dataclass(frozen=True)
+class Document:
+    uri: str
+    version: int
+    text: str
+
+    @cached_property
+    def lines(self) -> LineIndex:
+        return LineIndex(self.text)
+
+    def edited(
+        self, change: types.TextDocumentContentChangeEvent, encoding: Encoding
+    ) -> "Document":
+        if not isinstance(change, types.TextDocumentContentChangePartial):
+            return Document(self.uri, self.version, change.text)
+        start, end = offsets(self.lines, change.range, encoding)
+        return Document(self.uri, self.version, self.text[:start] + change.text + self.text[end:])
+
+
+def offsets(lines: LineIndex, stretch: types.Range, encoding: Encoding) -> tuple[int, int]:
+    start = lines.offset(stretch.start.line, stretch.start.character, encoding)
+    end = lines.offset(stretch.end.line, stretch.end.character, encoding)
+    return min(start, end), max(start, end)
+
+
+def file_of(uri: str, root: Path) -> str:
+    """A document that is no file counts as one in `root`, so that its `use` and builds work."""
+    return absolute(to_fs_path(uri) or root / quote(uri, safe=""))
