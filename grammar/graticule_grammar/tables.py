@@ -1,0 +1,93 @@
+"""The grammar as Lark compiles it, kept between runs as plain JSON.
+
+Compiling takes far longer than checking a small file does. The cache holds no code, and one that
+is missing, damaged or unwritable only costs that time again.
+"""
+
+import json
+import os
+import zlib
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TypedDict
+
+from graticule_grammar import grammar_text
+
+END = "$END"
+
+
+class Production(TypedDict):
+    rule: str
+    size: int  # of its right side
+    action: str  # what builds its value: empty to pass one child on, `_` to splice into the parent
+    children: list[int | None]  # the positions kept, with None for an absent `[optional]`
+
+
+class Tables(TypedDict):
+    """A keyword or punctuation mark is named by its text, any other terminal as in the grammar."""
+
+    patterns: dict[str, str]  # the other terminals, in the order to try them
+    ignored: list[str]
+    literals: list[str]
+    productions: list[Production]
+    # By state: the state that a terminal shifts to, or `~n` to reduce by production n.
+    actions: list[dict[str, int]]
+    gotos: list[dict[str, int]]
+    start: int
+    accept: int
+
+
+@cache
+def tables() -> Tables:
+    return load_tables(_cache_folder())
+
+
+def load_tables(folder: Path | None) -> Tables:
+    grammar = grammar_text()
+    if folder is None:
+        return _compile(grammar)
+    compiler = Path(__file__).with_name("compiler.py").read_bytes()
+    file = folder / f"grammar-{zlib.crc32(grammar.encode() + compiler):08x}.json"
+    if (cached := _read(file)) is not None:
+        return cached
+    compiled = _compile(grammar)
+    _write(file, compiled)
+    return compiled
+
+
+def _compile(grammar: str) -> Tables:
+    from graticule_grammar.compiler import compile_grammar  # importing Lark is slow too
+
+    return compile_grammar(grammar)
+
+
+def _cache_folder() -> Path | None:
+    base = Path(os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or "")
+    if not base.is_absolute():
+        try:
+            base = Path.home() / ".cache"
+        except RuntimeError:
+            return None
+    return base / "graticule"
+
+
+def _checksum(content: bytes) -> bytes:
+    return b"%08x" % zlib.crc32(content)
+
+
+def _read(file: Path) -> Tables | None:
+    try:
+        checksum, _, content = file.read_bytes().partition(b"\n")
+        cached: Tables | None = json.loads(content) if checksum == _checksum(content) else None
+    except (OSError, ValueError):
+        return None
+    return cached
+
+
+def _write(file: Path, compiled: Tables) -> None:
+    # A reader that meets a half-written file sees a bad checksum, so no lock is needed.
+    content = json.dumps(compiled, separators=(",", ":")).encode()
+    with suppress(OSError):
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        file.write_bytes(_checksum(content) + b"\n" + content)
