@@ -1,0 +1,29 @@
+"""How hard to try. These are counts, so a verdict never depends on the machine's speed."""
+
+ATTEMPT_STEPS = 400_000  # monomial operations for one window
+DECLARATION_STEPS = 3_000_000  # for all the distinct windows of one declaration
+WINDOW_TERMS = 600
+WINDOW_DEGREE = 64
+NUMBER_BITS = 4_096  # of a folded constant, or a coefficient in a proof
+INDUCTION_ROUNDS = 12
+TRIALS = 240  # small inputs tried in search of a counterexample
+TRIAL_STEPS = 400_000  # products of coefficients, over all those trials
+SEARCH_VARIABLES = 8  # the largest problem left to Z3's own nonlinear search
+SEARCH_DEGREE = 8
+SEARCH_RLIMIT = 200_000
+
+
+class Spent(Exception):
+    """The budget ran out."""
+
+
+class Meter:
+    def __init__(self, steps: int) -> None:
+        self._steps = steps
+        self.used = 0
+
+    def spend(self, steps: int) -> None:
+        self.used += steps
+        if self.used > self._steps:
+            self.used = self._steps
+            raise Spent

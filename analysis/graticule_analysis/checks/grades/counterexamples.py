@@ -1,0 +1,184 @@
+"""Small inputs for which an equation fails, confirmed by Z3."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from random import Random
+
+from graticule_analysis.checks.grades import budgets, numeric
+from graticule_analysis.checks.grades.numeric import Values
+from graticule_analysis.checks.grades.points import Point, Sample, is_opaque
+from graticule_analysis.checks.grades.script import Script, joined
+from graticule_analysis.checks.grades.term import (
+    POLYNOMIAL_OPS,
+    Equations,
+    Op,
+    Term,
+    operands_first,
+)
+from graticule_analysis.checks.grades.variety import Exact, small_point, typical_point
+from graticule_analysis.checks.grades.window import degree, window_of, window_terms
+from graticule_analysis.solver import Assertion, Obligation, Status, discharge, real
+from graticule_language.algebra.clifford import Algebra, Blade, in_storage_order
+from graticule_language.algebra.polynomial import Polynomial, Rational
+from graticule_language.query import Database
+
+Coefficients = tuple[tuple[Blade, Fraction], ...]
+Inputs = tuple[tuple[Hashable, Algebra, Coefficients], ...]
+
+_LOOP_ROUNDS = 3
+_DRAWS = 12  # for one symbol, before it takes a value that is not small
+_PINNED_DIGITS = 30
+_CONFIRMED_DEGREE = 5_000
+_READABLE_DENOMINATOR = 10**6
+
+
+@dataclass(frozen=True, slots=True)
+class Counterexample:
+    inputs: Inputs
+    found: Coefficients
+    obligation: Obligation  # satisfiable
+
+
+def coefficients(values: Mapping[Blade, Rational]) -> Coefficients:
+    return tuple(
+        (blade, Fraction(values[blade])) for blade in in_storage_order(values) if values[blade]
+    )
+
+
+class _Trial(Point):
+    """One run of the declaration, in one round of its loops."""
+
+    def __init__(
+        self, db: Database, seed: int, inputs: dict[Term, Exact], carried: Mapping[Term, Sample]
+    ) -> None:
+        super().__init__(db)
+        self.inputs = inputs
+        self._seed = seed
+        self._random = Random(seed)
+        self._carried = carried
+
+    def next_round(self, loops: Mapping[Term, Term]) -> "_Trial":
+        carried = {variable: self.sample(later) for variable, later in loops.items()}
+        return _Trial(self._db, self._seed, self.inputs, carried)
+
+    def _free(self, term: Term, operands: Sequence[Sample]) -> Sample:
+        if term.op is Op.CHOICE:
+            return self._random.choice(operands)
+        if term.op is Op.RECURRENCE:
+            values, faithful = self._carried.get(term, operands[0])
+            fits = term.blades.issuperset(values) and numeric.satisfies(values, term.given)
+            return Sample(values, faithful and fits)
+        point = self.inputs[term] if term in self.inputs else self._drawn(term)
+        if point is None:
+            return Sample({}, False)
+        self.inputs[term] = point
+        return Sample(numeric.decimals(point), True)
+
+    def _undefined(self, term: Term) -> Values:
+        return {}
+
+    def _drawn(self, term: Term) -> Exact | None:
+        # The earliest trials have the fewest blades, and so read best.
+        most = (1, 2, 2, 3, len(term.blades))[min(self._seed // 6, 4 if self._seed % 2 else 2)]
+        for draw in range(_DRAWS):
+            point = small_point(term.blades, term.given, most + draw // 6, self._random)
+            if point is not None:
+                return point
+        return typical_point(self._db, term.algebra, term.blades, term.given, self._seed % 4)
+
+
+def find_counterexample(
+    db: Database, term: Term, goals: Equations, loops: Mapping[Term, Term]
+) -> Counterexample | None:
+    for trial in _trials(db, term, loops):
+        values, faithful = trial.sample(term)
+        if not faithful:
+            continue
+        with numeric.precisely():
+            residues = ((goal, numeric.residue(goal, values)) for goal in goals)
+            broken = next((each for each in residues if each[1]), None)
+        obligation = None if broken is None else _confirmation(trial, term, *broken)
+        if obligation is not None:
+            if discharge(db, obligation).status is not Status.SAT:
+                return None
+            return Counterexample(_inputs(trial), _readable(values), obligation)
+    return None
+
+
+def _trials(db: Database, term: Term, loops: Mapping[Term, Term]) -> Iterator[_Trial]:
+    roots = (term, *loops.values())
+    steps: set[Term] = set()
+    for root in roots:
+        steps.update(operands_first(root, lambda each: each.operands, steps))
+    cost = sum(map(_cost, steps)) * (_LOOP_ROUNDS if loops else 1)
+    count = max(2, min(budgets.TRIALS, budgets.TRIAL_STEPS // cost))
+    # With few trials to spend, half go to inputs that have all their blades.
+    seeds = range(count) if count >= 32 else (seed + 24 * (seed % 2) for seed in range(count))
+    for seed in seeds:
+        yield (trial := _Trial(db, seed, {}, {}))
+        for _ in range(_LOOP_ROUNDS - 1 if loops else 0):
+            yield (trial := trial.next_round(loops))
+
+
+def _cost(term: Term) -> int:
+    if term.op in (Op.SINE, Op.COSINE, Op.EXPONENTIAL):
+        return 40 * (10 + len(term.blades) ** 2)
+    if term.op is Op.PRODUCT:
+        return 10 + len(term.data.entries) // 4
+    return 10 + len(term.blades) + sum(len(each.terms) for each in term.given)
+
+
+def _confirmation(
+    trial: _Trial, term: Term, goal: Polynomial, residue: Decimal
+) -> Obligation | None:
+    """The inputs satisfy their facts, and the goal is far from zero.
+
+    The values of functions, branches and loops are given too, rounded where they must be.
+    """
+    terms = operands_first(term, lambda each: each.operands if each.op in POLYNOMIAL_OPS else ())
+    opened = {each for each in terms if each.op in POLYNOMIAL_OPS}
+    window = window_of(window_terms(term, opened), opened, lambda _: ())
+    samples = [trial.sample(each).values for each in terms]
+    numbers = (residue, *(value for values in samples for value in values.values()))
+    if degree(window) > _CONFIRMED_DEGREE or not all(map(numeric.is_moderate, numbers)):
+        return None
+    script = Script(window)
+    formulas = []
+    for number, (each, values) in enumerate(zip(terms, samples, strict=True)):
+        if each in opened:
+            continue
+        point = trial.inputs.get(each)
+        if point is None:
+            point = {blade: numeric.rounded(values[blade], _PINNED_DIGITS) for blade in values}
+        else:
+            formulas += [f"(= {script.at(number, fact)} 0.0)" for fact in each.given]
+        pins = (
+            f"(= {name} {real(point.get(blade, 0))})"
+            for blade, name in script.names[number].items()
+        )
+        formulas.append(joined("and", pins, "true"))
+    margin = real(numeric.rounded(residue, 1) / 2)
+    formulas.append(f"({'>' if residue > 0 else '<'} {script.at(-1, goal)} {margin})")
+    return Obligation("QF_NRA", script.declarations, tuple(map(Assertion, formulas)))
+
+
+def _inputs(trial: _Trial) -> Inputs:
+    symbols = sorted(trial.inputs, key=lambda symbol: symbol.age)
+    return tuple(
+        (symbol.data, symbol.algebra, coefficients(trial.inputs[symbol]))
+        for symbol in symbols
+        if not is_opaque(symbol)
+    )
+
+
+def _readable(values: Values) -> Coefficients:
+    def nearest(value: Decimal) -> Fraction:
+        precise = numeric.rounded(value, _PINNED_DIGITS)
+        simple = precise.limit_denominator(_READABLE_DENOMINATOR)
+        return (
+            simple if abs(simple - precise) * 10**20 < abs(precise) else numeric.rounded(value, 6)
+        )
+
+    return coefficients({blade: nearest(value) for blade, value in values.items()})

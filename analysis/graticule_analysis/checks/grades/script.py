@@ -1,0 +1,83 @@
+"""Windows as SMT-LIB2, step by step as the program has them and not multiplied out."""
+
+from collections.abc import Iterable, Mapping
+
+from graticule_analysis.checks.grades.equations import pinned
+from graticule_analysis.checks.grades.term import POLYNOMIAL_OPS, summands
+from graticule_analysis.checks.grades.window import RELATIONS, Node, Window
+from graticule_analysis.solver import real
+from graticule_language.algebra.clifford import SCALAR, Blade
+from graticule_language.algebra.polynomial import Polynomial, Rational
+
+
+def joined(operator: str, operands: Iterable[str], empty: str) -> str:
+    listed = list(operands)
+    if len(listed) > 1:
+        return f"({operator} {' '.join(listed)})"
+    return listed[0] if listed else empty
+
+
+def sum_of_products(parts: Iterable[tuple[Rational, Iterable[str]]]) -> str:
+    products = (
+        joined("*", names if factor == 1 else (real(factor), *names), "1.0")
+        for factor, names in parts
+    )
+    return joined("+", products, "0.0")
+
+
+def written(polynomial: Polynomial, names: Mapping[int, str]) -> str:
+    """A variable without a name is zero."""
+    return sum_of_products(
+        (factor, [names[variable] for variable in monomial])
+        for monomial, factor in polynomial.terms.items()
+        if all(variable in names for variable in monomial)
+    )
+
+
+def coefficient_name(number: int, node: Node, blade: Blade) -> str:
+    return f"x{number}_{node.algebra.blade_name(blade)}"
+
+
+class Script:
+    """Declares the coefficients of a window's symbols, and defines those of its steps."""
+
+    def __init__(self, window: Window) -> None:
+        self._window = window
+        self._lines: list[str] = []
+        self.names: list[dict[Blade, str]] = []
+        for number, node in enumerate(window):
+            self.names.append(self._introduce(number, node))
+
+    @property
+    def declarations(self) -> str:
+        return "\n".join(self._lines)
+
+    def define(self, name: str, body: str) -> str:
+        self._lines.append(f"(define-fun {name} () Real {body})")
+        return name
+
+    def at(self, number: int, equation: Polynomial) -> str:
+        return written(equation, self.names[number])
+
+    def relation(self, number: int) -> str:
+        node = self._window[number]
+        pair = enumerate(self.names[each] for each in (number, *node.operands))
+        names = {slot: each[SCALAR] for slot, each in pair if SCALAR in each}
+        return written(RELATIONS[node.op], names)
+
+    def _introduce(self, number: int, node: Node) -> dict[Blade, str]:
+        if node.op in POLYNOMIAL_OPS:
+            operands = [self.names[operand] for operand in node.operands]
+            parts = summands(node.op, node.data, operands, node.blades)
+            return {
+                blade: self.define(coefficient_name(number, node, blade), sum_of_products(each))
+                for blade, each in parts.items()
+            }
+        fixed = pinned(node.known)
+        names = {blade: coefficient_name(number, node, blade) for blade in sorted(node.blades)}
+        for blade, name in names.items():
+            if blade in fixed:
+                self.define(name, real(fixed[blade]))
+            else:
+                self._lines.append(f"(declare-const {name} Real)")
+        return names
