@@ -1,22 +1,21 @@
-"""Chooses how each multivector operation is computed."""
+"""The way in: one multivector operation of the structured IR, as scalar operations."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
 from graticule_analysis.ir.builder import Builder
+from graticule_analysis.ir.geometric.binding import Multivector
+from graticule_analysis.ir.geometric.elements import Blades, Context, Element
+from graticule_analysis.ir.geometric.exponential import exponential
+from graticule_analysis.ir.geometric.inverse import inverse, power
+from graticule_analysis.ir.geometric.logarithm import logarithm
+from graticule_analysis.ir.geometric.roots import norm, normalize, square_root
 from graticule_analysis.ir.model import Op, Value
-from graticule_language.algebra.clifford import SCALAR, Algebra, Blade, Product, reverse_sign
+from graticule_language.algebra.clifford import Blade, Product
 from graticule_language.query import Database
 from graticule_language.types import Form
 
-
-@dataclass(frozen=True)
-class Multivector:
-    """Coefficients on blades with ascending indices. Absent ones are zero."""
-
-    form: Form
-    coefficients: Mapping[Blade, Value]
+_CAN_BE_SINGULAR = (Op.INVERSE, Op.NORMALIZE, Op.POWER, Op.SQRT, Op.LOG)
 
 
 def expand(
@@ -28,39 +27,42 @@ def expand(
     result: Form,
     optimise: bool,
 ) -> dict[Blade, Value]:
-    algebra = max((result.algebra, *(x.form.algebra for x in operands)), key=lambda a: a.size)
-    factors = [dict(x.coefficients) for x in operands]
+    """The result's coefficients, on its own blades only. One that is left out is zero.
 
-    def reverse(x: dict[Blade, Value]) -> dict[Blade, Value]:
-        return {b: v if reverse_sign(b) > 0 else builder.emit(Op.NEG, v) for b, v in x.items()}
-
-    if op is Op.NORM:
-        square = _product(builder, algebra, Product.GEOMETRIC, factors[0], reverse(factors[0]))
-        if SCALAR not in square:
-            return {}
-        return {SCALAR: builder.emit(Op.SQRT, builder.emit(Op.ABS, square[SCALAR]))}
-    if op is Op.SANDWICH:
-        attribute, factors = Product.GEOMETRIC, [*factors, reverse(factors[0])]
-    elif op is not Op.PRODUCT:
-        raise NotImplementedError(op)
-    total = factors[0]
-    for factor in factors[1:]:
-        total = _product(builder, algebra, attribute, total, factor)
-    return {blade: total[blade] for blade in result.blades if blade in total}
+    Raises DiagnosticError, at the builder's origin, where there is no method for the operands.
+    """
+    forms = (result, *(operand.form for operand in operands))
+    algebra = max((form.algebra for form in forms), key=lambda algebra: algebra.size)
+    # Normalising is how rounding drift is removed, so it must not believe that there is none.
+    fact_holders = () if op is Op.NORMALIZE else tuple(operands)
+    context = Context(db, builder, algebra, fact_holders, optimise)
+    elements = [Element(context, operand.coefficients) for operand in operands]
+    if op in _CAN_BE_SINGULAR:
+        # A zero that happens to be constant must turn non-finite as any other would.
+        elements = [elements[0].on(operands[0].form.blades)]
+    found = _apply(op, attribute, elements, tuple(sorted(result.blades))).coefficients
+    return {blade: found[blade] for blade in result.blades if blade in found}
 
 
-def _product(
-    builder: Builder,
-    algebra: Algebra,
-    product: Product,
-    left: dict[Blade, Value],
-    right: dict[Blade, Value],
-) -> dict[Blade, Value]:
-    total: dict[Blade, Value] = {}
-    for first, second, blade, sign in algebra.table(product, left, right):
-        term = builder.emit(Op.MUL, left[first], right[second])
-        if blade in total:
-            total[blade] = builder.emit(Op.ADD if sign > 0 else Op.SUB, total[blade], term)
-        else:
-            total[blade] = term if sign > 0 else builder.emit(Op.NEG, term)
-    return total
+def _apply(op: Op, attribute: Any, operands: Sequence[Element], wanted: Blades) -> Element:
+    x, context = operands[0], operands[0].context
+    match op:
+        case Op.PRODUCT:
+            return context.product(attribute, operands, wanted)
+        case Op.SANDWICH:
+            return context.product(Product.GEOMETRIC, (x, operands[1], ~x), wanted)
+        case Op.NORM:
+            return context.scalar(norm(x))
+        case Op.NORMALIZE:
+            return normalize(x)
+        case Op.INVERSE:
+            return inverse(x)
+        case Op.POWER if attribute.denominator == 1:
+            return power(x, attribute.numerator)
+        case Op.SQRT:
+            return square_root(x)
+        case Op.EXP:
+            return exponential(x)
+        case Op.LOG:
+            return logarithm(x)
+    raise ValueError(f"{op.name} with {attribute} is not an operation on multivectors")

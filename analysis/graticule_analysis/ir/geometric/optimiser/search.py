@@ -1,0 +1,90 @@
+"""Chooses the cheapest way found to compute a problem's goals.
+
+The formula as written, product by product, is always a candidate, so the answer is never worse.
+Budgets count terms, not time, so the answer is the same on every machine.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from graticule_analysis.ir.geometric.optimiser.circuit import Circuit, circuit_of
+from graticule_analysis.ir.geometric.optimiser.factoring import (
+    factor_variables,
+    scale_variables,
+    share_sums,
+)
+from graticule_analysis.ir.geometric.optimiser.problem import Goal, Problem
+from graticule_analysis.ir.geometric.optimiser.rewrites import neighbours, with_differences
+from graticule_analysis.ir.geometric.optimiser.stages import Expander, Stager, Stages, WorkSpent
+from graticule_language.algebra.clifford import Blade
+from graticule_language.query import Database, query
+
+_EXPANDED_TERMS = 30_000
+_REWRITTEN_TERMS = 20_000
+_REWRITES_TRIED = 64
+_COMPARED_PAIRS = 60_000
+# Factoring seldom removes more than this share of a form's operations.
+_FACTORING_GAIN = 4
+
+
+@query
+def as_written(db: Database, problem: Problem) -> Circuit:
+    return circuit_of(Stager(problem, {}).stages(problem.goals))
+
+
+@query
+def possible_blades(db: Database, problem: Problem) -> tuple[Blade, ...]:
+    """Those on which a goal's coefficient is not seen to cancel."""
+    return tuple(blade for _, blade in Stager(problem, {}).stages(problem.goals).outputs)
+
+
+@query
+def cheapest(db: Database, problem: Problem) -> Circuit:
+    expanded, expander = [], Expander(problem)
+    expander.work_left = _EXPANDED_TERMS
+    with suppress(WorkSpent):
+        expanded.append(expander.stages(problem.goals))
+    staged = _best_staging(problem, Stager(problem, expander.values))
+    best = circuit_of(staged)
+    forms = [staged, *(form for form in expanded if form.outputs != staged.outputs)]
+    # Ties go to the earliest, since staged forms cancel least and so round best.
+    for form in forms:
+        plain = best if form is staged else circuit_of(form)
+        if plain.cost[0] < _FACTORING_GAIN * best.cost[0]:
+            best = min(best, plain, *map(circuit_of, _factorings(form)), key=_cost)
+    return min(best, as_written(db, problem), key=_cost)
+
+
+def _best_staging(problem: Problem, stager: Stager) -> Stages:
+    """Descends from the written formulas, one rewrite at a time."""
+    exact = Expander(problem)
+    relative = tuple(replace(g, formula=with_differences(g.formula, exact)) for g in problem.goals)
+    costs = {goals: circuit_of(stager.stages(goals)).cost for goals in (relative, problem.goals)}
+    stager.work_left = _REWRITTEN_TERMS
+    explored = None
+    with suppress(WorkSpent):
+        while (best := min(costs, key=costs.__getitem__)) != explored:
+            explored = best
+            for goals in _rewritten(best):
+                if goals not in costs and len(costs) < _REWRITES_TRIED:
+                    costs[goals] = circuit_of(stager.stages(goals)).cost
+    return stager.stages(min(costs, key=costs.__getitem__))
+
+
+def _rewritten(goals: Sequence[Goal]) -> Iterator[tuple[Goal, ...]]:
+    for position, goal in enumerate(goals):
+        for formula in neighbours(goal.formula):
+            yield (*goals[:position], replace(goal, formula=formula), *goals[position + 1 :])
+
+
+def _factorings(form: Stages) -> Iterator[Stages]:
+    shared = share_sums(form, _COMPARED_PAIRS)
+    yield shared
+    yield factor_variables(shared)
+    yield factor_variables(form)
+    yield scale_variables(form)
+
+
+def _cost(circuit: Circuit) -> tuple[int, int]:
+    return circuit.cost

@@ -1,0 +1,120 @@
+"""Norms, square roots and normalisation."""
+
+from collections.abc import Sequence
+
+from graticule_analysis.ir.geometric.elements import Element, iterate
+from graticule_analysis.ir.geometric.inverse import inverse
+from graticule_analysis.ir.geometric.reals import Real
+from graticule_analysis.ir.geometric.study import Square, is_complex, is_study
+from graticule_analysis.ir.model import Op, Value
+from graticule_language.algebra.clifford import SCALAR, Product, grade, reverse_sign
+
+# Each step gains a factor of four on the spread of the eigenvalues, and the last few converge.
+_ROOT_STEPS = 32
+_CONVERGED = 1e-6  # the step from here leaves an error of about its square
+
+
+def norm(x: Element) -> Real:
+    context = x.context
+    weighted = x.where(lambda blade: context.square_sign(blade) != 0)
+    if len(weighted.blades) <= 1:
+        return weighted.size()
+    square = context.product(Product.GEOMETRIC, (weighted, ~weighted), (SCALAR,)).scalar
+    is_definite = all(context.square_sign(b) == reverse_sign(b) for b in weighted.blades)
+    return (square if is_definite else abs(square)).sqrt()
+
+
+def normalize(x: Element) -> Element:
+    # From five dimensions an even x need not commute with x ~x, and only a factor on the left
+    # leaves it with x ~x = 1.
+    is_even = all(grade(blade) % 2 == 0 for blade in x.blades)
+    factor = _inverse_root(x.times(~x), "normalize")
+    return factor * x if is_even else x * factor
+
+
+def square_root(x: Element, operation: str = "sqrt") -> Element:
+    if square := _study_square(x):
+        return _study_root(x, square)[0]
+    gram = x.times(~x)
+    if not (is_study(gram) and gram.commutes_with(x)):
+        return _iterated_root(x, x, operation)
+    # x = s R for a Study number s and a unit R, and x + s points the way that 1 + R does.
+    scale = square_root(gram)
+    return square_root(scale) * _to_unit(x + scale, operation)
+
+
+def unit_square_root(x: Element, operation: str) -> Element:
+    """For an x with x ~x = 1."""
+    return _to_unit(x + 1, operation)
+
+
+def _to_unit(x: Element, operation: str) -> Element:
+    return _inverse_root(x.times(~x), operation) * x
+
+
+def _inverse_root(x: Element, operation: str) -> Element:
+    square = _study_square(x)
+    if square is None:
+        return _iterated_root(x, x.context.scalar(1), operation)
+    if not (square.can_be_negative or square.can_be_positive):
+        scale = 1 / x.scalar.sqrt()
+        return x.rest * (scale * scale * scale * -0.5) + scale
+    root, modulus = _study_root(x, square)
+    return (-root.rest + root.scalar) * (1 / modulus)
+
+
+def _study_square(x: Element) -> Square | None:
+    return Square.of(x.rest) if is_study(x) else None
+
+
+def _study_root(x: Element, square: Square) -> tuple[Element, Real]:
+    """The root with a positive scalar part, and the modulus of x."""
+    a = x.scalar
+    if not (square.can_be_negative or square.can_be_positive):
+        return x.rest * (0.5 / a.sqrt()) + a.sqrt(), a
+    modulus = (a * a - square.scalar).sqrt()
+    if is_complex(x):
+        return _complex_root(x, modulus), modulus
+    doubled = a + modulus
+    if square.can_be_negative:
+        # The same number, without the cancellation near a full turn.
+        doubled = (a < 0).choose(square.scalar / (a - modulus), doubled)
+    scalar = (doubled * 0.5).sqrt()
+    is_zero = a.is_zero() & x.rest.size().is_zero()
+    return x.rest * is_zero.choose(0, 0.5 / scalar) + scalar, modulus
+
+
+def _complex_root(x: Element, modulus: Real) -> Element:
+    """With only one plane to turn in, a negative number has a root too."""
+    (blade,) = x.rest.blades
+    a, b = x.scalar, x[blade]
+    larger = ((abs(a) + modulus) * 0.5).sqrt()
+    smaller = larger.is_zero().choose(0, b * 0.5 / larger)
+    real = (a < 0).choose(abs(smaller), larger)
+    imaginary = (a < 0).choose((b < 0).choose(-larger, larger), smaller)
+    return Element(x.context, {SCALAR: real.value, blade: imaginary.value})
+
+
+def _iterated_root(x: Element, numerator: Element, operation: str) -> Element:
+    """numerator / sqrt(x), by the product form of the Denman-Beavers iteration.
+
+    It is NaN if that does not converge, as when x has an eigenvalue of zero or less.
+    """
+    context, builder = x.context, x.context.builder
+    blades, scale = x.subalgebra(operation), x.spectral_bound()
+
+    def refine(_: Value, state: Sequence[Element]) -> Sequence[Element]:
+        remainder, root = state
+        reciprocal = inverse(remainder)
+        return ((remainder + reciprocal) * 0.25 + 0.5, root * ((reciprocal + 1) * 0.5))
+
+    def step(_: Value, state: Sequence[Element]) -> Sequence[Element]:
+        remainder, root, last_error = state
+        counts = builder.integer(0), builder.integer(1)
+        count = builder.emit(Op.SELECT, (last_error.scalar < _CONVERGED).value, *counts)
+        error = context.scalar((remainder - 1).size())
+        return (*iterate(count, blades, (remainder, root), refine), error)
+
+    start = (x * (1 / scale), numerator * (1 / scale.sqrt()), context.scalar(1))
+    _, root, last_error = iterate(builder.integer(_ROOT_STEPS), blades, start, step)
+    return root * (last_error.scalar < _CONVERGED).or_nan(1)
