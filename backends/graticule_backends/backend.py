@@ -1,0 +1,75 @@
+"""What a back end is given, and what it must offer."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NoReturn, Protocol
+
+from graticule_analysis.ir.arithmetic import NumberFormat
+from graticule_analysis.ir.interpreter import Budget, Kernel, Row
+from graticule_analysis.ir.model import Function
+from graticule_analysis.systems.network import Network
+from graticule_backends.artifacts import Artifacts
+from graticule_backends.errors import ProgramError
+from graticule_language.chips import Chip
+from graticule_language.diagnostics import Code, Diagnostic
+from graticule_language.places import Declaration, Place
+from graticule_language.query import Database
+from graticule_language.types import Number
+
+# Four bytes a character still leave room for a suffix in a file's name.
+_LONGEST_STEM = 60
+
+
+@dataclass(frozen=True, slots=True)
+class System:
+    network: Network
+    code: tuple[Function, ...]  # for each process; equal kernels share theirs
+
+    @property
+    def place(self) -> Place:
+        return self.network.place
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    db: Database
+    entry: Declaration
+    subject: Function | System
+    chip: Chip | None  # None for `reference`
+    number: NumberFormat
+    emit: str | None
+
+    @property
+    def stem(self) -> str:
+        """What the files of a build are named after."""
+        return self.entry.name[:_LONGEST_STEM]
+
+
+class Executable(Protocol):
+    """A function or kernel, ready to run. The interpreter's `Program` defines what these do."""
+
+    def call(self, rows: Sequence[Sequence[Number]], budget: Budget) -> Row: ...
+
+    def start(self, budget: Budget) -> Kernel: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Runner:
+    load: Callable[[Function, NumberFormat], Executable]
+    pace: int  # roughly the steps it takes in a second, from which the default limits follow
+    checks_inputs: bool = False  # against their types' facts and ranges
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Backend:
+    """Both functions raise ProgramError."""
+
+    build: Callable[[Job], Artifacts]
+    runner: Callable[[Job], Runner]
+    listings: tuple[str, ...] = ()  # what `--emit` may ask for, besides `ir`
+
+
+def refuse(place: Place, message: str, hint: str) -> NoReturn:
+    """Says that a target cannot do what was asked of it."""
+    raise ProgramError([Diagnostic(Code.CAPABILITY_MISSING, message, place, hint=hint)])

@@ -1,0 +1,1 @@
+"""The `cpu` family: scalar IR to native code, through LLVM and with no system compiler."""

@@ -1,0 +1,194 @@
+"""Translates a scalar body for one element at a time."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import cast
+
+from graticule_analysis.ir.model import Block, Buffer, Function, Op, Operation, Value
+from graticule_backends.cpu import arithmetic
+from graticule_backends.cpu.cells import Cells
+from graticule_backends.cpu.writer import I32, Kind, Operand, Routine, Variable, integer
+from graticule_language.places import Place
+from graticule_language.types import Scalar
+
+_ALIGNMENT = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    """Where a buffer is. With several lanes, each cell holds a vector."""
+
+    pointer: Operand
+    width: int  # of one lane of a cell, in bytes
+    lanes: int = 1
+
+    def cell(self, routine: Routine, index: Operand) -> Operand:
+        return routine.advance(self.pointer, index, integer(self.width * self.lanes, index.kind))
+
+
+class Arena:
+    """Hands out offsets in a block of memory that the caller provides."""
+
+    def __init__(self, start: int = 0) -> None:
+        self.size = start
+
+    def reserve(self, size: int) -> int:
+        alignment = min(_ALIGNMENT, size & -size or 1)
+        offset = self.size + -self.size % alignment
+        self.size = offset + size
+        return offset
+
+
+def checks(function: Function) -> tuple[Operation, ...]:
+    """Native code reports a failed check by its position here, counted from 1."""
+    return tuple(operation for operation in function.body.walk() if operation.op is Op.CHECK)
+
+
+def scalar_of(value: Value) -> Scalar:
+    return cast("Scalar", value.type)
+
+
+def buffer_of(value: Value) -> Buffer:
+    return cast("Buffer", value.type)
+
+
+class Translator(ABC):
+    """A subclass says where buffers live and what a failed check does."""
+
+    def __init__(self, routine: Routine, function: Function, cells: Cells) -> None:
+        self.routine = routine
+        self.function = function
+        self.cells = cells
+        self.buffers: dict[Value, Memory] = {}
+        self._operands: dict[Value, Operand] = {}
+        self._fused = arithmetic.multiply_adds(function.body)
+
+    def translate(self) -> None:
+        """The parameters' buffers must be in `buffers` already."""
+        self.block(self.function.body, self.function.place)
+
+    @abstractmethod
+    def allocate(self, buffer: Value) -> Memory: ...
+
+    @abstractmethod
+    def check(self, operation: Operation, condition: Operand) -> None: ...
+
+    def lanes(self, value: Value) -> int:
+        return 1
+
+    def define(self, value: Value, operand: Operand) -> None:
+        self._operands[value] = operand
+
+    def use(self, value: Value) -> Operand:
+        return self._operands[value]
+
+    def after_join(self, operation: Operation) -> None:  # noqa: B027
+        """Called wherever control may have come through any of the operation's blocks."""
+
+    def block(self, block: Block, place: Place) -> None:
+        for operation in block.operations:
+            self.operation(operation)
+
+    def operation(self, operation: Operation) -> None:
+        match operation.op:
+            case Op.CONSTANT:
+                (result,) = operation.results
+                self._operands[result] = self.cells.constant(operation.attribute, scalar_of(result))
+            case Op.TABLE:
+                self.buffers[operation.results[0]] = self._table(operation)
+            case Op.ALLOCATE:
+                self.buffers[operation.results[0]] = self.allocate(operation.results[0])
+            case Op.LOAD:
+                (buffer, cell), (result,) = operation.operands, operation.results
+                element = self.cells.stored(scalar_of(result))
+                loaded = self.load(self.buffers[buffer], self._index(cell), element)
+                self.define(result, self.from_memory(loaded))
+            case Op.STORE:
+                buffer, cell, value = operation.operands
+                self.store(self.buffers[buffer], self._index(cell), self.to_memory(self.use(value)))
+            case Op.CHECK:
+                self.check(operation, self.use(operation.operands[0]))
+            case Op.IF:
+                results = self.variables(operation.results)
+                self.branch(operation, self.use(operation.operands[0]), results)
+                self.read(operation.results, results)
+            case Op.FOR:
+                self._count(operation)
+            case _:
+                self.define(operation.results[0], self._compute(operation))
+
+    def load(self, memory: Memory, index: Operand, element: str) -> Operand:
+        return self.routine.load(Kind(element, memory.lanes), memory.cell(self.routine, index))
+
+    def store(self, memory: Memory, index: Operand, operand: Operand) -> None:
+        self.routine.store(operand, memory.cell(self.routine, index))
+
+    def from_memory(self, operand: Operand) -> Operand:
+        if operand.kind.element != "i8":
+            return operand
+        return self.routine.compare("icmp ne", operand, integer(0, operand.kind))
+
+    def to_memory(self, operand: Operand) -> Operand:
+        return self.routine.cast("zext", operand, "i8") if operand.kind.element == "i1" else operand
+
+    def branch(self, operation: Operation, condition: Operand, results: Sequence[Variable]) -> None:
+        labels, end = (self.routine.label(), self.routine.label()), self.routine.label()
+        self.routine.branch(condition, *labels)
+        for label, block in zip(labels, operation.blocks, strict=True):
+            self.routine.start(label)
+            self.block(block, operation.origin.place)
+            self.assign(results, block.results)
+            self.routine.jump(end)
+            self.after_join(operation)
+        self.routine.start(end)
+
+    def variables(self, values: Sequence[Value]) -> list[Variable]:
+        kinds = (Kind(self.cells.held(scalar_of(value)), self.lanes(value)) for value in values)
+        return [self.routine.variable(kind) for kind in kinds]
+
+    def assign(self, variables: Sequence[Variable], values: Sequence[Value]) -> None:
+        for variable, value in zip(variables, values, strict=True):
+            self.routine.assign(variable, self.use(value))
+
+    def read(self, values: Sequence[Value], variables: Sequence[Variable]) -> None:
+        for value, variable in zip(values, variables, strict=True):
+            self.define(value, self.routine.read(variable))
+
+    def _count(self, operation: Operation) -> None:
+        routine, (block,) = self.routine, operation.blocks
+        start, stop, *initial = operation.operands
+        variables = index, *carried = self.variables(block.parameters)
+        self.assign(variables, (start, *initial))
+        head, end = routine.label(), routine.label()
+        routine.enter(head)
+        self.after_join(operation)
+        routine.leave_unless(routine.compare("icmp slt", routine.read(index), self.use(stop)), end)
+        self.read(block.parameters, variables)
+        self.block(block, operation.origin.place)
+        self.assign(carried, block.results)
+        following = routine.binary("add nsw", self.use(block.parameters[0]), integer(1, I32))
+        routine.assign(index, following)
+        routine.jump(head)
+        routine.start(end)
+        self.after_join(operation)
+        self.read(operation.results, carried)
+
+    def _compute(self, operation: Operation) -> Operand:
+        fused = self._fused.get(operation)
+        lanes = self.lanes(operation.results[0])
+        values = fused.operands if fused else operation.operands
+        operands = [self.routine.widen(self.use(value), lanes) for value in values]
+        if fused:
+            return fused.compute(self.routine, operands)
+        real = self.cells.stored(Scalar.REAL)
+        return arithmetic.compute(self.routine, operation.op, operands, real)
+
+    def _index(self, cell: Value) -> Operand:
+        return self.routine.cast("sext", self.use(cell), "i64")
+
+    def _table(self, operation: Operation) -> Memory:
+        buffer = buffer_of(operation.results[0])
+        row = self.cells.rounded(operation.attribute, buffer.pattern)
+        contents = self.cells.buffer_codec(buffer).pack(*row)
+        return Memory(self.routine.module.table(contents), self.cells.width(buffer))

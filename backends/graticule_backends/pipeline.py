@@ -1,0 +1,112 @@
+"""Builds or runs a function or a system for a target. The caller has refused files with errors."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from graticule_analysis.code import function_code, kernel_code
+from graticule_analysis.ir.arithmetic import FLOAT32, FLOAT64, NumberFormat
+from graticule_analysis.ir.model import Function
+from graticule_analysis.systems.flatten import network
+from graticule_backends import reference, targets
+from graticule_backends.backend import Backend, Job, System, refuse
+from graticule_backends.errors import ProgramError, UsageError
+from graticule_backends.output import publish
+from graticule_backends.running.calls import run_calls
+from graticule_backends.running.ports import run_system
+from graticule_language import modules
+from graticule_language.diagnostics import Diagnostic, DiagnosticError
+from graticule_language.places import Declaration, Place
+from graticule_language.prose import listed, quoted
+from graticule_language.query import Database
+
+_FORMATS = {number.name: number for number in (FLOAT64, FLOAT32)}
+_NUMBERS = (*_FORMATS, "bfloat16", "posit8", "posit16", "posit32")
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    target: str = "cpu"
+    number: str | None = None
+    emit: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class RunResult:
+    output: object  # ready for `json.dumps`
+    notes: tuple[str, ...]
+
+
+def build(db: Database, entry: Declaration, options: Options, directory: Path) -> dict[str, object]:
+    """Writes the artifacts and gives the report. Raises ProgramError or UsageError."""
+    backend, job = _prepare(db, entry, options)
+    artifacts = backend.build(job)
+    files = {**artifacts.files, **(reference.ir_files(job) if job.emit == "ir" else {})}
+    summary = {"target": options.target, "name": entry.name, "number": job.number.name}
+    return publish(directory, files, {**summary, **artifacts.report})
+
+
+def run(
+    db: Database,
+    entry: Declaration,
+    options: Options,
+    data: object,
+    take: int | None = None,
+    steps: int | None = None,
+) -> RunResult:
+    """`data` is parsed JSON, and None stands for `{}`. Raises ProgramError or UsageError."""
+    for flag, value in (("--take", take), ("--steps", steps)):
+        if value is not None and value < 0:
+            raise UsageError(f"{flag} cannot be negative, but is {value}")
+    backend, job = _prepare(db, entry, options)
+    runner, data = backend.runner(job), {} if data is None else data
+    try:
+        if isinstance(job.subject, System):
+            output, notes = run_system(job.subject, runner, job.number, data, take, steps)
+            return RunResult(output, (*runner.notes, *notes))
+        return RunResult(run_calls(job.subject, runner, job.number, data, steps), runner.notes)
+    except DiagnosticError as error:
+        raise ProgramError([error.diagnostic]) from None
+
+
+def _prepare(db: Database, entry: Declaration, options: Options) -> tuple[Backend, Job]:
+    _choose("--number", options.number, _NUMBERS)
+    chip = targets.find_chip(db, entry.module, options.target)
+    subject = _lower(db, entry)
+    backend = targets.find_backend(chip, subject.place)
+    _choose(f"--emit for `{options.target}`", options.emit, (*backend.listings, "ir"))
+    number = _number_format(options, subject.place)
+    return backend, Job(db, entry, subject, chip, number, options.emit)
+
+
+def _choose(flag: str, choice: str | None, choices: tuple[str, ...]) -> None:
+    if choice is not None and choice not in choices:
+        known = listed((f"`{each}`" for each in choices), "or")
+        raise UsageError(f"{flag} takes {known}, not {quoted(choice)}")
+
+
+def _number_format(options: Options, entry: Place) -> NumberFormat:
+    name = options.number or FLOAT64.name
+    if name not in _FORMATS:
+        hint = f"use {listed((f'`--number {each}`' for each in _FORMATS), 'or')}"
+        refuse(entry, f"`{options.target}` cannot compute in {name}", hint)
+    return _FORMATS[name]
+
+
+def _lower(db: Database, entry: Declaration) -> Function | System:
+    keyword = modules.keyword(db, entry)
+    if keyword == "fn":
+        return _lowered(function_code(db, entry))
+    if keyword != "system":
+        what = f"`{entry.name}` is declared with `{keyword}`"
+        raise UsageError(f"{what}; only a `fn` or a `system` can be built or run")
+    flat = network(db, entry)
+    if flat is None:
+        raise UsageError(f"the system `{entry.name}` has errors; `graticule check` shows them")
+    code = (_lowered(kernel_code(db, process.kernel, True)) for process in flat.processes)
+    return System(flat, tuple(code))
+
+
+def _lowered(code: Function | Diagnostic) -> Function:
+    if isinstance(code, Diagnostic):
+        raise ProgramError([code])
+    return code

@@ -1,0 +1,64 @@
+"""Runs a function on one object of arguments, or on each of a list."""
+
+from dataclasses import replace
+
+from graticule_analysis.ir.arithmetic import NumberFormat
+from graticule_analysis.ir.interpreter import Budget, Row
+from graticule_analysis.ir.model import Function
+from graticule_backends.backend import Runner
+from graticule_backends.running.values import Decoder, describe, encode, names_of
+from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
+from graticule_language.display import show_type
+from graticule_language.prose import quoted
+
+# A function always ends, so by default it gets longer than a system that makes no progress.
+_DEFAULT_SECONDS = 10
+
+
+def run_calls(
+    function: Function, runner: Runner, number: NumberFormat, data: object, steps: int | None
+) -> object:
+    """`steps` is for all the calls together; the default is for each. Raises DiagnosticError."""
+    calls = enumerate(data) if isinstance(data, list) else [(None, data)]
+    inputs = [(index, _arguments(function, runner, number, each, index)) for index, each in calls]
+    program = runner.load(function, number)
+    shared = None if steps is None else Budget(steps)
+    results = []
+    for index, rows in inputs:
+        try:
+            row = program.call(rows, shared or Budget(_DEFAULT_SECONDS * runner.pace))
+        except DiagnosticError as error:
+            if index is None:
+                raise
+            message = f"{error.diagnostic.message}, with the input `[{index}]`"
+            raise DiagnosticError(replace(error.diagnostic, message=message)) from None
+        results.append({"result": encode(function.result, row)})
+    return results if isinstance(data, list) else results[0]
+
+
+def _arguments(
+    function: Function, runner: Runner, number: NumberFormat, data: object, index: int | None
+) -> list[Row]:
+    subject, prefix = (
+        ("the input", "") if index is None else (f"the input `[{index}]`", f"[{index}].")
+    )
+    names = [parameter.name for parameter in function.parameters]
+    hint = f"the parameters of `{function.name}` are {names_of(names)}"
+    if not isinstance(data, dict):
+        message = f"{subject} should be an object of arguments by name, but is {describe(data)}"
+        raise DiagnosticError(Diagnostic(Code.TYPE_MISMATCH, message, function.place, hint=hint))
+    for key in data:
+        if key not in names:
+            message = f"{subject} has {quoted(key)}, which is not a parameter of `{function.name}`"
+            raise DiagnosticError(Diagnostic(Code.UNKNOWN_NAME, message, function.place, hint=hint))
+    rows = []
+    for parameter in function.parameters:
+        name, place = parameter.name, parameter.place
+        if name not in data:
+            message = (
+                f"{subject} has no value for the parameter `{name}: {show_type(parameter.type)}`"
+            )
+            raise DiagnosticError(Diagnostic(Code.TYPE_MISMATCH, message, place, hint=hint))
+        decoder = Decoder(place, number, runner.checks_inputs)
+        rows.append(decoder.row(parameter.type, data[name], prefix + name))
+    return rows

@@ -1,0 +1,89 @@
+"""Finds the back end for a target's name."""
+
+from collections.abc import Callable, Mapping
+
+from graticule_analysis.ir.interpreter import Program
+from graticule_backends import reference
+from graticule_backends.artifacts import Artifacts
+from graticule_backends.backend import Backend, Job, Runner, System, refuse
+from graticule_backends.errors import UsageError
+from graticule_language import modules
+from graticule_language.chips import Chip, Family
+from graticule_language.elaborate.chips import chip
+from graticule_language.imports import BUILT_IN_CHIPS, used_modules
+from graticule_language.names import lookup
+from graticule_language.places import Declaration, Place
+from graticule_language.prose import listed, quoted
+from graticule_language.query import Database
+
+REFERENCE = "reference"
+
+
+def _cpu() -> Backend:
+    from graticule_backends.cpu.backend import BACKEND
+
+    return BACKEND
+
+
+def _mesh() -> Backend:
+    from graticule_backends.mesh import build_system
+
+    def build(job: Job) -> Artifacts:
+        if job.chip is None or not isinstance(job.subject, System):
+            message = f"`{job.entry.name}` is a function, and a mesh chip hosts only systems"
+            hint = "call it from a kernel of a system, or use `--target cpu`"
+            refuse(job.subject.place, message, hint)
+        return build_system(job.db, job.subject.network, job.chip)
+
+    def runner(job: Job) -> Runner:
+        build(job)
+        note = "the system was placed on the chip, and then its kernels were run by the interpreter"
+        return Runner(Program, reference.PACE, notes=(note,))
+
+    return Backend(build, runner)
+
+
+# Each is imported only when it is wanted, since it brings LLVM or a solver with it.
+_BACKENDS: Mapping[Family, Callable[[], Backend]] = {Family.CPU: _cpu, Family.MESH: _mesh}
+
+
+def find_chip(db: Database, module: str, target: str) -> Chip | None:
+    """The chip that a module knows by this name, or None for `reference`."""
+    if target == REFERENCE:
+        return None
+    declaration = _chip_named(db, module, target)
+    if declaration is None:
+        known = listed((f"`{name}`" for name in _known_targets(db, module)), "and")
+        raise UsageError(f"there is no target {quoted(target)}; the targets are {known}")
+    found = chip(db, declaration)
+    if found is None:
+        raise UsageError(f"the chip {quoted(target)} has errors; `graticule check` shows them")
+    return found
+
+
+def find_backend(target: Chip | None, entry: Place) -> Backend:
+    if target is None:
+        return reference.BACKEND
+    if target.family not in _BACKENDS:
+        message = f"there is no back end for `{target.name}`, a chip of the {target.family} family"
+        refuse(entry, message, "use `cpu` or `reference` or, for a system, a grid chip of your own")
+    return _BACKENDS[target.family]()
+
+
+def _chip_named(db: Database, module: str, name: str) -> Declaration | None:
+    """A function that happens to be called `cpu` does not hide the target."""
+    for scope in (module, BUILT_IN_CHIPS):
+        declaration = lookup(db, scope, name)
+        if declaration is not None and modules.keyword(db, declaration) == "chip":
+            return declaration
+    return None
+
+
+def _known_targets(db: Database, module: str) -> list[str]:
+    names = (
+        declaration.name
+        for path in (*used_modules(db, module), BUILT_IN_CHIPS)
+        for declaration in modules.declarations(db, path)
+        if _chip_named(db, module, declaration.name) == declaration
+    )
+    return [REFERENCE, *dict.fromkeys(names)]

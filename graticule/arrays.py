@@ -1,0 +1,137 @@
+"""Python values as NumPy arrays, one for each leaf of a type."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graticule_backends.cpu.streams import Stream, streams
+from graticule_language import types
+from graticule_language.display import show_type
+from graticule_language.prose import counted, listed
+from graticule_language.types import Scalar, Type
+
+Array = NDArray[Any]
+DType = np.dtype[Any]
+
+FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+_INT, _BOOL = np.dtype(np.int32), np.dtype(np.bool_)
+_INT_RANGE = np.iinfo(_INT)
+_ACCEPTED_KINDS = {Scalar.REAL: "fiu", Scalar.INT: "iu", Scalar.BOOL: "b"}
+_CONTENTS = {Scalar.REAL: "real numbers", Scalar.INT: "integers", Scalar.BOOL: "booleans"}
+
+
+@dataclass(frozen=True, slots=True)
+class Leaf:
+    """One of the arrays of a call."""
+
+    name: str  # `m`, `body.mass`, `out[0]`
+    stream: Stream
+
+    def dtype(self, real: DType) -> DType:
+        scalar = self.stream.scalar
+        return real if scalar is Scalar.REAL else _INT if scalar is Scalar.INT else _BOOL
+
+    def describe(self) -> str:
+        shape = ", ".join(["...", *map(str, self.stream.shape)])
+        blades = f" as {', '.join(self.stream.blades)}" if self.stream.blades else ""
+        return f"shape ({shape}), holding {show_type(self.stream.leaf)}{blades}"
+
+    def batch_shape(self, array: Array) -> tuple[int, ...]:
+        rank = array.ndim - len(self.stream.shape)
+        if rank < 0 or array.shape[rank:] != self.stream.shape:
+            raise ValueError(f"`{self.name}` must have {self.describe()}, but has {array.shape}")
+        return array.shape[:rank]
+
+    def convert(self, value: object, real: DType) -> Array:
+        """An array of the exact dtype, which is `value` itself if that will do."""
+        try:
+            array = np.asarray(value)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"`{self.name}` is not an array: {error}") from None
+        scalar, dtype = self.stream.scalar, self.dtype(real)
+        if array.dtype == dtype:
+            return array
+        if not self._accepts(array):
+            found = array.dtype if array.ndim else type(value).__name__
+            raise TypeError(f"`{self.name}` must hold {_CONTENTS[scalar]}, not {found}")
+        if scalar is Scalar.INT and array.size:
+            for extreme in (int(array.min()), int(array.max())):
+                if not _INT_RANGE.min <= extreme <= _INT_RANGE.max:
+                    raise ValueError(f"`{self.name}` holds {extreme}, too large for a 32-bit int")
+        return array.astype(dtype)
+
+    def _accepts(self, array: Array) -> bool:
+        if array.dtype.kind == "O" and self.stream.scalar is not Scalar.BOOL:
+            # NumPy keeps an integer past 64 bits as an object.
+            return all(type(item) is int for item in array.flat)
+        return array.dtype.kind in _ACCEPTED_KINDS[self.stream.scalar] or not array.size
+
+
+def leaves_of(name: str, type_: Type) -> list[Leaf]:
+    return [Leaf(name + "".join(map(_step, stream.path)), stream) for stream in streams(type_)]
+
+
+def real_dtype(leaves: Sequence[Leaf], values: Sequence[object]) -> DType | None:
+    """The precision that NumPy's floats among the values ask for. Python's numbers ask for none."""
+    found = None
+    for leaf, value in zip(leaves, values, strict=True):
+        dtype = getattr(value, "dtype", None)
+        if isinstance(dtype, np.dtype) and dtype.kind == "f" and leaf.stream.scalar is Scalar.REAL:
+            if dtype.itemsize > FLOAT32.itemsize:
+                return FLOAT64
+            found = FLOAT32
+    return found
+
+
+def is_single(type_: Type) -> bool:
+    """Whether its value is one array, rather than a tuple or a dict."""
+    return not isinstance(_without_arrays(type_), types.Tuple | types.Struct)
+
+
+def take_apart(type_: Type, value: object, name: str) -> Iterator[object]:
+    match _without_arrays(type_):
+        case types.Tuple(items):
+            if not isinstance(value, tuple | list) or len(value) != len(items):
+                raise TypeError(f"`{name}` must be a tuple of {counted(len(items), 'item')}")
+            for index, (item, part) in enumerate(zip(items, value, strict=True)):
+                yield from take_apart(item, part, name + _step(index))
+        case types.Struct(names=names, items=items):
+            fields = _fields(value)
+            if set(fields) != set(names):
+                wanted = listed(map(repr, names))
+                raise TypeError(f"`{name}` must be a dict with exactly the keys {wanted}")
+            for field, item in zip(names, items, strict=True):
+                yield from take_apart(item, fields[field], name + _step(field))
+        case _:
+            yield value
+
+
+def put_together(type_: Type, arrays: Iterable[Array]) -> object:
+    """An array without axes becomes a NumPy scalar."""
+    rest = iter(arrays)
+    match _without_arrays(type_):
+        case types.Tuple(items):
+            return tuple(put_together(item, rest) for item in items)
+        case types.Struct(names=names, items=items):
+            return {name: put_together(item, rest) for name, item in zip(names, items, strict=True)}
+    array = next(rest)
+    return array if array.ndim else array[()]
+
+
+def _fields(value: object) -> Mapping[str, object]:
+    if isinstance(value, np.ndarray | np.void) and value.dtype.names:
+        return {name: value[name] for name in value.dtype.names}
+    return value if isinstance(value, Mapping) else {}
+
+
+def _without_arrays(type_: Type) -> Type:
+    while isinstance(type_, types.Array):
+        type_ = type_.element
+    return type_
+
+
+def _step(key: str | int) -> str:
+    return f"[{key}]" if isinstance(key, int) else f".{key}"
