@@ -14,6 +14,7 @@ from graticule_analysis.ir.geometric.optimiser.search import as_written, cheapes
 from graticule_analysis.ir.geometric.reals import Real
 from graticule_analysis.ir.geometric.tables import CayleyTable, cayley_table, looped_product
 from graticule_analysis.ir.model import Value
+from graticule_language import limits
 from graticule_language.algebra.clifford import SCALAR, Algebra, Blade, Product, reverse_sign
 from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
 from graticule_language.query import Database
@@ -48,6 +49,7 @@ class Context:
     def table(
         self, product: Product, lefts: Blades, rights: Blades, wanted: Blades | None = None
     ) -> CayleyTable:
+        self._check_pairs(len(lefts) * min(len(rights), len(rights if wanted is None else wanted)))
         return cayley_table(self.db, self.algebra, product, lefts, rights, wanted)
 
     def square_sign(self, blade: Blade) -> int:
@@ -69,7 +71,20 @@ class Context:
 
     def blades_of(self, product: Product, left: Element, right: Element) -> Blades:
         """Those of the product whose coefficients do not cancel. Nothing is emitted."""
+        self._check_pairs(len(left.coefficients) * len(right.coefficients))
         return possible_blades(self.db, self._problem(product, (left, right), None)[1])
+
+    def error(self, code: Code, message: str) -> DiagnosticError:
+        hint = "give the value a type with fewer blades, or work in a smaller algebra"
+        return DiagnosticError(Diagnostic(code, message, self.builder.origin.place, hint=hint))
+
+    def _check_pairs(self, pairs: int) -> None:
+        if pairs > limits.BLADE_PAIRS:
+            raise self.error(
+                Code.LIMIT_EXCEEDED,
+                f"this needs a product of {pairs:,} pairs of blades, "
+                f"and the limit is {limits.BLADE_PAIRS:,}",
+            )
 
     def _problem(
         self, product: Product, factors: Sequence[Element], wanted: Blades | None
@@ -187,9 +202,7 @@ class Element:
             f"and its powers span more than the {_SUBALGEBRA_BLADES} blades that the general "
             "method supports"
         )
-        hint = "give the value a type with fewer blades, or work in a smaller algebra"
-        place = self.context.builder.origin.place
-        return DiagnosticError(Diagnostic(Code.CAPABILITY_MISSING, message, place, hint=hint))
+        return self.context.error(Code.CAPABILITY_MISSING, message)
 
     def _of(self, reals: Mapping[Blade, Real]) -> Element:
         return Element(self.context, {blade: real.value for blade, real in reals.items()})

@@ -1,5 +1,6 @@
 """Inverses and whole powers."""
 
+import math
 from collections.abc import Callable, Iterator
 
 from graticule_analysis.ir.geometric.elements import Blades, Element
@@ -26,6 +27,8 @@ def power(x: Element, exponent: int) -> Element:
 
 
 def inverse(x: Element) -> Element:
+    if x.context.builder.known(x.spectral_bound().value) == 0:
+        return x * math.nan  # its products would cancel, and take the infinities with them
     conjugations = _conjugations_to_scalar(x)
     return _by_elimination(x) if conjugations is None else _by_conjugates(x, conjugations)
 

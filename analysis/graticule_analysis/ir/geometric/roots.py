@@ -19,7 +19,7 @@ def norm(x: Element) -> Real:
     weighted = x.where(lambda blade: context.square_sign(blade) != 0)
     if len(weighted.blades) <= 1:
         return weighted.size()
-    square = context.product(Product.GEOMETRIC, (weighted, ~weighted), (SCALAR,)).scalar
+    square = _scalar_product(weighted, ~weighted)
     is_definite = all(context.square_sign(b) == reverse_sign(b) for b in weighted.blades)
     return (square if is_definite else abs(square)).sqrt()
 
@@ -40,16 +40,25 @@ def square_root(x: Element, operation: str = "sqrt") -> Element:
         return _iterated_root(x, x, operation)
     # x = s R for a Study number s and a unit R, and x + s points the way that 1 + R does.
     scale = square_root(gram)
-    return square_root(scale) * _to_unit(x + scale, operation)
+    return square_root(scale) * _halfway(x, scale, operation)
 
 
 def unit_square_root(x: Element, operation: str) -> Element:
     """For an x with x ~x = 1."""
-    return _to_unit(x + 1, operation)
+    return _halfway(x, x.context.scalar(1), operation)
 
 
-def _to_unit(x: Element, operation: str) -> Element:
-    return _inverse_root(x.times(~x), operation) * x
+def _halfway(x: Element, scale: Element, operation: str) -> Element:
+    """x + scale made unit, where scale² = x ~x."""
+    a, s = x.scalar, scale.scalar
+    # Near a full turn a + s cancels, but s² - a² follows from the other coefficients.
+    excess = _scalar_product(x.rest, ~x.rest) - _scalar_product(scale.rest, scale.rest)
+    middle = x.rest + scale.rest + (a < 0).choose(excess / (s - a), a + s)
+    return _inverse_root(middle.times(~middle), operation) * middle
+
+
+def _scalar_product(left: Element, right: Element) -> Real:
+    return left.context.product(Product.GEOMETRIC, (left, right), (SCALAR,)).scalar
 
 
 def _inverse_root(x: Element, operation: str) -> Element:
