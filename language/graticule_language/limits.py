@@ -6,10 +6,13 @@ BASIS_VECTORS = 12
 BLADE_PAIRS = 300_000  # in one product
 VALUE_SCALARS = 1_000_000  # in one value
 TYPE_DEPTH = 64
+TYPE_PARTS = 4_096  # fields and items, in one type
 UNIT_EXPONENT = 1_000
+CONSTANT_EXPONENT = 1_000_000
 EMITTED_OPERATIONS = 400_000  # in one function or kernel, calls inlined
 CONSTANT_STEPS = 2_000_000  # to evaluate one constant
 SYSTEM_NODES = 100_000
+CHANNEL_DEPTH = 100_000_000
 CHIP_NODES = 1_000_000
 
 # Enough interpreter frames to walk the deepest expression allowed.

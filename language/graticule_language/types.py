@@ -8,6 +8,7 @@ from enum import Enum
 from fractions import Fraction
 from functools import cached_property
 
+from graticule_language import limits
 from graticule_language.algebra.clifford import (
     REALS,
     SCALAR,
@@ -219,3 +220,26 @@ def scalars(type_: Type) -> tuple[Scalar, ...]:
         case Array(element, length):
             return scalars(element) * length
     raise ValueError(f"{type_} is not stored")
+
+
+def oversize(type_: Type) -> str | None:
+    """Which limit a type is past, if any. It stops early: shared parts can hide a huge tree."""
+    pending = [(type_, 1, 0)]
+    scalars_seen = parts_seen = 0
+    while pending:
+        part, copies, depth = pending.pop()
+        parts_seen += 1
+        match part:
+            case Tuple(items) | Struct(items=items):
+                pending.extend((item, copies, depth + 1) for item in items)
+            case Array(element, length):
+                pending.append((element, copies * length, depth + 1))
+            case _:
+                scalars_seen += copies * scalar_count(part)
+        if depth > limits.TYPE_DEPTH or parts_seen > limits.TYPE_PARTS:
+            return (
+                f"a type is limited to {limits.TYPE_PARTS:,} parts, nested {limits.TYPE_DEPTH} deep"
+            )
+        if scalars_seen > limits.VALUE_SCALARS:
+            return f"a value is limited to {limits.VALUE_SCALARS:,} numbers"
+    return None

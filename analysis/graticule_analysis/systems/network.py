@@ -10,7 +10,7 @@ from graticule_language.types import Direction, Number, Type
 
 @dataclass(frozen=True, slots=True)
 class Channel:
-    """A channel, or a port of the outermost system: the outside writes an `in` and reads an `out`."""
+    """A channel, or a port of the outermost system, whose other end is the outside."""
 
     name: str  # `mid`, `c[2]`, `inner.mid`
     family: str  # the name without its own indices, shared by the channels of one declaration

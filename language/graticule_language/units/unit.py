@@ -10,6 +10,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TypeVar
 
+from graticule_language import limits
 from graticule_language.places import Declaration
 
 K = TypeVar("K")
@@ -117,6 +118,14 @@ def conversion(source: Unit, target: Unit) -> tuple[Fraction, Fraction]:
         return Fraction(1), Fraction(0)
     shift = source.offset - target.offset
     return (source / target).factor, shift / target.factor if shift else shift
+
+
+def is_within_limits(unit: Unit) -> bool:
+    """Whether its exponents are small enough for its size to be worked out quickly."""
+    return all(
+        max(abs(power.numerator) // power.denominator, power.denominator) <= limits.UNIT_EXPONENT
+        for _, power in unit.plain.powers
+    )
 
 
 def collect(powers: Iterable[tuple[K, Exponent]]) -> list[tuple[K, Exponent]]:

@@ -1,0 +1,83 @@
+"""Finds declarations that depend on themselves.
+
+This looks only at names, before anything is elaborated, so the answer does not depend on which
+declaration of a cycle was asked about first, and no query ever waits on itself.
+"""
+
+from collections.abc import Iterator, Mapping
+
+from graticule_language.modules import declarations, parsed
+from graticule_language.names import Namespace, own_blade_algebras, resolve
+from graticule_language.places import Declaration
+from graticule_language.query import Database, query
+from graticule_language.syntax import tree
+from graticule_language.syntax.free_names import free_names
+
+
+@query
+def _references(db: Database, declaration: Declaration) -> tuple[Declaration, ...]:
+    """The declarations of the same module that this one names."""
+    item: tree.Item | None = parsed(db, declaration).item
+    if item is None:
+        return ()
+    path = declaration.module
+    items, units = free_names(item)
+    found = [resolve(db, path, Namespace.UNITS, name) for name in units]
+    for name in items:
+        meaning = resolve(db, path, Namespace.ITEMS, name)
+        might_be_blade = meaning is None and name.startswith("e")
+        found.extend(own_blade_algebras(db, path) if might_be_blade else [meaning])
+    return tuple(each for each in found if isinstance(each, Declaration) and each.module == path)
+
+
+@query
+def _cycles(db: Database, path: str) -> Mapping[Declaration, frozenset[Declaration]]:
+    graph = {each: _references(db, each) for each in declarations(db, path)}
+    return {
+        member: component
+        for component in _strongly_connected(graph)
+        for member in component
+        if len(component) > 1 or member in graph[member]
+    }
+
+
+@query
+def cycle_through(db: Database, declaration: Declaration) -> frozenset[Declaration]:
+    """Those that both depend on `declaration` and are depended on by it; usually none."""
+    return _cycles(db, declaration.module).get(declaration, frozenset())
+
+
+def _strongly_connected(
+    graph: Mapping[Declaration, tuple[Declaration, ...]],
+) -> Iterator[frozenset[Declaration]]:
+    """Kosaraju's algorithm. NetworkX has one too, but takes too long to import."""
+    users: dict[Declaration, list[Declaration]] = {each: [] for each in graph}
+    for user, used in graph.items():
+        for each in used:
+            users[each].append(user)
+    unassigned = set(graph)
+    for root in reversed(_postorder(graph)):
+        if root not in unassigned:
+            continue
+        unassigned.remove(root)
+        component = [root]
+        for member in component:
+            fresh = unassigned.intersection(users[member])
+            unassigned -= fresh
+            component.extend(fresh)
+        yield frozenset(component)
+
+
+def _postorder(graph: Mapping[Declaration, tuple[Declaration, ...]]) -> list[Declaration]:
+    order: list[Declaration] = []
+    seen: set[Declaration] = set()
+    pending = [(root, False) for root in graph]
+    while pending:
+        declaration, finished = pending.pop()
+        if finished:
+            order.append(declaration)
+        elif declaration not in seen:
+            seen.add(declaration)
+            pending.append((declaration, True))
+            pending.extend((each, False) for each in graph[declaration])
+    return order

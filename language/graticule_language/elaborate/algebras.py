@@ -1,0 +1,110 @@
+"""`algebra` declarations, and names that mean blades."""
+
+from dataclasses import replace
+
+from graticule_language import limits, names
+from graticule_language.algebra.clifford import Algebra, grade
+from graticule_language.diagnostics import Code, Diagnostic
+from graticule_language.elaborate import constants, declarations, units
+from graticule_language.elaborate.context import Context
+from graticule_language.hypergraph import Rule, SignedBlade, Vertex
+from graticule_language.modules import keyword
+from graticule_language.names import Namespace
+from graticule_language.places import Declaration, Place, Span
+from graticule_language.prose import listed
+from graticule_language.syntax import tree
+
+
+def declare(context: Context, item: tree.Algebra) -> Algebra | None:
+    counts = _signature(context, item.signature)
+    if counts is None:
+        return None
+    algebra = Algebra.clifford(context.declaration, *counts)
+    vector_units = list(algebra.vector_units)
+    for entry in item.units:
+        unit = units.unit(context, entry.unit)
+        blade, _ = algebra.parse_blade(entry.vector.text) or (0, 1)
+        vector = blade.bit_length() - 1
+        if grade(blade) != 1 or algebra.squares[vector]:
+            context.report(
+                Code.DIMENSION_MISMATCH,
+                f"only a null basis vector can have a unit, and `{entry.vector.text}` is not one",
+                entry.vector.span,
+                "any other squares to the plain number 1 or -1",
+            )
+            return None
+        if unit is None:
+            return None
+        vector_units[vector] = unit
+    return replace(algebra, vector_units=tuple(vector_units))
+
+
+def no_such_blade(algebra: Algebra, name: str, place: Place) -> Diagnostic:
+    vectors = listed(f"`{algebra.blade_name(1 << vector)}`" for vector in range(algebra.size))
+    return Diagnostic(
+        Code.UNKNOWN_NAME,
+        f"`{algebra.name}` has no blade called `{name}`",
+        place,
+        hint=f"its basis vectors are {vectors}, and a blade names each at most once",
+    )
+
+
+def qualified_blade(context: Context, of: Declaration, name: tree.Name, span: Span) -> Vertex:
+    """`G3.e12`."""
+    algebra = declarations.definition(context.db, of)
+    if not isinstance(algebra, Algebra):
+        return context.lost(span)
+    if parsed := algebra.parse_blade(name.text):
+        return context.add(Rule.BLADE, span, detail=SignedBlade(algebra, *parsed))
+    context.diagnostics.append(no_such_blade(algebra, name.text, context.place(name.span)))
+    return context.lost(span)
+
+
+def bare_blade(
+    context: Context, offered: tuple[Declaration, ...], name: str, span: Span
+) -> Vertex | None:
+    """`e12`, where a `blades` declaration makes that a name. A bare `e` is left to the user."""
+    if not name.startswith("e") or name == "e":
+        return None
+    for declaration in offered:
+        usable = context.may_follow(declaration, span)
+        algebra = declarations.definition(context.db, declaration) if usable else None
+        if not isinstance(algebra, Algebra):
+            return context.lost(span)
+        if parsed := algebra.parse_blade(name):
+            return context.add(Rule.BLADE, span, detail=SignedBlade(algebra, *parsed))
+    return None
+
+
+def qualified_spellings(context: Context, name: str) -> list[str]:
+    """What an unknown name that looks like a blade may have meant."""
+    if not (name.startswith("e") and name[1:].isdecimal()):
+        return []
+    visible = names.visible(context.db, context.declaration.module, Namespace.ITEMS)
+    offered = names.blade_algebras(context.db, context.declaration.module)
+    return [
+        f"{each.name}.{name}"
+        for each in visible
+        if keyword(context.db, each) == "algebra" and each not in offered
+    ][:1]
+
+
+def _signature(context: Context, signature: tree.Expression) -> tuple[int, int, int] | None:
+    match signature:
+        case tree.Call(callee=tree.Name(text="clifford"), arguments=(_, _, _) as arguments):
+            role = "the number of basis vectors"
+            positive, negative, null = (
+                constants.count(context, each.value, role, 0, limits.BASIS_VECTORS)
+                for each in arguments
+            )
+        case _:
+            hint = "the three numbers count the basis vectors that square to +1, -1 and 0"
+            context.report(Code.SYNTAX, "an algebra is `clifford(p, q, r)`", signature.span, hint)
+            return None
+    if positive is None or negative is None or null is None:
+        return None
+    if (size := positive + negative + null) > limits.BASIS_VECTORS:
+        message = f"this algebra has {size} basis vectors, and the limit is {limits.BASIS_VECTORS}"
+        context.report(Code.LIMIT_EXCEEDED, message, signature.span)
+        return None
+    return positive, negative, null

@@ -1,0 +1,97 @@
+"""`chip` declarations."""
+
+from graticule_language import limits
+from graticule_language.chips import Chip, Family, Grid
+from graticule_language.diagnostics import Code
+from graticule_language.elaborate import constants, declarations
+from graticule_language.elaborate.context import Context
+from graticule_language.places import Declaration
+from graticule_language.prose import listed
+from graticule_language.query import Database
+from graticule_language.syntax import tree
+from graticule_language.units.built_in import built_in_unit
+
+_UNITS = {"memory": "B", "link_energy": "J", "link_latency": "s"}
+_SETTINGS = ("topology", "family", "slots", *_UNITS)
+
+
+def chip(db: Database, declaration: Declaration) -> Chip | None:
+    """None if the declaration is not a chip, or has errors."""
+    definition = declarations.definition(db, declaration)
+    return definition if isinstance(definition, Chip) else None
+
+
+def declare(context: Context, item: tree.Described) -> Chip | None:
+    settings = _settings(context, item)
+    grid = None
+    if "topology" in settings:
+        grid = _topology(context, settings["topology"].value)
+    else:
+        message = f"the chip `{item.name.text}` needs a topology"
+        context.report(Code.SYNTAX, message, item.name.span, "as in `topology = grid(3, 3);`")
+    family = _family(context, settings["family"].value) if "family" in settings else Family.MESH
+    if family is Family.MESH and grid is None and context.is_whole:
+        message = "a mesh chip has tiles, so its topology is `grid(columns, rows)`"
+        context.report(Code.TYPE_MISMATCH, message, settings["topology"].value.span)
+    slots: int | None = 1
+    if "slots" in settings:
+        slots = constants.count(context, settings["slots"].value, "`slots`", 1, 2**31 - 1)
+    memory, energy, latency = (_amount(context, settings.get(name)) for name in _UNITS)
+    if not context.is_whole or slots is None or family is None:
+        return None
+    places = tuple((name, context.place(each.value.span)) for name, each in settings.items())
+    size = None if memory is None else int(memory)
+    return Chip(context.declaration, family, grid, size, slots, energy, latency, places)
+
+
+def _settings(context: Context, item: tree.Described) -> dict[str, tree.Setting]:
+    settings: dict[str, tree.Setting] = {}
+    for setting in item.settings:
+        name = setting.name
+        if name.text not in _SETTINGS:
+            context.report_unknown("chip setting", name, _SETTINGS)
+        elif settings.setdefault(name.text, setting) is not setting:
+            context.report_repeat("a setting", name, settings[name.text].name.span)
+    for requirement in item.requirements:
+        context.report(Code.SYNTAX, "a chip has settings, not requirements", requirement.span)
+    return settings
+
+
+def _topology(context: Context, value: tree.Expression) -> Grid | None:
+    match value:
+        case tree.Call(callee=tree.Name(text="shared"), arguments=()):
+            return None
+        case tree.Call(callee=tree.Name(text="grid"), arguments=(_, _) as arguments):
+            columns, rows = (
+                constants.count(context, each.value, "a grid's side", 1, limits.CHIP_NODES) or 1
+                for each in arguments
+            )
+            if columns * rows > limits.CHIP_NODES:
+                message = (
+                    f"this is {columns * rows:,} nodes, and the limit is {limits.CHIP_NODES:,}"
+                )
+                context.report(Code.LIMIT_EXCEEDED, message, value.span)
+            return Grid(columns, rows)
+    message = "a topology is `grid(columns, rows)`, or `shared()` for a chip without tiles"
+    context.report(Code.UNKNOWN_NAME, message, value.span)
+    return None
+
+
+def _family(context: Context, value: tree.Expression) -> Family | None:
+    if isinstance(value, tree.Name) and value.text in list(Family):
+        return Family(value.text)
+    families = listed((f"`{family}`" for family in Family), "or")
+    context.report(Code.UNKNOWN_NAME, f"a family is {families}", value.span)
+    return None
+
+
+def _amount(context: Context, setting: tree.Setting | None) -> float | None:
+    if setting is None:
+        return None
+    role = f"`{setting.name.text}`"
+    amount = constants.in_unit(
+        context, setting.value, role, built_in_unit(_UNITS[setting.name.text])
+    )
+    if amount is not None and amount < 0:
+        context.report(Code.TYPE_MISMATCH, f"{role} cannot be negative", setting.value.span)
+    return amount

@@ -1,0 +1,181 @@
+"""The state of one declaration's elaboration: the graph so far, and the names in scope."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from typing import Any
+
+from graticule_language import names
+from graticule_language.cycles import cycle_through
+from graticule_language.diagnostics import Code, Diagnostic, Fix, Label, Severity
+from graticule_language.elaborate.results import Mention
+from graticule_language.hypergraph import Edge, Reach, Region, Rule, Vertex
+from graticule_language.modules import declaration_text
+from graticule_language.names import Ambiguous, Module, Namespace
+from graticule_language.places import Declaration, Place, Span
+from graticule_language.prose import listed
+from graticule_language.query import Database
+from graticule_language.syntax import tree
+
+
+@dataclass(frozen=True, slots=True)
+class Local:
+    vertex: Vertex
+    span: Span
+
+
+class Context:
+    def __init__(self, db: Database, declaration: Declaration) -> None:
+        self.db = db
+        self.declaration = declaration
+        self.text = declaration_text(db, declaration)
+        self.edges: dict[Vertex, Edge] = {}
+        self.diagnostics: list[Diagnostic] = []
+        self.mentions: list[Mention] = []
+        self.chips: list[tuple[Declaration, Place]] = []
+        self.locals: dict[str, Local] = {}
+        self.versions: dict[Vertex, Vertex] = {}  # each variable's current vertex
+        self.order: list[Vertex] = []
+        self.is_whole = True
+        self._reported_cycle = False
+
+    def place(self, span: Span) -> Place:
+        return Place(self.declaration, span)
+
+    def add(
+        self,
+        rule: Rule,
+        span: Span,
+        *sources: Vertex,
+        detail: Any = None,
+        regions: tuple[Region, ...] = (),
+        reach: Reach = Reach.EVERYWHERE,
+    ) -> Vertex:
+        vertex = len(self.edges)
+        self.edges[vertex] = Edge(rule, span, sources, detail, regions, reach=reach)
+        self.order.append(vertex)
+        return vertex
+
+    def feed_back(self, vertex: Vertex, later: Vertex) -> None:
+        edge = self.edges[vertex]
+        self.edges[vertex] = replace(edge, feedback=(*edge.feedback, later))
+
+    def rule(self, vertex: Vertex) -> Rule:
+        return self.edges[vertex].rule
+
+    def lost(self, span: Span, *sources: Vertex) -> Vertex:
+        """Stands for something whose error is reported elsewhere."""
+        self.is_whole = False
+        return self.add(Rule.ERROR, span, *sources)
+
+    def report(
+        self,
+        code: Code,
+        message: str,
+        span: Span,
+        hint: str | None = None,
+        fixes: Iterable[Fix] = (),
+        labels: Iterable[Label] = (),
+    ) -> None:
+        self.is_whole = False
+        self.diagnostics.append(
+            Diagnostic(code, message, self.place(span), tuple(labels), hint, tuple(fixes))
+        )
+
+    def undecided(self, message: str, span: Span) -> None:
+        self.diagnostics.append(
+            Diagnostic(Code.UNDECIDED, message, self.place(span), severity=Severity.WARNING)
+        )
+
+    def replacement(self, span: Span, text: str) -> Fix:
+        return Fix.replacing(f"Write `{text}`", self.place(span), text)
+
+    def report_unknown(
+        self, what: str, name: tree.Name, candidates: Iterable[str], likely: Iterable[str] = ()
+    ) -> None:
+        close = list(likely) or get_close_matches(name.text, sorted(set(candidates)), n=1)
+        self.report(
+            Code.UNKNOWN_NAME,
+            f"there is no {what} called `{name.text}`",
+            name.span,
+            f"did you mean `{close[0]}`?" if close else None,
+            (self.replacement(name.span, each) for each in close),
+        )
+
+    def report_unknown_item(
+        self, what: str, parts: tuple[tree.Name, ...], others: Iterable[str] = ()
+    ) -> None:
+        """Reports a path that means nothing, unless a failed `use` explains that."""
+        self.is_whole = False
+        path = self.declaration.module
+        if len(parts) > 1:
+            module = names.resolve(self.db, path, Namespace.ITEMS, parts[0].text)
+            if not isinstance(module, Module):
+                self.report_unknown("module", parts[0], ())
+                return
+            path, others = module.path or "", ()
+            what = f"{what} in `{parts[0].text}`"
+        if path and (len(parts) > 1 or not names.misses_names(self.db, path)):
+            visible = (each.name for each in names.visible(self.db, path, Namespace.ITEMS))
+            self.report_unknown(what, parts[-1], [*others, *visible])
+
+    def report_repeat(self, what: str, name: tree.Name, first: Span) -> None:
+        self.report(
+            Code.SYNTAX,
+            f"there is already {what} called `{name.text}`",
+            name.span,
+            "give one of them another name",
+            labels=[Label(self.place(first), "the first one")],
+        )
+
+    def resolve(
+        self, parts: tuple[tree.Name, ...], namespace: Namespace = Namespace.ITEMS
+    ) -> Declaration | Module | None:
+        """What a path means. `Module(None)` stands for one whose error has been reported."""
+        span = parts[0].span.through(parts[-1].span)
+        texts = tuple(part.text for part in parts)
+        meaning = names.resolve_path(self.db, self.declaration.module, namespace, texts)
+        if isinstance(meaning, Ambiguous):
+            self._report_ambiguity(meaning, span)
+            meaning = Module(None)
+        if isinstance(meaning, Declaration):
+            self.mentions.append(Mention(span, meaning))
+            if not self.may_follow(meaning, span):
+                meaning = Module(None)
+        if meaning == Module(None):
+            self.is_whole = False
+        return meaning
+
+    def may_follow(self, target: Declaration, span: Span) -> bool:
+        if target not in cycle_through(self.db, self.declaration):
+            return True
+        if not self._reported_cycle:
+            self._reported_cycle = True
+            through = "" if target == self.declaration else f", through `{target.name}`"
+            self.report(
+                Code.LIMIT_EXCEEDED,
+                f"`{self.declaration.name}` depends on itself{through}; there is no recursion",
+                span,
+                "sizes and running times are static, so repeat work with a `for` loop",
+            )
+        return False
+
+    @contextmanager
+    def region(self) -> Iterator[list[Vertex]]:
+        """Collects the edges added inside it. Names bound inside it end with it."""
+        order, locals_ = self.order, self.locals
+        self.order, self.locals = [], dict(locals_)
+        try:
+            yield self.order
+        finally:
+            self.order, self.locals = order, locals_
+
+    def _report_ambiguity(self, meaning: Ambiguous, span: Span) -> None:
+        files = (each.module.replace("\\", "/").rpartition("/")[2] for each in meaning.candidates)
+        self.report(
+            Code.UNKNOWN_NAME,
+            f"`{span.of(self.text)}` is ambiguous: it is declared in {listed(files)}",
+            span,
+            "give one of the modules an alias with `use … as`",
+        )

@@ -1,0 +1,121 @@
+"""The two queries of elaboration: what a declaration offers others, and its whole hypergraph."""
+
+from pathlib import PurePath
+
+from graticule_language import names
+from graticule_language.diagnostics import Code, Diagnostic, Label, has_errors
+from graticule_language.elaborate import algebras, annotations, chips, routines, systems, units
+from graticule_language.elaborate.context import Context
+from graticule_language.elaborate.results import Definition, Elaboration, Header
+from graticule_language.hypergraph import Hypergraph, Region, Vertex
+from graticule_language.imports import STANDARD_LIBRARY, Failure, imports
+from graticule_language.modules import keyword, parsed
+from graticule_language.places import Declaration, Place, Span
+from graticule_language.query import Database, query
+from graticule_language.syntax import tree
+
+
+@query
+def definition(db: Database, declaration: Declaration) -> Definition:
+    """It reads no body, so editing one leaves the declaration's users alone."""
+    syntax = parsed(db, declaration)
+    if syntax.item is None:
+        return None
+    if has_errors(syntax.diagnostics) and not isinstance(syntax.item, routines.Routine):
+        return None
+    return _define(Context(db, declaration), syntax.item)
+
+
+@query
+def elaborate(db: Database, declaration: Declaration) -> Elaboration:
+    syntax = parsed(db, declaration)
+    item = syntax.item
+    context = Context(db, declaration)
+    parameters: tuple[Vertex, ...] = ()
+    results: tuple[Vertex, ...] = ()
+    declared = item and _define(context, item)
+    if isinstance(item, routines.Routine) and isinstance(declared, Header):
+        if isinstance(item, tree.Function | tree.System):
+            routines.targets(context, item.targets)
+        parameters = routines.bind_parameters(context, declared)
+        if isinstance(item, tree.System):
+            systems.clauses(context, item)
+        else:
+            results = (routines.body(context, item, declared),)
+    name = _name_span(item)
+    # What follows from a repaired parse is guesswork, so only the syntax errors are reported.
+    misparsed = item is None or has_errors(syntax.diagnostics)
+    diagnostics = () if misparsed else (*_repeated(db, declaration, name), *context.diagnostics)
+    return Elaboration(
+        Hypergraph(declaration, context.edges, Region(parameters, tuple(context.order), results)),
+        tuple(dict.fromkeys((*syntax.diagnostics, *diagnostics))),
+        tuple(context.mentions),
+        tuple(context.chips),
+        name,
+        item.parameters_span.end if isinstance(item, tree.Function) else name.end,
+        is_whole=context.is_whole and not misparsed,
+        misparsed=misparsed,
+    )
+
+
+def _define(context: Context, item: tree.Item) -> Definition:
+    match item:
+        case tree.Function() | tree.Kernel() | tree.System() | tree.Const():
+            return routines.header(context, item)
+        case tree.TypeAlias():
+            return annotations.alias(context, item)
+        case tree.Struct():
+            return annotations.struct(context, item)
+        case tree.Algebra():
+            return algebras.declare(context, item)
+        case tree.UnitItem():
+            return units.declare(context, item)
+        case tree.Described(keyword="chip"):
+            return chips.declare(context, item)
+        case tree.Described(keyword="mesh"):
+            context.undecided("meshes are not read or checked yet", item.name.span)
+        case tree.Use():
+            _check_use(context, item)
+        case tree.Blades():
+            _check_blades(context, item.algebra)
+    return None
+
+
+def _name_span(item: tree.Item | None) -> Span:
+    if item is None:
+        return Span(0, 0)
+    return item.span if isinstance(item, tree.Use | tree.Blades) else item.name.span
+
+
+def _repeated(db: Database, declaration: Declaration, name: Span) -> list[Diagnostic]:
+    namespace = names.namespace_of(keyword(db, declaration)) if declaration.ordinal else None
+    first = namespace and names.declared(db, declaration.module, namespace, declaration.name)
+    if not first or first == declaration:
+        return []
+    label = Label(Place(first, _name_span(parsed(db, first).item)), "the first one")
+    message = f"`{declaration.name}` is already declared in this module"
+    hint = "give one of them another name"
+    return [Diagnostic(Code.SYNTAX, message, Place(declaration, name), (label,), hint)]
+
+
+def _check_use(context: Context, item: tree.Use) -> None:
+    uses = imports(context.db, context.declaration.module)
+    use = next(each for each in uses if each.declaration == context.declaration)
+    dotted = ".".join(part.text for part in item.path.parts)
+    if use.failure is Failure.CYCLIC:
+        message = f"`{dotted}` uses this module in turn, and modules cannot form a cycle"
+        hint = "move what both need into a third module"
+        context.report(Code.LIMIT_EXCEEDED, message, item.path.span, hint)
+    elif use.failure is Failure.MISSING:
+        hint = f"it would be `{dotted.replace('.', '/')}.grat`, relative to this file"
+        if PurePath(use.path).is_relative_to(STANDARD_LIBRARY):
+            hint = "the standard library has `std.pga3`"
+        context.report(Code.UNKNOWN_NAME, f"there is no module `{dotted}`", item.path.span, hint)
+
+
+def _check_blades(context: Context, path: tree.Path) -> None:
+    meaning = context.resolve(path.parts)
+    if meaning is None:
+        context.report_unknown_item("algebra", path.parts)
+    elif isinstance(meaning, Declaration) and keyword(context.db, meaning) != "algebra":
+        context.report(Code.TYPE_MISMATCH, f"`{meaning.name}` is not an algebra", path.span)

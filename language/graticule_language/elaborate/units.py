@@ -1,0 +1,87 @@
+"""Unit expressions, and `unit` declarations."""
+
+from graticule_language import limits, names
+from graticule_language.diagnostics import Code
+from graticule_language.elaborate import constants, declarations
+from graticule_language.elaborate.context import Context
+from graticule_language.elaborate.results import Mention
+from graticule_language.names import Namespace
+from graticule_language.places import Declaration, Span
+from graticule_language.syntax import tree
+from graticule_language.units.built_in import UNPREFIXED, base_atom, built_in_atom, step_of
+from graticule_language.units.unit import ONE, Atom, Unit, is_within_limits
+
+
+def unit(context: Context, expression: tree.UnitExpression) -> Unit | None:
+    factors = [_named(context, factor.name) for factor in expression.factors]
+    product = ONE
+    for named, factor in zip(factors, expression.factors, strict=True):
+        if named is None:
+            return None
+        product *= named**factor.exponent
+    if not is_within_limits(product):
+        message = f"a unit's exponents are limited to {limits.UNIT_EXPONENT:,}"
+        context.report(Code.LIMIT_EXCEEDED, message, expression.span)
+        return None
+    # In J/degC a degree is a step, not a point on the scale.
+    if len(factors) > 1 or not product.offset:
+        product = step_of(product)
+    context.mentions.append(Mention(expression.span, product))
+    return product
+
+
+def declare(context: Context, item: tree.UnitItem) -> Atom | None:
+    if item.value is None:
+        return base_atom(context.declaration)
+    found = constants.measure(context, item.value, "a unit's size")
+    if found is None:
+        return None
+    size, of = found
+    if size <= 0 or of.offset or any(base.startswith("'") for base, _ in of.dimension):
+        message = "a unit's size must be positive, and neither generic nor a point on a scale"
+        context.report(Code.TYPE_MISMATCH, message, item.value.span)
+        return None
+    return Atom(item.name.text, of.dimension, size * of.factor, declaration=context.declaration)
+
+
+def _named(context: Context, name: tree.Name) -> Unit | None:
+    if name.text.startswith("'"):
+        return Unit.variable(name.text)
+    meaning = context.resolve(_parts(name), Namespace.UNITS)
+    if isinstance(meaning, Declaration):
+        atom = declarations.definition(context.db, meaning)
+    else:
+        atom = None if meaning else built_in_atom(name.text)
+        if meaning is None and atom is None:
+            _report_unknown(context, name)
+    if isinstance(atom, Atom):
+        return Unit.of(atom)
+    context.is_whole = False
+    return None
+
+
+def _parts(name: tree.Name) -> tuple[tree.Name, ...]:
+    alias, dot, rest = name.text.partition(".")
+    if not dot:
+        return (name,)
+    start, end = name.span
+    return tree.Name(Span(start, start + len(alias)), alias), tree.Name(
+        Span(end - len(rest), end), rest
+    )
+
+
+def _report_unknown(context: Context, name: tree.Name) -> None:
+    module = context.declaration.module
+    if name.text.lower() == "rpm":
+        context.report(
+            Code.UNKNOWN_NAME,
+            "`rpm` could mean `turn/min`, an angular velocity, or `1/min`, a frequency",
+            name.span,
+            "they differ by 2π, so write the one you mean",
+            [context.replacement(name.span, choice) for choice in ("turn/min", "1/min")],
+        )
+    elif not names.misses_names(context.db, module):
+        spelt_out = (name.text, f"{name.text}s", name.text.replace("meter", "metre") + "s")
+        symbols = [symbol for symbol, atom in UNPREFIXED.items() if atom.plural in spelt_out]
+        declared = (each.name for each in names.visible(context.db, module, Namespace.UNITS))
+        context.report_unknown("unit", name, [*UNPREFIXED, *declared], symbols[:1])

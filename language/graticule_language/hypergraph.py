@@ -1,0 +1,228 @@
+"""The hypergraph of one declaration, which every check, hover and back end reads.
+
+Values, channels and kernels are its vertices. Each hyperedge has any number of sources and one
+target, and a vertex is numbered after the edge that defines it. Regions give the order of
+evaluation. It is in SSA form: each assignment to a variable makes a new vertex.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import Enum, Flag, auto
+from fractions import Fraction
+from typing import Any
+
+from graticule_language.algebra.clifford import Algebra, Blade, Product
+from graticule_language.places import Declaration, Place, Span
+from graticule_language.types import Type
+from graticule_language.units.unit import Unit
+
+Vertex = int
+
+
+class Rule(Enum):
+    """What an edge means. The comments give its sources, then its detail."""
+
+    ERROR = auto()  # whatever could still be elaborated; already reported
+    PARAMETER = auto()  # ; Parameter
+    NUMBER = auto()  # ; Literal
+    BOOLEAN = auto()  # ; bool
+    BLADE = auto()  # ; SignedBlade
+    CONSTANT = auto()  # ; Declaration
+    READ = auto()  # a local's current vertex; its name
+    LET = auto()  # value; Binding
+    VARIABLE = auto()  # initial value; Binding. Its feedback is every UPDATE of it
+    UPDATE = auto()  # old, new, indices; Assignment
+    EXPECT = auto()  # value; Expectation
+    ASSUME = auto()  # value; the expected Type, if known
+
+    NEGATE = auto()
+    PLUS = auto()
+    NOT = auto()
+    ADD = auto()
+    SUBTRACT = auto()
+    DIVIDE = auto()
+    PRODUCT = auto()  # two or more operands; Multiplication
+    SANDWICH = auto()  # versor, subject; Multiplication
+    POWER = auto()  # base, exponent; the exponent as a Fraction, if it is constant
+    COMPARE = auto()  # left, right; the operator
+    MIN = auto()
+    MAX = auto()
+    ABS = auto()
+    ANGLE = auto()  # sin, cos, tan, asin or acos; which
+    ATAN2 = auto()
+    INTEGER = auto()  # div, % or a bit operation; which
+    TO_REAL = auto()
+    FLOOR = auto()
+    SQRT = auto()
+    EXP = auto()
+    LOG = auto()
+    REVERSE = auto()
+    DUAL = auto()
+    UNDUAL = auto()
+    GRADE = auto()  # value; the grade
+    NORM = auto()
+    NORMALIZE = auto()
+    INVERSE = auto()
+    EQUATION = auto()  # the two sides of a fact; its value is their difference
+
+    TUPLE = auto()
+    ARRAY = auto()
+    REPEAT = auto()  # element; the length
+    MAP = auto()  # element; one region, with a COUNTER
+    STRUCT = auto()  # the fields, in declared order; the Struct
+    FIELD = auto()  # a struct or a multivector; Selector
+    ITEM = auto()  # the tuple being unpacked; (position, count)
+    INDEX = auto()  # array or tuple, index
+    SUM = auto()
+    DOT = auto()
+    CALL = auto()  # the arguments, in declared order; Declaration
+    DERIVATIVE = auto()  # as CALL
+
+    IF = auto()  # condition; two regions
+    MERGE = auto()  # the IF, the value from each region
+    FOR = auto()  # start, stop; whether the stop is included. One region: COUNTER, then CARRYs
+    LOOP = auto()  # one region of CARRYs
+    COUNTER = auto()  # ; Counter
+    CARRY = auto()  # the value before the loop. Its feedback is the value after one pass
+    EXIT = auto()  # the FOR, the value before it, the value after one pass
+    SEND = auto()  # port, value
+    RECV = auto()  # port
+
+    CHANNEL = auto()  # ; ChannelFamily
+    NODE = auto()  # the arguments, in declared order; NodeFamily. One region, with COUNTERs
+    COLOCATE = auto()  # NODEs; Colocation. One region a member gives its indices
+    PIN = auto()  # a NODE; one region gives the column, the row and then its indices
+
+
+class Reach(Flag):
+    """The kinds of target on which an edge has a meaning."""
+
+    NOWHERE = 0
+    REFERENCE = auto()
+    CPU = auto()
+    TILES = auto()
+    EVERYWHERE = REFERENCE | CPU | TILES
+
+
+@dataclass(frozen=True, slots=True)
+class Region:
+    parameters: tuple[Vertex, ...]
+    edges: tuple[Vertex, ...]
+    results: tuple[Vertex, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    rule: Rule
+    span: Span
+    sources: tuple[Vertex, ...] = ()
+    detail: Any = None
+    regions: tuple[Region, ...] = ()
+    feedback: tuple[Vertex, ...] = ()  # later vertices that the rule reads but does not wait for
+    reach: Reach = Reach.EVERYWHERE
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Hypergraph:
+    declaration: Declaration
+    edges: Mapping[Vertex, Edge]  # sources come before their users
+    body: Region
+
+    def place(self, vertex: Vertex) -> Place:
+        return Place(self.declaration, self.edges[vertex].span)
+
+    def with_rule(self, *rules: Rule) -> Iterator[tuple[Vertex, Edge]]:
+        return ((vertex, edge) for vertex, edge in self.edges.items() if edge.rule in rules)
+
+    def source_of(self, vertex: Vertex) -> Vertex:
+        """The edge that computed a value, looking through the names it was given."""
+        while self.edges[vertex].rule in (Rule.READ, Rule.LET):
+            vertex = self.edges[vertex].sources[0]
+        return vertex
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    name: str
+    type: Type | None  # None where the source gives none
+    place: Place  # of the name
+    type_place: Place
+
+
+@dataclass(frozen=True, slots=True)
+class Literal:
+    value: Fraction
+    kind: str  # whole, decimal or hex
+    unit: Unit | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class SignedBlade:
+    algebra: Algebra
+    blade: Blade
+    sign: int
+
+
+@dataclass(frozen=True, slots=True)
+class Binding:
+    name: str
+    annotated: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Selector:
+    name: str
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Assignment:
+    path: tuple[Selector | None, ...]  # None takes the next index from the sources
+    variable: Vertex
+    target: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Expectation:
+    """A type that a value must fit."""
+
+    type: Type
+    role: str  # what asks for it: "the result", "argument `r` of `gravity`"
+    place: Place | None = None  # of the type, where the source states it
+    editable: bool = False  # whether rewriting that place is a sensible fix
+
+
+@dataclass(frozen=True, slots=True)
+class Multiplication:
+    product: Product
+    operator: Span | None  # None where it is written as a call
+
+
+@dataclass(frozen=True, slots=True)
+class Counter:
+    name: str
+    values: range | None  # None in a `for`, whose bounds need not be constant
+
+
+@dataclass(frozen=True, slots=True)
+class ChannelFamily:
+    name: str
+    type: Type  # a Port
+    depth: int
+    broadcast: bool
+    depth_span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class NodeFamily:
+    name: str
+    callee: Declaration
+
+
+@dataclass(frozen=True, slots=True)
+class Colocation:
+    region: str
+    size: tuple[int, int] | None
+    region_span: Span

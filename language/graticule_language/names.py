@@ -1,0 +1,135 @@
+"""What a name means at the top level of a module."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from graticule_language.imports import BUILT_IN_CHIPS, imports
+from graticule_language.modules import keyword, outline, parsed
+from graticule_language.places import Declaration
+from graticule_language.query import Database, query
+from graticule_language.syntax import tree
+
+
+class Namespace(Enum):
+    ITEMS = auto()
+    UNITS = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Module:
+    """What an alias means. Without a path, its `use` failed and has been reported."""
+
+    path: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Ambiguous:
+    candidates: tuple[Declaration, ...]
+
+
+Meaning = Declaration | Module | Ambiguous
+
+
+def namespace_of(keyword: str) -> Namespace | None:
+    if keyword in ("", "use", "blades"):
+        return None
+    return Namespace.UNITS if keyword == "unit" else Namespace.ITEMS
+
+
+@query
+def _own_names(db: Database, path: str) -> Mapping[tuple[Namespace, str], Declaration]:
+    names: dict[tuple[Namespace, str], Declaration] = {}
+    for declaration, declared_as in outline(db, path):
+        if (namespace := namespace_of(declared_as)) and declaration.name:
+            names.setdefault((namespace, declaration.name), declaration)
+    return names
+
+
+@query
+def declared(db: Database, path: str, namespace: Namespace, name: str) -> Declaration | None:
+    """The module's own first declaration of a name."""
+    return _own_names(db, path).get((namespace, name))
+
+
+@query
+def resolve(db: Database, path: str, namespace: Namespace, name: str) -> Meaning | None:
+    """The module's own declaration, else an alias, else that of a used module."""
+    if own := declared(db, path, namespace, name):
+        return own
+    for use in imports(db, path):
+        if use.alias == name and namespace is Namespace.ITEMS:
+            return Module(None if use.failure else use.path)
+    found = (declared(db, module, namespace, name) for module in _opened(db, path))
+    candidates = tuple(dict.fromkeys(filter(None, found)))
+    if len(candidates) > 1:
+        return Ambiguous(candidates)
+    return candidates[0] if candidates else None
+
+
+def resolve_path(
+    db: Database, path: str, namespace: Namespace, parts: tuple[str, ...]
+) -> Meaning | None:
+    """`name` or `alias.name`."""
+    if len(parts) == 1:
+        return resolve(db, path, namespace, parts[0])
+    module = resolve(db, path, Namespace.ITEMS, parts[0])
+    if len(parts) > 2 or not isinstance(module, Module):
+        return None
+    return declared(db, module.path, namespace, parts[1]) if module.path else module
+
+
+def built_in_chip(db: Database, name: str) -> Declaration | None:
+    return declared(db, BUILT_IN_CHIPS, Namespace.ITEMS, name)
+
+
+def lookup(db: Database, path: str, dotted_name: str) -> Declaration | None:
+    """What a name given on the command line means: anything in scope, or a built-in chip."""
+    meaning = resolve_path(db, path, Namespace.ITEMS, tuple(dotted_name.split(".")))
+    return meaning if isinstance(meaning, Declaration) else built_in_chip(db, dotted_name)
+
+
+@query
+def own_blade_algebras(db: Database, path: str) -> tuple[Declaration, ...]:
+    """The algebras that the module's `blades` declarations name."""
+    algebras = []
+    for declaration, declared_as in outline(db, path):
+        item = parsed(db, declaration).item if declared_as == "blades" else None
+        if isinstance(item, tree.Blades):
+            parts = tuple(part.text for part in item.algebra.parts)
+            meaning = resolve_path(db, path, Namespace.ITEMS, parts)
+            if isinstance(meaning, Declaration) and keyword(db, meaning) == "algebra":
+                algebras.append(meaning)
+    return tuple(algebras)
+
+
+@query
+def blade_algebras(db: Database, path: str) -> tuple[Declaration, ...]:
+    """The algebras whose blades are bare names here. The module's own shadow the used ones."""
+    used = (each for module in _opened(db, path) for each in own_blade_algebras(db, module))
+    return own_blade_algebras(db, path) or tuple(dict.fromkeys(used))
+
+
+@query
+def misses_names(db: Database, path: str) -> bool:
+    """Whether a failed `use` may be the only reason why a name is unknown."""
+    return any(use.failure and not use.alias for use in imports(db, path))
+
+
+def visible(db: Database, path: str, namespace: Namespace) -> Iterator[Declaration]:
+    """Every declaration that has a bare name here."""
+    for module in (path, *_opened(db, path)):
+        yield from (each for key, each in _own_names(db, module).items() if key[0] is namespace)
+
+
+def spelling(db: Database, path: str, declaration: Declaration) -> str:
+    """How the module at `path` writes the name of a declaration."""
+    if declaration.module == path or declaration.module in _opened(db, path):
+        return declaration.name
+    aliases = (use.alias for use in imports(db, path) if use.path == declaration.module)
+    alias = next(aliases, None)
+    return f"{alias}.{declaration.name}" if alias else declaration.name
+
+
+def _opened(db: Database, path: str) -> list[str]:
+    return [use.path for use in imports(db, path) if not use.failure and not use.alias]
