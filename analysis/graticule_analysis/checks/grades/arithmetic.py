@@ -163,7 +163,7 @@ class Arithmetic:
         if len(values) == len(term.blades):
             return term
         absent = [Polynomial.variable(blade) for blade in sorted(term.blades - values.keys())]
-        term.blades -= pinned(self._prover.established(term, absent)).keys()
+        term.blades = term.blades.difference(pinned(self._prover.established(term, absent)))
         return term if term.blades else self.constant(term.algebra, {})
 
     def _term(

@@ -48,10 +48,14 @@ class Functions(Arithmetic):
             numerator, denominator = adjugate
             return self._times(numerator, self.inverse(denominator))
         signs = {reverse_sign(blade) for blade in a.blades}
-        blades = frozenset(blade for blade in self._span(a) if reverse_sign(blade) in signs)
-        blades = self._span(a) if len(signs) > 1 else blades
         parities = {grade(blade) % 2 for blade in a.blades}
-        return self._opaque("inverse", a, frozenset(b for b in blades if grade(b) % 2 in parities))
+        # Inverting commutes with the reverse and with the grade involution.
+        blades = frozenset(
+            blade
+            for blade in self._span(a)
+            if reverse_sign(blade) in signs and grade(blade) % 2 in parities
+        )
+        return self._opaque("inverse", a, blades)
 
     def is_singular(self, term: Term) -> bool:
         """Whether it provably has no inverse, whatever the inputs."""
@@ -229,7 +233,8 @@ def _is_never_negative(real: Term, depth: int) -> bool:
         case Op.CONSTANT:
             return all(value > 0 for _, value in real.data)
         case Op.PRODUCT if real.operands[0] is real.operands[1]:
-            return all(sign > 0 for _, _, result, sign in real.data.entries if result == SCALAR)
+            parts = (entry for entry in real.data.entries if entry[2] == SCALAR)
+            return all(left == right and sign > 0 for left, right, _, sign in parts)
         case Op.PRODUCT if any(sign < 0 for *_, sign in real.data.entries):
             return False
         case Op.LINEAR if real.data[0][2] < 0:
