@@ -96,6 +96,10 @@ class Rule(Enum):
     PIN = auto()  # a NODE; one region gives the column, the row and then its indices
 
 
+VERSION_RULES = (Rule.VARIABLE, Rule.UPDATE, Rule.CARRY, Rule.EXIT, Rule.MERGE)
+"""What a READ of a variable can have as its source."""
+
+
 class Reach(Flag):
     """The kinds of target on which an edge has a meaning."""
 
@@ -135,6 +139,18 @@ class Hypergraph:
 
     def with_rule(self, *rules: Rule) -> Iterator[tuple[Vertex, Edge]]:
         return ((vertex, edge) for vertex, edge in self.edges.items() if edge.rule in rules)
+
+    def sources_within(self, region: Region) -> Iterator[Vertex]:
+        for vertex in region.edges:
+            yield from self.edges[vertex].sources
+            for inner in self.edges[vertex].regions:
+                yield from self.sources_within(inner)
+
+    def port_declaration(self, vertex: Vertex) -> Vertex:
+        """The PARAMETER or CHANNEL that a use of a port, perhaps indexed, goes back to."""
+        while sources := self.edges[vertex].sources:
+            vertex = sources[0]
+        return vertex
 
     def source_of(self, vertex: Vertex) -> Vertex:
         """The edge that computed a value, looking through the names it was given."""

@@ -195,6 +195,12 @@ def is_known(type_: Type) -> bool:
     return not any(isinstance(leaf, Unknown) for leaf in leaves(type_))
 
 
+def holds_array(type_: Type) -> bool:
+    if isinstance(type_, Tuple | Struct):
+        return any(map(holds_array, type_.items))
+    return isinstance(type_, Array)
+
+
 def scalar_count(type_: Type) -> int:
     match type_:
         case Quantity(form=form):

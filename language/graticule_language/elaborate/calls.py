@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from graticule_language import limits
 from graticule_language.algebra.clifford import Product
 from graticule_language.diagnostics import Code
-from graticule_language.elaborate import constants, declarations, expressions
+from graticule_language.elaborate import annotations, constants, declarations, expressions
 from graticule_language.elaborate.context import Context
 from graticule_language.elaborate.results import Header
 from graticule_language.hypergraph import Multiplication, Reach, Rule, Vertex
@@ -142,7 +142,9 @@ def _declared(context: Context, node: tree.Call, callee: Declaration) -> Vertex:
     if order is None:
         return _abandoned(context, node)
     values = [expressions.expression(context, each.value) for each in node.arguments]
-    return context.add(rule, node.span, *(values[position] for position in order), detail=detail)
+    reach = annotations.reach_of(detail if isinstance(detail, Struct) else None)
+    sources = (values[position] for position in order)
+    return context.add(rule, node.span, *sources, detail=detail, reach=reach)
 
 
 def _built_in(context: Context, node: tree.Call, name: str) -> Vertex:

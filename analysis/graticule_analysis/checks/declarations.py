@@ -1,0 +1,128 @@
+"""Every edit-time check of a declaration, gathered."""
+
+from dataclasses import replace
+
+from graticule_analysis.checks.colocation import check_colocation
+from graticule_analysis.checks.deadlock import check_deadlock
+from graticule_analysis.checks.findings import Findings
+from graticule_analysis.code import function_code
+from graticule_analysis.evaluation import constant_value
+from graticule_analysis.saturation.instances import saturated
+from graticule_analysis.saturation.results import Instance
+from graticule_analysis.systems.flatten import flattened
+from graticule_language.chips import Family
+from graticule_language.diagnostics import Code, Diagnostic, Label, Severity, has_errors
+from graticule_language.elaborate.chips import chip
+from graticule_language.elaborate.declarations import elaborate
+from graticule_language.hypergraph import Rule
+from graticule_language.modules import declaration_text, declarations, keyword
+from graticule_language.places import Declaration, Place, Span
+from graticule_language.query import Database, query
+from graticule_language.types import Port
+
+
+def module_findings(db: Database, path: str) -> tuple[tuple[Declaration, Findings], ...]:
+    """Never raises: a fault of the compiler's own is reported, and costs only one declaration."""
+    try:
+        return _module_findings(db, path)
+    except Exception:
+        return tuple((each, findings(db, each)) for each in declarations(db, path))
+
+
+def findings(db: Database, declaration: Declaration) -> Findings:
+    try:
+        return _findings(db, declaration)
+    except Exception as error:
+        first_line = declaration_text(db, declaration).partition("\n")[0]
+        place = Place(declaration, Span(0, len(first_line)))
+        if isinstance(error, RecursionError | OverflowError | MemoryError):
+            message = "this declaration is too large or too deeply nested to check"
+            return Findings((Diagnostic(Code.LIMIT_EXCEEDED, message, place),))
+        message = f"the checker failed on this declaration: {type(error).__name__}: {error}"
+        hint = "this is a fault in Graticule, not in your program"
+        return Findings((Diagnostic(Code.INTERNAL_ERROR, message, place, hint=hint),))
+
+
+@query
+def _module_findings(db: Database, path: str) -> tuple[tuple[Declaration, Findings], ...]:
+    return tuple((each, _findings(db, each)) for each in declarations(db, path))
+
+
+@query
+def _findings(db: Database, declaration: Declaration) -> Findings:
+    source = elaborate(db, declaration)
+    found = Findings(source.diagnostics)
+    if source.misparsed:
+        return found
+    found += saturated(db, Instance(declaration)).findings
+    match keyword(db, declaration):
+        case "const":
+            found += _evaluation(db, declaration, Place(declaration, source.name))
+        case "system":
+            found += _system(db, declaration)
+        case "fn" if not has_errors(found.diagnostics):
+            for name, place in source.chips:
+                found += _function_on(db, declaration, name, place)
+    return Findings(tuple(dict.fromkeys(found.diagnostics)), tuple(dict.fromkeys(found.proofs)))
+
+
+def _evaluation(db: Database, constant: Declaration, name: Place) -> Findings:
+    failure = constant_value(db, constant, frozenset())
+    if not isinstance(failure, Diagnostic) or failure.code is Code.CAPABILITY_MISSING:
+        return Findings()
+    if failure.place.declaration != constant and keyword(db, failure.place.declaration) == "const":
+        return Findings()  # that constant reports it
+    return Findings((_at(name, failure, f"`{constant.name}` cannot be worked out"),))
+
+
+def _system(db: Database, system: Declaration) -> Findings:
+    source = elaborate(db, system)
+    callees = (edge.detail.callee for _, edge in source.graph.with_rule(Rule.NODE))
+    nested = [each for each in callees if keyword(db, each) == "system"]
+    if any(has_errors(_findings(db, each).diagnostics) for each in nested):
+        return Findings()
+    network = flattened(db, system)
+    if isinstance(network, Diagnostic):
+        return Findings(
+            (_at(Place(system, source.name), network, "this system cannot be laid out"),)
+        )
+    if network is None:
+        types = (source.graph.edges[each].detail.type for each in source.graph.body.parameters)
+        chips = () if all(isinstance(each, Port) for each in types) else source.chips
+        reason = "the system has parameters, so it is checked only where it is used"
+        return Findings(tuple(_unchecked(name, place, reason) for name, place in chips))
+    found = check_deadlock(db, network).findings
+    for target, place in network.chips:
+        found += check_colocation(db, network, target, place)
+        if target.family not in (Family.MESH, Family.CPU):
+            reason = "the size of its code and its number formats are not checked for this chip yet"
+            found += Findings((_unchecked(target.declaration, place, reason),))
+    return found
+
+
+def _function_on(db: Database, function: Declaration, name: Declaration, place: Place) -> Findings:
+    target = chip(db, name)
+    if target is None:
+        return Findings()
+    if target.family is not Family.CPU:
+        return Findings((_unchecked(name, place, "there is no back end for functions on it yet"),))
+    code = function_code(db, function)
+    if not isinstance(code, Diagnostic) or code.code is Code.TYPE_MISMATCH:
+        return Findings()  # any error is reported where it stands
+    if code.code is Code.CAPABILITY_MISSING:
+        return Findings((_unchecked(name, place, code.message),))
+    return Findings((_at(place, code, f"`{function.name}` cannot be compiled"),))
+
+
+def _unchecked(target: Declaration, place: Place, reason: str) -> Diagnostic:
+    message = f"there is no verdict on whether this fits `{target.name}`: {reason}"
+    return Diagnostic(Code.UNDECIDED, message, place, severity=Severity.WARNING)
+
+
+def _at(place: Place, diagnostic: Diagnostic, summary: str) -> Diagnostic:
+    """A declaration's diagnostics stand inside it, even if the cause lies in one that it uses."""
+    if diagnostic.place.declaration == place.declaration:
+        return diagnostic
+    labels = (Label(diagnostic.place, "it fails here"), *diagnostic.labels)
+    message = f"{summary}: {diagnostic.message}"
+    return replace(diagnostic, message=message, place=place, labels=labels, fixes=())

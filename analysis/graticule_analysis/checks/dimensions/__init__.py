@@ -1,0 +1,1 @@
+"""Dimensions: elimination finds the most general units, and Z3 confirms each verdict."""

@@ -1,0 +1,105 @@
+"""Solves one declaration's unit equations, in source order, and reports each conflict once."""
+
+from collections.abc import Sequence
+
+from graticule_analysis.checks.dimensions import messages
+from graticule_analysis.checks.dimensions.elimination import Elimination, Solution
+from graticule_analysis.checks.dimensions.equations import Agreement, Equation
+from graticule_analysis.checks.dimensions.obligations import encode
+from graticule_analysis.checks.findings import Findings
+from graticule_analysis.checks.wording import Wording
+from graticule_analysis.solver import Proof, Status, blame, discharge
+from graticule_language.diagnostics import Code, Diagnostic, Severity
+from graticule_language.hypergraph import Hypergraph, Rule, Vertex
+from graticule_language.query import Database
+from graticule_language.units.unit import Unit
+
+# The unit of these does not depend on their operands', so a mistake in one goes no further.
+_OWN_UNIT = frozenset(
+    {
+        Rule.EXPECT,
+        Rule.COMPARE,
+        Rule.ANGLE,
+        Rule.ATAN2,
+        Rule.EXP,
+        Rule.LOG,
+        Rule.STRUCT,
+        Rule.UPDATE,
+    }
+)
+
+
+def check_dimensions(
+    db: Database, words: Wording, equations: Sequence[Equation], parameter_units: Sequence[Unit]
+) -> tuple[Solution, Findings]:
+    elimination = Elimination(words.graph.body.parameters)
+    accepted: list[Equation] = []
+    failed: list[tuple[Equation, list[Equation]]] = []
+    doubtful: set[Vertex] = set()
+    for equation in equations:
+        if any(side.vertex in doubtful for side in equation.sides):
+            continue
+        if elimination.accept(equation):
+            accepted.append(equation)
+            continue
+        failed.append((equation, _connected(equation, accepted)))
+        if isinstance(equation.reason, Agreement) or equation.unknowns:
+            _spread_doubt(words.graph, equation.edge, doubtful)
+    solution = elimination.solution(parameter_units)
+    findings = _prove_consistent(db, words, accepted)
+    for equation, context in failed:
+        findings += _prove_conflict(db, words, solution, equation, context)
+    return solution, findings
+
+
+def _prove_consistent(db: Database, words: Wording, accepted: list[Equation]) -> Findings:
+    if not accepted:
+        return Findings()
+    obligation = encode(accepted).obligation
+    status = discharge(db, obligation).status
+    proof = Proof("dimensions", "these units can all agree", obligation, status)
+    return Findings(() if status is Status.SAT else (_undecided(words, accepted[0]),), (proof,))
+
+
+def _prove_conflict(
+    db: Database, words: Wording, solution: Solution, equation: Equation, context: list[Equation]
+) -> Findings:
+    encoding = encode([*context, equation])
+    status = discharge(db, encoding.obligation).status
+    if status is Status.UNSAT:
+        causes = (encoding.causes[name] for name in blame(db, encoding.obligation))
+        diagnostic = messages.mismatch(words, solution, equation, causes)
+    else:
+        diagnostic = _undecided(words, equation)
+    return Findings(
+        (diagnostic,), (Proof("dimensions", diagnostic.message, encoding.obligation, status),)
+    )
+
+
+def _undecided(words: Wording, equation: Equation) -> Diagnostic:
+    message = "the solver reached no verdict on the units here"
+    return Diagnostic(
+        Code.UNDECIDED, message, words.graph.place(equation.edge), severity=Severity.WARNING
+    )
+
+
+def _connected(equation: Equation, accepted: list[Equation]) -> list[Equation]:
+    """Those that share an unknown with it, directly or not. No other can be part of a conflict."""
+    unknowns = equation.unknowns
+    linked: list[Equation] = []
+    while unknowns:
+        grown = [each for each in accepted if each.unknowns & unknowns]
+        if len(grown) == len(linked):
+            break
+        linked = grown
+        unknowns = unknowns.union(*(each.unknowns for each in linked))
+    return linked
+
+
+def _spread_doubt(graph: Hypergraph, start: Vertex, doubtful: set[Vertex]) -> None:
+    if graph.edges[start].rule in _OWN_UNIT:
+        return
+    doubtful.add(start)
+    for vertex, edge in graph.edges.items():
+        if edge.rule not in _OWN_UNIT and not doubtful.isdisjoint(edge.sources):
+            doubtful.add(vertex)

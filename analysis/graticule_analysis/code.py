@@ -1,0 +1,61 @@
+"""The scalar code of functions and kernels, which is all that a back end reads."""
+
+from itertools import takewhile
+
+from graticule_analysis.ir.model import Function
+from graticule_analysis.ir.scalarize import scalarize
+from graticule_analysis.lowering.functions import structured, structured_kernel
+from graticule_analysis.saturation.instances import saturated
+from graticule_analysis.saturation.results import Instance
+from graticule_analysis.systems.network import BoundKernel, StateItem
+from graticule_language.diagnostics import Code, Diagnostic
+from graticule_language.elaborate.declarations import elaborate
+from graticule_language.hypergraph import Rule
+from graticule_language.places import Declaration, Place
+from graticule_language.query import Database, query
+from graticule_language.types import holds_array
+
+
+@query
+def function_code(db: Database, declaration: Declaration) -> Function | Diagnostic:
+    function = structured(db, Instance(declaration), frozenset())
+    return _scalar(db, declaration, function, True)
+
+
+@query
+def kernel_code(db: Database, kernel: BoundKernel, optimise: bool) -> Function | Diagnostic:
+    return _scalar(db, kernel.declaration, structured_kernel(db, kernel), optimise)
+
+
+@query
+def kernel_state(db: Database, kernel: BoundKernel) -> tuple[StateItem, ...]:
+    """What is declared before the kernel's `loop`, and array variables wherever they are."""
+    body = saturated(db, Instance(kernel.declaration))
+    graph = body.graph
+    start_up = set(
+        takewhile(lambda each: graph.edges[each].rule is not Rule.LOOP, graph.body.edges)
+    )
+    return tuple(
+        StateItem(edge.detail.name, body.type_of(vertex), graph.place(vertex))
+        for vertex, edge in graph.with_rule(Rule.LET, Rule.VARIABLE)
+        if vertex in start_up
+        or (edge.rule is Rule.VARIABLE and holds_array(body.raw_types[vertex]))
+    )
+
+
+def _scalar(
+    db: Database, declaration: Declaration, function: Function | Diagnostic | None, optimise: bool
+) -> Function | Diagnostic:
+    if function is not None:
+        return scalarize(db, function, optimise) if isinstance(function, Function) else function
+    name = Place(declaration, elaborate(db, declaration).name)
+    if saturated(db, Instance(declaration)).needs_types:
+        message = (
+            f"`{declaration.name}` has no code of its own: its untyped parameters cannot be reals"
+        )
+        hint = "give its parameters types, or call it from a function whose parameters have them"
+        return Diagnostic(Code.TYPE_MISMATCH, message, name, hint=hint)
+    message = (
+        f"`{declaration.name}` cannot be compiled, as it or something that it uses has an error"
+    )
+    return Diagnostic(Code.TYPE_MISMATCH, message, name)

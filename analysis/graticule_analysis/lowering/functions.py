@@ -1,0 +1,115 @@
+"""Whole functions, kernels and parts of graphs as structured IR.
+
+Each gives a diagnostic for what cannot be compiled, and None for what has errors of its own.
+"""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+
+from graticule_analysis.ir.model import Block, Endpoint, Function, Op, Parameter, Value
+from graticule_analysis.lowering import regions
+from graticule_analysis.lowering.emitter import Emitter, Unlowerable, attempt
+from graticule_analysis.saturation import instances
+from graticule_analysis.saturation.results import Instance, Saturated, bare_numbers, settled
+from graticule_analysis.systems.network import BoundKernel
+from graticule_language.diagnostics import Code, Diagnostic
+from graticule_language.elaborate.annotations import reach_of
+from graticule_language.elaborate.declarations import elaborate
+from graticule_language.elaborate.results import Constant
+from graticule_language.hypergraph import Reach, Region, Vertex
+from graticule_language.places import Place
+from graticule_language.query import Database, query
+from graticule_language.types import NOTHING, Port, Tuple, Type
+
+
+@query
+def structured(
+    db: Database, instance: Instance, reals: frozenset[int]
+) -> Function | Diagnostic | None:
+    """A function or constant. `reals` are those of its signature's bare numbers that are real."""
+
+    def lower() -> Function:
+        body = lowerable(db, instance)
+        signature = instances.signature(db, instance)
+        if signature is None:
+            raise Unlowerable
+        visible = bare_numbers(signature.result, *(p.type for p in signature.parameters if p.type))
+        wanted = reals | body.demands.reals() & visible if not instance.arguments else reals
+        code = Emitter(db, body, body.demands.reals(visible - wanted, wanted))
+        name = Place(instance.declaration, elaborate(db, instance.declaration).name)
+        return _function(code, name, body.graph.body, [settled(signature.result, code.reals)])
+
+    return attempt(lower)
+
+
+@query
+def structured_kernel(db: Database, kernel: BoundKernel) -> Function | Diagnostic | None:
+    def lower() -> Function:
+        body = lowerable(db, Instance(kernel.declaration))
+        code = Emitter(db, body, body.demands.reals())
+        tokens, arguments = iter(kernel.tokens), iter(kernel.arguments)
+        ports: list[Endpoint] = []
+        for vertex in body.graph.body.parameters:
+            code.vertex, declared = vertex, code.type(vertex)
+            if not isinstance(declared, Port):
+                code.values[vertex] = code.constant(declared, *next(arguments)[1])
+                continue
+            assert declared.direction is not None
+            code.values[vertex] = code.integer(len(ports))
+            code.tokens[vertex] = token = next(tokens)
+            names = element_names(
+                body.graph.edges[vertex].detail.name, list(map(range, declared.shape))
+            )
+            ports += [Endpoint(name, declared.direction, token) for name in names]
+        regions.Regions(code).lower(body.graph.body.edges)
+        block = Block((), tuple(code.operations), (code.values[body.graph.body.results[0]],))
+        return Function(kernel.declaration.name, name, (), NOTHING, tuple(ports), block)
+
+    name = Place(kernel.declaration, elaborate(db, kernel.declaration).name)
+    if any(reach_of(token) is Reach.NOWHERE for token in kernel.tokens):
+        message = "a channel of this kernel has a named number format, which no target has yet"
+        return Diagnostic(Code.CAPABILITY_MISSING, message, name)
+    return attempt(lower)
+
+
+def region_function(
+    db: Database,
+    body: Saturated,
+    region: Region,
+    results: Sequence[Type],
+    bound: Mapping[Vertex, Constant],
+    reals: frozenset[int],
+) -> Function:
+    """A region as a function of its parameters. What it reads from around it is `bound`."""
+    code = Emitter(db, body, reals)
+    for vertex in dict.fromkeys(body.graph.sources_within(region)):
+        if vertex in bound:
+            code.values[vertex] = code.constant(bound[vertex].type, *bound[vertex].row)
+    return _function(code, body.graph.place(region.results[0]), region, results)
+
+
+def lowerable(db: Database, instance: Instance) -> Saturated:
+    body = instances.saturated(db, instance)
+    if not elaborate(db, instance.declaration).is_whole or not body.is_typed or body.needs_types:
+        raise Unlowerable
+    return body
+
+
+def element_names(name: str, ranges: Sequence[range]) -> list[str]:
+    """`w[0][0]`, `w[0][1]` and so on; with no ranges, just `w`."""
+    return [name + "".join(f"[{index}]" for index in indices) for indices in product(*ranges)]
+
+
+def _function(code: Emitter, place: Place, region: Region, results: Sequence[Type]) -> Function:
+    parameters = tuple(
+        Parameter(code.graph.edges[vertex].detail.name, code.type(vertex), code.graph.place(vertex))
+        for vertex in region.parameters
+    )
+    inputs = tuple(Value(parameter.type) for parameter in parameters)
+    code.values.update(zip(region.parameters, inputs, strict=True))
+    regions.Regions(code).lower(region.edges)
+    outputs = list(map(code.converted, region.results, results))
+    type_ = results[0] if len(results) == 1 else Tuple(tuple(results))
+    output = outputs[0] if len(results) == 1 else code.emit(Op.PACK, type_, *outputs)
+    block = Block(inputs, tuple(code.operations), (output,))
+    return Function(place.declaration.name, place, parameters, type_, (), block)

@@ -1,0 +1,112 @@
+"""Saturates a graph, then runs the dimension and grade checks on what the rules recorded."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from graticule_analysis.checks.dimensions.check import check_dimensions
+from graticule_analysis.checks.findings import Findings
+from graticule_analysis.checks.grades import Terms
+from graticule_analysis.checks.grades.messages import Misfits
+from graticule_analysis.checks.wording import Wording
+from graticule_analysis.saturation import worklist
+from graticule_analysis.saturation.firing import Firing, Surroundings, Value
+from graticule_analysis.saturation.numbers import Demands, NumberUses
+from graticule_analysis.saturation.results import Saturated
+from graticule_language.diagnostics import Code, Diagnostic, Severity, has_errors
+from graticule_language.hypergraph import Hypergraph, Rule, Vertex
+from graticule_language.query import Database
+from graticule_language.types import UNKNOWN, Quantity, Type, is_known, leaves
+
+
+@dataclass(frozen=True, slots=True)
+class Fixpoint:
+    around: Surroundings
+    firings: Mapping[Vertex, Firing]
+
+
+def fixpoint(db: Database, graph: Hypergraph, arguments: Sequence[Type] = ()) -> Fixpoint:
+    values: dict[Vertex, Value] = {}
+    given = dict(zip(_untyped(graph), arguments, strict=False))
+    around = Surroundings(db, graph, Wording(db, graph), Terms(db), values, given)
+    firings = worklist.saturate(around, values)
+    for vertex, edge in graph.with_rule(Rule.CARRY):
+        following = values[edge.feedback[0]]
+        if values[vertex].type != UNKNOWN:
+            kept = values[vertex] if following.type == UNKNOWN else following
+            around.terms.close(values[vertex].term, kept.term)
+    return Fixpoint(around, dict(sorted(firings.items())))
+
+
+def analyse(db: Database, graph: Hypergraph, arguments: Sequence[Type] = ()) -> Saturated:
+    state = fixpoint(db, graph, arguments)
+    around, firings = state.around, state.firings.values()
+    types = {vertex: value.type for vertex, value in around.values.items()}
+    parameter_units = [
+        leaf.unit
+        for vertex in graph.body.parameters
+        for leaf in leaves(types[vertex])
+        if isinstance(leaf, Quantity)
+    ]
+    equations = [equation for firing in firings for equation in firing.equations]
+    solution, dimensions = check_dimensions(db, around.words, equations, parameter_units)
+
+    guessed = set() if arguments else _dependent(graph, _untyped(graph))
+    certain: list[Diagnostic] = []
+    doubtful: list[Diagnostic] = []
+    uses = NumberUses()
+    misfits = Misfits(around.words, around.terms, solution, types)
+    for firing in firings:
+        found = [*firing.diagnostics]
+        for fit in firing.fits:
+            found += misfits.check(fit.side, fit.term, fit.expectation)
+        (doubtful if firing.vertex in guessed else certain).extend(found)
+        uses.absorb(firing.numbers)
+    with_facts = {
+        vertex: around.terms.with_facts(around.values[vertex].term, types[vertex])
+        for vertex in _wanting_facts(graph)
+        if is_known(types[vertex])
+    }
+    proofs = around.terms.proofs(value.term for value in around.values.values())
+    proofs += tuple(proof for firing in firings for proof in firing.inherited.proofs)
+    return Saturated(
+        graph,
+        types,
+        with_facts,
+        solution,
+        Demands.of(uses),
+        {firing.vertex: firing.call for firing in firings if firing.call},
+        {firing.vertex: firing.positions for firing in firings if firing.positions},
+        dimensions + Findings(tuple(dict.fromkeys(certain)), proofs),
+        is_typed=all(map(is_known, types.values())) and not any(map(_is_misshapen, certain)),
+        needs_types=has_errors(doubtful),
+    )
+
+
+def _is_misshapen(diagnostic: Diagnostic) -> bool:
+    """A wrong unit, grade or fact still leaves code whose order of port events can be checked."""
+    harmless = (Code.DIMENSION_MISMATCH, Code.GRADE_MISMATCH, Code.UNPROVED_FACT)
+    return diagnostic.severity is Severity.ERROR and diagnostic.code not in harmless
+
+
+def _untyped(graph: Hypergraph) -> list[Vertex]:
+    return [vertex for vertex in graph.body.parameters if graph.edges[vertex].detail.type is None]
+
+
+def _dependent(graph: Hypergraph, starts: Iterable[Vertex]) -> set[Vertex]:
+    """The vertices whose shape rests on the guess that untyped parameters are reals."""
+    reached = set(starts)
+    count = 0
+    while count != len(reached):
+        count = len(reached)
+        for vertex, edge in graph.edges.items():
+            if not reached.isdisjoint((*edge.sources, *edge.feedback)):
+                reached.add(vertex)
+    return reached
+
+
+def _wanting_facts(graph: Hypergraph) -> list[Vertex]:
+    """Facts make a sandwich cheaper, and tell callers more about an inferred result."""
+    wanted = [source for _, edge in graph.with_rule(Rule.SANDWICH) for source in edge.sources]
+    return wanted + [
+        each for each in graph.body.results if graph.edges[each].rule is not Rule.EXPECT
+    ]

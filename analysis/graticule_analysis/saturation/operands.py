@@ -1,0 +1,150 @@
+"""Numbers and multivectors as operands, and the type of what is computed from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from graticule_analysis.checks.dimensions.equations import Requirement
+from graticule_analysis.checks.grades import Term
+from graticule_analysis.saturation import conformance, scales
+from graticule_analysis.saturation.firing import Firing, Value
+from graticule_language import limits
+from graticule_language.algebra.clifford import REALS, SCALAR, Algebra
+from graticule_language.diagnostics import Code, Label
+from graticule_language.hypergraph import Expectation, Vertex
+from graticule_language.types import INT, REAL, REAL_FORM, Bare, Form, Int, Quantity
+from graticule_language.units.unit import ONE, Unit, is_within_limits
+
+
+@dataclass(frozen=True, slots=True)
+class Operand:
+    vertex: Vertex
+    unit: Unit
+    form: Form
+    term: Term
+
+
+def quantity(firing: Firing, vertex: Vertex, points: bool = False, ints: bool = False) -> Operand:
+    """A source that must be a real or a multivector; with `points`, perhaps a temperature."""
+    type_, term = firing.values[vertex]
+    match type_:
+        case Quantity(unit, form):
+            if unit.powers and unit.offset and not points:
+                raise scales.point_misused(firing, vertex, unit, "scaled or negated")
+            if form.is_real and form.algebra is not REALS:
+                term = firing.terms.coefficient(term, SCALAR)
+            return Operand(vertex, unit, form, term)
+        case Bare():
+            form = conformance.as_quantity(firing, type_).form
+            return Operand(vertex, firing.unknown_unit() if type_.zero else ONE, form, term)
+        case Int() if ints:
+            return Operand(vertex, ONE, REAL_FORM, as_real_term(firing, vertex))
+        case Int():
+            error = firing.wrong_type(vertex, "a real", "an int does not become a real by itself")
+            written = f"real({firing.words.text(vertex)})"
+            fix = firing.words.rewrite("Convert with `real`", vertex, written)
+            raise firing.error(Code.TYPE_MISMATCH, str(error), vertex, error.diagnostic.hint, [fix])
+    raise firing.wrong_type(vertex, "a number or a multivector")
+
+
+def as_real_term(firing: Firing, vertex: Vertex) -> Term:
+    """Ints wrap, so the algebra of their terms says nothing of the reals they convert to."""
+    term = firing.term(vertex)
+    value = firing.terms.value(term)
+    return term if value is not None and abs(value) < 2**31 else firing.terms.symbol((term,), REAL)
+
+
+def real(firing: Firing, vertex: Vertex, role: str, points: bool = False) -> Operand:
+    operand = quantity(firing, vertex, points)
+    if not operand.form.is_real:
+        wanted = Quantity(operand.unit)
+        term = conformance.expect(firing, vertex, Expectation(wanted, role))
+        return Operand(vertex, operand.unit, REAL_FORM, firing.terms.coefficient(term, SCALAR))
+    return operand
+
+
+def dimensionless(firing: Firing, operand: Operand, role: str) -> None:
+    reason = Requirement(firing.side(operand.vertex), Expectation(REAL, role))
+    firing.equate(operand.unit, ONE, reason)
+
+
+def integer(firing: Firing, vertex: Vertex, role: str) -> Term:
+    return conformance.expect(firing, vertex, Expectation(INT, role))
+
+
+def are_integers(firing: Firing, sources: Sequence[Vertex]) -> bool:
+    """Whether the sources are ints and whole bare numbers, or only bare numbers."""
+    types = [firing.type(source) for source in sources]
+    if all(isinstance(each, Bare) for each in types):
+        return True
+    return all(isinstance(each, Int) or (isinstance(each, Bare) and each.whole) for each in types)
+
+
+def integer_result(firing: Firing, sources: Sequence[Vertex], term: Term, zero: bool) -> Value:
+    """For operands of which `are_integers` holds. Bare operands give a bare result."""
+    bare = [type_ for source in sources if isinstance(type_ := firing.type(source), Bare)]
+    if len(bare) < len(sources):
+        firing.numbers.as_int.update(each.number for each in bare)
+        return Value(INT, term)
+    whole = all(each.whole for each in bare)
+    if whole or zero:
+        return Value(firing.bare(whole, zero, bare), term)
+    firing.numbers.as_real.update(each.number for each in bare)
+    return Value(REAL, term)
+
+
+def is_bare_zero(firing: Firing, vertex: Vertex) -> bool:
+    type_ = firing.type(vertex)
+    return isinstance(type_, Bare) and type_.zero
+
+
+def algebra_of(firing: Firing, operands: Sequence[Operand]) -> Algebra:
+    leader = operands[0]
+    for operand in operands[1:]:
+        algebra = conformance.common_algebra(leader.form, operand.form)
+        if algebra is None:
+            first, second = (each.form.algebra.name for each in (leader, operand))
+            raise firing.error(
+                Code.TYPE_MISMATCH,
+                f"{firing.words.quote(leader.vertex)} is in the algebra `{first}`, "
+                f"but {firing.words.quote(operand.vertex)} is in `{second}`",
+                hint="build a value of one algebra from the coefficients of the other",
+                labels=[
+                    Label(
+                        firing.graph.place(each.vertex), firing.words.type(firing.type(each.vertex))
+                    )
+                    for each in (leader, operand)
+                ],
+            )
+        if leader.form.is_real and algebra is operand.form.algebra:
+            leader = operand
+    return leader.form.algebra
+
+
+def result(
+    firing: Firing, unit: Unit, term: Term, operands: Sequence[Operand], zero: bool = False
+) -> Value:
+    """`zero` says that the operands' types alone make a real result zero."""
+    if not all(operand.form.is_real for operand in operands):
+        return multivector_result(firing, unit, term, operands)
+    # Reals are not cancelled: compensated summation computes what algebra says is zero.
+    _check_exponents(firing, unit)
+    algebra = algebra_of(firing, operands)
+    form = REAL_FORM if algebra is REALS and not zero else Form(algebra, () if zero else (SCALAR,))
+    return Value(Quantity(unit, form), term)
+
+
+def multivector_result(
+    firing: Firing, unit: Unit, term: Term, operands: Sequence[Operand], hint: str | None = None
+) -> Value:
+    _check_exponents(firing, unit)
+    blades = firing.terms.blades(term)
+    if not blades and all(firing.terms.blades(operand.term) for operand in operands):
+        message = f"{firing.words.quote(firing.vertex)} is always zero"
+        firing.warn(Code.ALWAYS_ZERO, message, hint=hint or "every one of its coefficients cancels")
+    return Value(Quantity(unit, Form.of(algebra_of(firing, operands), blades)), term)
+
+
+def _check_exponents(firing: Firing, unit: Unit) -> None:
+    if unit.powers and not is_within_limits(unit):
+        message = f"a unit's exponents are limited to {limits.UNIT_EXPONENT:,}"
+        raise firing.error(Code.LIMIT_EXCEEDED, message)

@@ -1,0 +1,91 @@
+"""What saturation learns about a declaration."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from graticule_analysis.checks.dimensions.elimination import Solution
+from graticule_analysis.checks.findings import Findings
+from graticule_analysis.saturation.numbers import Demands
+from graticule_language.algebra.clifford import REALS
+from graticule_language.hypergraph import Hypergraph, Parameter, Vertex
+from graticule_language.places import Declaration
+from graticule_language.types import (
+    INT,
+    REAL,
+    Bare,
+    Form,
+    Quantity,
+    Type,
+    leaves,
+    map_leaves,
+)
+
+ZERO = Quantity(form=Form(REALS, ()))
+
+
+@dataclass(frozen=True, slots=True)
+class Instance:
+    """A declaration, with types for its untyped parameters. Without any, they are taken as real."""
+
+    declaration: Declaration
+    arguments: tuple[Type, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    """All that a caller sees. Unit variables in it are generic."""
+
+    parameters: tuple[Parameter, ...]
+    result: Type
+    demands: Demands = field(default_factory=Demands)  # on the bare numbers among those types
+    findings: Findings = field(default_factory=Findings)  # what these argument types cause
+
+
+@dataclass(frozen=True, slots=True)
+class CallSite:
+    instance: Instance
+    numbers: tuple[tuple[int, int], ...]  # each bare number of the signature, and the caller's
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Saturated:
+    graph: Hypergraph
+    raw_types: Mapping[Vertex, Type]
+    with_facts: Mapping[Vertex, Type]  # where more is proved of a value than its type says
+    solution: Solution
+    demands: Demands
+    calls: Mapping[Vertex, CallSite]
+    positions: Mapping[Vertex, tuple[int | None, ...]]  # of a path's steps; None for an array's
+    findings: Findings
+    is_typed: bool  # every vertex has a type, so the graph can be lowered
+    needs_types: bool  # it makes no sense for reals, and is checked where it is called
+
+    def solved(self, type_: Type) -> Type:
+        def solve(leaf: Type) -> Type:
+            if isinstance(leaf, Quantity):
+                return replace(leaf, unit=self.solution.apply(leaf.unit))
+            return leaf
+
+        return map_leaves(type_, solve)
+
+    def type_of(self, vertex: Vertex, reals: frozenset[int] | None = None) -> Type:
+        """With units solved and bare numbers settled."""
+        chosen = self.demands.reals() if reals is None else reals
+        return settled(self.solved(self.raw_types[vertex]), chosen)
+
+
+def settled(type_: Type, reals: frozenset[int]) -> Type:
+    def settle(leaf: Type) -> Type:
+        if not isinstance(leaf, Bare):
+            return leaf
+        if leaf.whole and leaf.number not in reals:
+            return INT
+        return ZERO if leaf.zero else REAL
+
+    return map_leaves(type_, settle)
+
+
+def bare_numbers(*types: Type) -> frozenset[int]:
+    return frozenset(
+        leaf.number for each in types for leaf in leaves(each) if isinstance(leaf, Bare)
+    )

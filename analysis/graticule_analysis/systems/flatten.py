@@ -1,0 +1,240 @@
+"""Turns a system's hypergraph into a network, unrolling replication and inlining nested systems."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from graticule_analysis.lowering.emitter import Unlowerable, attempt
+from graticule_analysis.lowering.functions import element_names, structured_kernel
+from graticule_analysis.systems.network import (
+    BoundKernel,
+    Channel,
+    Connection,
+    Group,
+    Network,
+    Pin,
+    Process,
+    Region,
+)
+from graticule_analysis.systems.replicas import Family, Replicas
+from graticule_language import hypergraph, limits
+from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
+from graticule_language.elaborate.chips import chip
+from graticule_language.elaborate.declarations import definition, elaborate
+from graticule_language.elaborate.results import Constant, Header
+from graticule_language.hypergraph import ChannelFamily, Edge, Parameter, Rule, Vertex
+from graticule_language.modules import keyword
+from graticule_language.places import Declaration, Place
+from graticule_language.query import Database, query
+from graticule_language.types import INT, UNKNOWN, Port
+
+
+def network(db: Database, system: Declaration) -> Network | None:
+    found = flattened(db, system)
+    return found if isinstance(found, Network) else None
+
+
+@query
+def flattened(db: Database, system: Declaration) -> Network | Diagnostic | None:
+    """None if errors elsewhere prevent it, or if the system has parameters besides its ports."""
+    if not all(isinstance(each.type, Port) for each in _parameters(db, system)):
+        return None
+    return attempt(lambda: _Flattening(db, system).network())
+
+
+@query
+def _node_count(db: Database, callee: Declaration) -> int:
+    """Known before anything is unrolled, so that a huge nest of systems is refused at once."""
+    if keyword(db, callee) != "system":
+        return 1
+    graph = elaborate(db, callee).graph
+    return 1 + sum(
+        _node_count(db, edge.detail.callee)
+        * math.prod(len(graph.edges[each].detail.values) for each in edge.regions[0].parameters)
+        for _, edge in graph.with_rule(Rule.NODE)
+    )
+
+
+@query
+def _has_code(db: Database, kernel: BoundKernel) -> bool:
+    """A query of its own, so that editing a kernel's body does not flatten its systems again."""
+    return structured_kernel(db, kernel) is not None
+
+
+class _Flattening:
+    def __init__(self, db: Database, system: Declaration) -> None:
+        self.db = db
+        self.system = system
+        self.channels: list[Channel] = []
+        self.processes: list[Process] = []
+        self.groups: list[Group] = []
+        self.pins: list[Pin] = []
+
+    def network(self) -> Network:
+        source = elaborate(self.db, self.system)
+        place = Place(self.system, source.name)
+        if (count := _node_count(self.db, self.system) - 1) > limits.SYSTEM_NODES:
+            message = f"this system has {count:,} nodes, and the limit is {limits.SYSTEM_NODES:,}"
+            raise DiagnosticError(Diagnostic(Code.LIMIT_EXCEEDED, message, place))
+        self._inline(self.system, "", None, ())
+        if not all(
+            _has_code(self.db, each) for each in dict.fromkeys(p.kernel for p in self.processes)
+        ):
+            raise Unlowerable
+        chips = tuple((found, at) for name, at in source.chips if (found := chip(self.db, name)))
+        return Network(
+            place,
+            tuple(self.channels),
+            tuple(self.processes),
+            tuple(self.groups),
+            tuple(self.pins),
+            chips,
+        )
+
+    def _inline(
+        self,
+        system: Declaration,
+        prefix: str,
+        ports: Sequence[int] | None,
+        arguments: Sequence[Constant],
+    ) -> None:
+        """A nested system's `ports` are the channels of the system around it."""
+        replicas = Replicas(self.db, system, arguments)
+        graph = replicas.graph
+        channels = list(ports or ())
+        for family in replicas.families:
+            if ports is None or family.type.direction is None:
+                channels += self._declare(replicas, family, prefix)
+        nodes = {
+            vertex: self._instantiate(replicas, vertex, prefix, channels)
+            for vertex, _ in graph.with_rule(Rule.NODE)
+        }
+        for vertex, edge in graph.with_rule(Rule.COLOCATE):
+            members = [
+                process
+                for source, region in zip(edge.sources, edge.regions, strict=True)
+                for _, processes in _members(replicas, nodes, source, region, 0)
+                for process in processes
+            ]
+            how, region_place = edge.detail, Place(system, edge.detail.region_span)
+            unique = tuple(dict.fromkeys(members))
+            self.groups.append(
+                Group(unique, Region(how.region), how.size, graph.place(vertex), region_place)
+            )
+        chips = tuple(name for name, _ in elaborate(self.db, system).chips)
+        for vertex, edge in graph.with_rule(Rule.PIN):
+            for (column, row), processes in _members(
+                replicas, nodes, edge.sources[0], edge.regions[0], 2
+            ):
+                self.pins += [
+                    Pin(each, column, row, chips, graph.place(vertex)) for each in processes
+                ]
+
+    def _declare(self, replicas: Replicas, family: Family, prefix: str) -> range:
+        detail = replicas.graph.edges[family.vertex].detail
+        port, place = family.type, replicas.graph.place(family.vertex)
+        depth, broadcast, depth_place = 0, False, place
+        if isinstance(detail, ChannelFamily):
+            depth, broadcast = detail.depth, detail.broadcast
+            depth_place = Place(place.declaration, detail.depth_span)
+        first, name = len(self.channels), prefix + detail.name
+        if first + family.size > limits.SYSTEM_CHANNELS:
+            message = f"a system is limited to {limits.SYSTEM_CHANNELS:,} channels"
+            raise DiagnosticError(Diagnostic(Code.LIMIT_EXCEEDED, message, place))
+        self.channels += [
+            Channel(
+                each,
+                name,
+                port.shape,
+                port.token,
+                port.direction,
+                depth,
+                broadcast,
+                place,
+                depth_place,
+            )
+            for each in element_names(name, list(map(range, port.shape)))
+        ]
+        return range(first, len(self.channels))
+
+    def _instantiate(
+        self, replicas: Replicas, vertex: Vertex, prefix: str, channels: Sequence[int]
+    ) -> dict[tuple[int, ...], range]:
+        """The processes of each replica, by its indices."""
+        edge = replicas.graph.edges[vertex]
+        callee, (region,) = edge.detail.callee, edge.regions
+        parameters = _parameters(self.db, callee)
+        types = [
+            INT if isinstance(each.type, Port) else each.type or UNKNOWN for each in parameters
+        ]
+        ranges = replicas.ranges(region)
+        names = element_names(prefix + edge.detail.name, ranges)
+        made = {}
+        for indices, name, values in zip(
+            product(*ranges), names, replicas.evaluate(region, types), strict=True
+        ):
+            first = len(self.processes)
+            wired = list(_wiring(replicas, edge, parameters, values, channels))
+            connections = tuple(each for group in wired for each in group)
+            arguments = [
+                v for v, p in zip(values, parameters, strict=True) if not isinstance(p.type, Port)
+            ]
+            if keyword(self.db, callee) == "system":
+                self._inline(callee, f"{name}.", [each.channel for each in connections], arguments)
+            else:
+                tokens = tuple(self.channels[group[0].channel].token for group in wired)
+                kernel = BoundKernel(
+                    callee, tokens, tuple((each.type, each.row) for each in arguments)
+                )
+                self.processes.append(
+                    Process(name, kernel, connections, replicas.graph.place(vertex))
+                )
+            made[indices] = range(first, len(self.processes))
+        return made
+
+
+def _wiring(
+    replicas: Replicas,
+    node: Edge,
+    parameters: Sequence[Parameter],
+    values: Sequence[Constant],
+    channels: Sequence[int],
+) -> Iterator[list[Connection]]:
+    """The connections of each port parameter."""
+    for source, parameter, value in zip(node.sources, parameters, values, strict=True):
+        port = parameter.type
+        if isinstance(port, Port) and port.direction:
+            names = element_names(parameter.name, list(map(range, port.shape)))
+            place = replicas.graph.place(source)
+            yield [
+                Connection(name, port.direction, channels[local], place)
+                for local, name in enumerate(names, start=int(value.row[0]))
+            ]
+
+
+def _members(
+    replicas: Replicas,
+    nodes: dict[Vertex, dict[tuple[int, ...], range]],
+    source: Vertex,
+    region: hypergraph.Region,
+    leading: int,
+) -> Iterator[tuple[tuple[int, ...], list[int]]]:
+    """For each replica of a clause, its `leading` numbers and the processes that it speaks of."""
+    node = replicas.graph.source_of(source)
+    ranges = replicas.ranges(replicas.graph.edges[node].regions[0])
+    for values in replicas.evaluate(region, [INT] * len(region.results)):
+        numbers = tuple(int(value.row[0]) for value in values)
+        indices = numbers[leading:]
+        if any(index not in valid for index, valid in zip(indices, ranges, strict=False)):
+            name = replicas.graph.edges[node].detail.name + "".join(f"[{i}]" for i in indices)
+            place = replicas.graph.place(source)
+            raise DiagnosticError(
+                Diagnostic(Code.UNKNOWN_NAME, f"there is no node `{name}`", place)
+            )
+        rests = product(*ranges[len(indices) :])
+        yield numbers[:leading], [each for rest in rests for each in nodes[node][(*indices, *rest)]]
+
+
+def _parameters(db: Database, declaration: Declaration) -> tuple[Parameter, ...]:
+    header = definition(db, declaration)
+    return header.parameters if isinstance(header, Header) else ()

@@ -1,0 +1,32 @@
+"""How the checks of a system speak of its parts."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from graticule_analysis.systems.network import Network
+from graticule_language.diagnostics import Diagnostic, Label
+from graticule_language.places import Place
+from graticule_language.prose import listed
+
+MOST_NAMED = 6
+
+
+def abridged(words: Sequence[str]) -> str:
+    """`a, b and c`, or the first few `and 94 more`."""
+    if len(words) <= MOST_NAMED:
+        return listed(words)
+    return listed([*words[: MOST_NAMED - 1], f"{len(words) - MOST_NAMED + 1:,} more"])
+
+
+def names(network: Network, processes: Iterable[int]) -> str:
+    return abridged([f"`{network.processes[index].name}`" for index in processes])
+
+
+def anchored(diagnostic: Diagnostic, fallback: Place) -> Diagnostic:
+    """Moves a diagnostic that points into another declaration to `fallback`, leaving a label."""
+    if diagnostic.place.declaration == fallback.declaration:
+        return diagnostic
+    labels = diagnostic.labels
+    if all(label.place != diagnostic.place for label in labels):
+        labels = (Label(diagnostic.place, f"in `{diagnostic.place.declaration.name}`"), *labels)
+    return replace(diagnostic, place=fallback, labels=labels)
