@@ -4,13 +4,14 @@ from itertools import takewhile
 
 from graticule_analysis.ir.model import Function
 from graticule_analysis.ir.scalarize import scalarize
-from graticule_analysis.lowering.functions import structured, structured_kernel
+from graticule_analysis.lowering.emitter import attempt, required
+from graticule_analysis.lowering.functions import edge_function, structured, structured_kernel
 from graticule_analysis.saturation.instances import saturated
 from graticule_analysis.saturation.results import Instance
 from graticule_analysis.systems.network import BoundKernel, StateItem
 from graticule_language.diagnostics import Code, Diagnostic
 from graticule_language.elaborate.declarations import elaborate
-from graticule_language.hypergraph import Rule
+from graticule_language.hypergraph import Rule, Vertex
 from graticule_language.places import Declaration, Place
 from graticule_language.query import Database, query
 from graticule_language.types import holds_array
@@ -25,6 +26,14 @@ def function_code(db: Database, declaration: Declaration) -> Function | Diagnost
 @query
 def kernel_code(db: Database, kernel: BoundKernel, optimise: bool) -> Function | Diagnostic:
     return _scalar(db, kernel.declaration, structured_kernel(db, kernel), optimise)
+
+
+@query
+def edge_code(db: Database, declaration: Declaration, vertex: Vertex) -> Function | None:
+    """The code of one well-typed expression's outermost operation, on its own."""
+    body = saturated(db, Instance(declaration))
+    code = attempt(lambda: required(scalarize(db, edge_function(db, body, vertex), True)))
+    return code if isinstance(code, Function) else None
 
 
 @query

@@ -16,7 +16,7 @@ from graticule_language.diagnostics import Code, Diagnostic
 from graticule_language.elaborate.annotations import reach_of
 from graticule_language.elaborate.declarations import elaborate
 from graticule_language.elaborate.results import Constant
-from graticule_language.hypergraph import Reach, Region, Vertex
+from graticule_language.hypergraph import Reach, Region, Rule, Vertex
 from graticule_language.places import Place
 from graticule_language.query import Database, query
 from graticule_language.types import NOTHING, Port, Tuple, Type
@@ -86,6 +86,29 @@ def region_function(
         if vertex in bound:
             code.values[vertex] = code.constant(bound[vertex].type, *bound[vertex].row)
     return _function(code, body.graph.place(region.results[0]), region, results)
+
+
+def edge_function(db: Database, body: Saturated, vertex: Vertex) -> Function:
+    """One edge as a function of its operands, so that its own cost can be counted."""
+    graph = body.graph
+    code = Emitter(db, body, body.demands.reals())
+    lowering = regions.Regions(code)
+    inputs: dict[Vertex, Value] = {}
+    parameters = []
+    for source in graph.edges[vertex].sources:
+        origin = graph.source_of(source)
+        if graph.edges[origin].rule in (Rule.NUMBER, Rule.BLADE, Rule.CONSTANT):
+            lowering.lower([origin])
+            code.values[source] = code.values[origin]
+            continue
+        if origin not in inputs:
+            inputs[origin] = Value(code.type(source))
+            parameters.append(Parameter(f"x{len(inputs)}", code.type(source), graph.place(source)))
+        code.values[source] = inputs[origin]
+    lowering.lower([vertex])
+    block = Block(tuple(inputs.values()), tuple(code.operations), (code.values[vertex],))
+    name = graph.declaration.name
+    return Function(name, graph.place(vertex), tuple(parameters), code.type(vertex), (), block)
 
 
 def lowerable(db: Database, instance: Instance) -> Saturated:

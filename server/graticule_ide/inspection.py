@@ -1,0 +1,159 @@
+"""What is known of a declaration: as data for `inspect`, and as lines for people."""
+
+from dataclasses import asdict, dataclass
+
+from graticule_analysis.checks.deadlock import check_deadlock
+from graticule_analysis.checks.declarations import findings, module_findings
+from graticule_analysis.code import function_code
+from graticule_analysis.evaluation import constant_value
+from graticule_analysis.ir.cost import cost
+from graticule_analysis.systems.flatten import network
+from graticule_ide import details
+from graticule_ide.signatures import Reader, result_type, signature
+from graticule_language.chips import Chip
+from graticule_language.diagnostics import Code, Diagnostic, Severity
+from graticule_language.elaborate.declarations import definition, elaborate
+from graticule_language.elaborate.results import Constant, Header
+from graticule_language.imports import used_modules
+from graticule_language.modules import keyword, parsed
+from graticule_language.places import Declaration, Place
+from graticule_language.prose import counted
+from graticule_language.query import Database
+from graticule_language.types import Bool, Int, Quantity, Struct, Tuple, Type, is_known
+from graticule_language.units.built_in import base_name
+
+_VERDICTS = {
+    "free": "Deadlock: proved free",
+    "deadlock": "Deadlock: yes",
+    "undecided": "Deadlock: undecided",
+}
+_NUMBERS_SHOWN = 16
+
+Data = dict[str, object]
+
+
+@dataclass(frozen=True, slots=True)
+class Inspection:
+    data: Data
+    signature: str
+    lines: tuple[str, ...]
+    documentation: str
+
+    @property
+    def text(self) -> str:
+        parts = (self.signature, "\n".join(self.lines), self.documentation)
+        return "\n\n".join(filter(None, parts))
+
+
+def inspect(db: Database, declaration: Declaration) -> Inspection | tuple[Diagnostic, ...]:
+    """The answer, or the errors that prevent one."""
+    kind = keyword(db, declaration)
+    if kind == "mesh":
+        place = Place(declaration, elaborate(db, declaration).name)
+        return (Diagnostic(Code.CAPABILITY_MISSING, "meshes are not read yet", place),)
+    if kind == "system" and network(db, declaration):
+        return describe(Reader(db, declaration.module), declaration)
+    errors = _errors(findings(db, declaration).diagnostics)
+    if not errors and kind in ("fn", "system", "const"):
+        errors = _errors_in_the_way(db, declaration)
+    return errors or describe(Reader(db, declaration.module), declaration)
+
+
+def describe(reader: Reader, declaration: Declaration) -> Inspection:
+    """As much as can be said, even of a declaration with errors."""
+    db = reader.db
+    found = definition(db, declaration)
+    data: Data = {}
+    lines: list[str] = []
+    match keyword(db, declaration), found:
+        case "fn", Header():
+            data, lines = _function(reader, declaration, result_type(db, declaration, found))
+        case "const", Header():
+            data, lines = _constant(reader, declaration, result_type(db, declaration, found))
+        case "system", _:
+            data, lines = _system(db, declaration)
+        case _, Chip():
+            data, lines = _chip(db, found)
+        case "type", Quantity():
+            data, lines = {"type": _type_data(found)}, list(details.of_type(reader, found))
+    written = signature(reader, declaration)
+    documentation = parsed(db, declaration).documentation
+    return Inspection({"signature": written, **data}, written, tuple(lines), documentation)
+
+
+def _function(reader: Reader, function: Declaration, result: Type) -> tuple[Data, list[str]]:
+    lines = list(details.of_type(reader, result))
+    code = function_code(reader.db, function)
+    count = None if isinstance(code, Diagnostic) else cost(code)
+    if count:
+        lines.append(f"Cost: {details.of_cost(count)}")
+    return {"result": _type_data(result), "cost": count and asdict(count)}, lines
+
+
+def _constant(reader: Reader, constant: Declaration, type_: Type) -> tuple[Data, list[str]]:
+    lines = list(details.of_type(reader, type_))
+    value = constant_value(reader.db, constant, frozenset())
+    if isinstance(value, Constant):
+        numbers = [str(number).lower() for number in value.row[:_NUMBERS_SHOWN]]
+        lines.insert(0, "Value: " + ", ".join(numbers + ["…"] * (len(value.row) > _NUMBERS_SHOWN)))
+    return {"result": _type_data(type_)}, lines
+
+
+def _system(db: Database, system: Declaration) -> tuple[Data, list[str]]:
+    flat = network(db, system)
+    if flat is None:
+        return {"deadlock": "undecided"}, [_VERDICTS["undecided"]]
+    verdict = str(check_deadlock(db, flat).verdict)
+    inner = sum(channel.port is None for channel in flat.channels)
+    size = f"{counted(len(flat.processes), 'node')} and {counted(inner, 'channel')}"
+    data: Data = {"deadlock": verdict, "nodes": len(flat.processes), "channels": inner}
+    return data, [size, _VERDICTS[verdict]]
+
+
+def _chip(db: Database, chip: Chip) -> tuple[Data, list[str]]:
+    from graticule_analysis.hardware import describe_chip
+
+    facts = describe_chip(db, chip)
+    if chip.grid is None:
+        return asdict(facts), ["No tiles: every kernel shares one memory"]
+    memory = "" if chip.memory is None else f" and {chip.memory:,} B"
+    return asdict(facts), [
+        f"A {chip.grid.columns} × {chip.grid.rows} grid: {counted(facts.nodes, 'node')}, "
+        f"{counted(facts.links, 'link')}, Fiedler value {facts.fiedler:.4g}",
+        f"Each node has {counted(chip.slots, 'slot')}{memory}",
+    ]
+
+
+def _type_data(type_: Type) -> Data | None:
+    """The dimension and grades of a number or multivector, or of an array's elements."""
+    match inner := details.innermost(type_):
+        case Quantity(unit, form):
+            dimension = {base_name(base): str(power) for base, power in unit.dimension}
+            return {"dimension": dimension, "grades": list(form.grades)}
+        case Int() | Bool():
+            return {"dimension": {}, "grades": [0]}
+        case Tuple(items) | Struct(items=items) if is_known(inner):
+            return {"dimension": None, "grades": None, "items": list(map(_type_data, items))}
+    return None
+
+
+def _errors_in_the_way(db: Database, declaration: Declaration) -> tuple[Diagnostic, ...]:
+    """Errors elsewhere matter only if they leave this declaration without code."""
+    kind = keyword(db, declaration)
+    code = function_code(db, declaration) if kind != "system" else None
+    if isinstance(code, Diagnostic) and code.code is Code.LIMIT_EXCEEDED:
+        return (code,)
+    if kind != "system" and not (isinstance(code, Diagnostic) and code.code is Code.TYPE_MISMATCH):
+        return ()
+    return _errors(
+        tuple(
+            diagnostic
+            for path in used_modules(db, declaration.module)
+            for _, found in module_findings(db, path)
+            for diagnostic in found.diagnostics
+        )
+    )
+
+
+def _errors(diagnostics: tuple[Diagnostic, ...]) -> tuple[Diagnostic, ...]:
+    return tuple(each for each in diagnostics if each.severity is Severity.ERROR)

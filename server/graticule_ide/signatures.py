@@ -1,0 +1,105 @@
+"""Declarations written out as source, with what inference adds to them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from graticule_analysis.saturation.instances import inferred_result, saturated
+from graticule_analysis.saturation.results import Instance, settled
+from graticule_language import display, names
+from graticule_language.algebra.clifford import Algebra
+from graticule_language.elaborate.declarations import definition
+from graticule_language.elaborate.results import Header
+from graticule_language.hypergraph import Parameter
+from graticule_language.modules import keyword
+from graticule_language.places import Declaration
+from graticule_language.query import Database
+from graticule_language.types import NOTHING, UNKNOWN, Port, Quantity, Struct, Type, is_known
+from graticule_language.units.built_in import in_base_units
+from graticule_language.units.unit import Atom, Unit
+
+
+@dataclass(frozen=True, slots=True)
+class Reader:
+    """Spells names as the module at `path` would."""
+
+    db: Database
+    path: str
+
+    def name(self, declaration: Declaration) -> str:
+        return names.spelling(self.db, self.path, declaration)
+
+    def type(self, type_: Type) -> str:
+        return display.show_type(type_, self.name)
+
+    def unit(self, unit: Unit) -> str:
+        return display.show_unit(unit, self.name)
+
+    def in_si(self, unit: Unit) -> str:
+        size = f"{float(unit.factor):.15g}" if 1e-300 < unit.factor < 1e300 else "…"
+        return f"{size}[{self.unit(in_base_units(unit.dimension))}]" if unit.dimension else size
+
+    def binding(self, name: str, type_: Type) -> str:
+        if isinstance(type_, Port):
+            introducer = type_.direction.value if type_.direction else "chan"
+            name = f"{introducer} {name}" + "".join(f"[{count}]" for count in type_.shape)
+        return name if type_ == UNKNOWN else f"{name}: {self.type(type_)}"
+
+
+def parameter_types(
+    db: Database, declaration: Declaration, header: Header
+) -> Iterator[tuple[Parameter, Type]]:
+    """An untyped parameter is shown as a real, unless the function makes no sense for one."""
+    for position, parameter in enumerate(header.parameters):
+        if parameter.type is not None:
+            yield parameter, parameter.type
+            continue
+        body = saturated(db, Instance(declaration))
+        vertex = body.graph.body.parameters[position]
+        yield parameter, UNKNOWN if body.needs_types else body.type_of(vertex)
+
+
+def result_type(db: Database, declaration: Declaration, header: Header) -> Type:
+    if header.result is not None:
+        return header.result
+    body = saturated(db, Instance(declaration))
+    return UNKNOWN if body.needs_types else settled(inferred_result(db, body), body.demands.reals())
+
+
+def signature(reader: Reader, declaration: Declaration) -> str:
+    db, name = reader.db, declaration.name
+    kind = keyword(db, declaration)
+    match found := definition(db, declaration):
+        case Header() if kind == "const":
+            return f"const {reader.binding(name, result_type(db, declaration, found))}"
+        case Header():
+            pairs = parameter_types(db, declaration, found)
+            parameters = ", ".join(reader.binding(each.name, type_) for each, type_ in pairs)
+            result = result_type(db, declaration, found)
+            arrow = f" -> {reader.type(result)}" if is_known(result) and result != NOTHING else ""
+            return f"{kind} {name}({parameters}){arrow}"
+        case Struct() if kind == "struct":
+            fields = ", ".join(map(reader.binding, found.names, found.items))
+            return f"struct {name} {{ {fields} }}"
+        case Algebra():
+            return f"algebra {name} = {_algebra(reader, found)}"
+        case Atom() if found.dimension != ((f"{name}@{declaration.module}", 1),):
+            return f"unit {name} = {reader.in_si(Unit.of(found))}"
+    if isinstance(found, Type) and is_known(found):
+        return f"type {name} = {reader.type(_unaliased(found))}"
+    return f"{kind} {name}"
+
+
+def _unaliased(type_: Type) -> Type:
+    if isinstance(type_, Quantity):
+        return replace(type_, form=replace(type_.form, alias=None))
+    return type_
+
+
+def _algebra(reader: Reader, algebra: Algebra) -> str:
+    counts = ", ".join(str(algebra.squares.count(square)) for square in (1, -1, 0))
+    units = [
+        f"{algebra.blade_name(1 << vector)}: [{reader.unit(unit)}]"
+        for vector, unit in enumerate(algebra.vector_units)
+        if unit.powers
+    ]
+    return f"clifford({counts})" + (f" {{ {', '.join(units)} }}" if units else "")
