@@ -106,20 +106,23 @@ def completed(db: Database, algebra: Algebra, blades: Blades, equations: Equatio
         return equations
     scalar, forward = squared_norm(db, algebra, blades, False)
     _, backward = squared_norm(db, algebra, blades, True)
+    has_forward = evidently_imply(db, equations, forward)
+    if has_forward == evidently_imply(db, equations, backward):
+        return equations
+    values = filter(None, (_constant_ratio(equation, scalar) for equation in equations))
+    if any(evidently_imply(db, equations, (scalar - Polynomial.constant(c),)) for c in values):
+        return (*equations, *(backward if has_forward else forward))
+    return equations
+
+
+@query
+def evidently_imply(db: Database, equations: Equations, goals: Equations) -> bool:
+    """Whether division alone shows it."""
     try:
         ideal = Ideal(equations, Meter(budgets.ATTEMPT_STEPS))
-
-        def follow(*goals: Polynomial) -> bool:
-            return all(ideal.cofactors(goal, complete=False) is not None for goal in goals)
-
-        if follow(*forward) == follow(*backward):
-            return equations
-        values = (_constant_ratio(equation, scalar) for equation in equations)
-        if not any(value and follow(scalar - Polynomial.constant(value)) for value in values):
-            return equations
-        return (*equations, *(backward if follow(*forward) else forward))
+        return all(ideal.cofactors(goal, complete=False) is not None for goal in goals)
     except Spent:
-        return equations
+        return False
 
 
 def _constant_ratio(equation: Polynomial, scalar: Polynomial) -> Rational:

@@ -8,6 +8,7 @@ from graticule_analysis.checks.grades.budgets import Meter, Spent
 from graticule_analysis.checks.grades.equations import (
     MOST_BLADES,
     coefficient_fact,
+    evidently_imply,
     facts_of,
     norm_equations,
     pinned,
@@ -151,12 +152,12 @@ class Terms(Values):
         if len(blades) <= MOST_BLADES:
             unit = norm_equations(self._db, algebra, blades, 1)
             candidates.append(Fact("self * ~self == 1", unit))
-        stated = set(restricted((each for f in facts_of(form) for each in f.polynomials), blades))
+        stated = restricted((each for fact in facts_of(form) for each in fact.polynomials), blades)
         found = []
         for fact in candidates:
             equations = restricted(fact.polynomials, blades)
-            if not stated.issuperset(equations) and prover.holds(term, equations):
-                stated.update(equations)
+            if not evidently_imply(self._db, stated, equations) and prover.holds(term, equations):
+                stated += equations
                 found.append(Fact(fact.text, equations))
         return found
 
