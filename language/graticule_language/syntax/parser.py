@@ -1,6 +1,6 @@
 """Parses one declaration. Any text gives a result, and diagnostics if it has mistakes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 from graticule_language.diagnostics import Diagnostic
@@ -8,24 +8,79 @@ from graticule_language.places import Declaration, Span
 from graticule_language.syntax import tree
 from graticule_language.syntax.automaton import automaton
 from graticule_language.syntax.builder import Builder
-from graticule_language.syntax.lexer import tokenize
+from graticule_language.syntax.habits import mark_returns
+from graticule_language.syntax.lexer import Token, tokenize
+from graticule_language.syntax.recovery import recover
 from graticule_language.syntax.report import Report
+
+_MOST_DIAGNOSTICS = 25
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Parsed:
+    """What other declarations see of the item is never a guess: it is as written, or `Missing`.
+
+    In a recovered body, a name that is still to be typed is a `Name` with no text.
+    """
+
     item: tree.Item | None
     documentation: str
     diagnostics: tuple[Diagnostic, ...]
 
 
 def parse(declaration: Declaration, text: str) -> Parsed:
+    tokens = mark_returns(tokenize(text))
     report = Report(declaration, text)
-    tokens = tokenize(text)
-    item = cast(tree.Item | None, automaton().run(tokens, Builder(report)))
+    item = _build(tokens, report)
     if item is None:
-        report.error(Span(0, len(text)), "this declaration does not parse")
-    return Parsed(item, _documentation(text[: tokens[0].start]), tuple(report.diagnostics))
+        report = Report(declaration, text)
+        item = _build_recovered(tokens, report)
+    diagnostics = sorted(report.diagnostics, key=lambda diagnostic: diagnostic.place.span)
+    documentation = _documentation(text[: tokens[0].start])
+    return Parsed(item, documentation, tuple(diagnostics[:_MOST_DIAGNOSTICS]))
+
+
+def _build(tokens: list[Token], report: Report) -> tree.Item | None:
+    return cast(tree.Item | None, automaton().run(tokens, Builder(report)))
+
+
+def _build_recovered(tokens: list[Token], report: Report) -> tree.Item | None:
+    recovered = recover(tokens, report)
+    if recovered is None:
+        return None
+    if recovered.first_guess is None:
+        return _build(recovered.tokens, report)
+    # What the builder objects to in a statement that was guessed at may not be the user's doing.
+    objections = Report(report.declaration, report.text)
+    item = _build(recovered.tokens, objections)
+    report.diagnostics += [
+        objection
+        for objection in objections.diagnostics
+        if all(_are_apart(report.text, objection, other) for other in report.diagnostics)
+    ]
+    return _without_guesses(item, recovered.tokens, recovered.first_guess)
+
+
+def _are_apart(text: str, one: Diagnostic, other: Diagnostic) -> bool:
+    first, second = sorted((one.place.span, other.place.span))
+    return any(mark in text[first.end : second.start] for mark in ";{}")
+
+
+def _without_guesses(item: tree.Item | None, tokens: list[Token], guess: int) -> tree.Item | None:
+    """Keeps an item only if its signature was written out before the first guess."""
+    opening = "=" if isinstance(item, tree.Const) else "{"
+    body = next((token for token in tokens if token.kind == opening), None)
+    if body is None or body.text != opening or guess < body.end:
+        return None
+    match item:
+        case tree.Const():
+            return replace(item, value=tree.Missing(item.value.span))
+        case tree.Function(result=None):  # it would be inferred from the guess
+            gap = item.parameters_span.end
+            return replace(item, result=tree.Missing(Span(gap, gap)))
+        case tree.Function() | tree.Kernel() | tree.System():
+            return item
+    return None
 
 
 def _documentation(comments: str) -> str:
