@@ -111,7 +111,8 @@ def _sparsity(db: Database, body: Saturated, vertex: Vertex, type_: Type) -> Ite
     count = cost(code)
     name = "Sandwich product" if is_sandwich else edge.detail.product.value.capitalize()
     saving = f" ({1 - (count.mul + count.add) / (mul + add):.0%} fewer)" if mul else ""
-    yield f"{name}: {details.of_cost(count)}, against {mul:,} and {add:,} for the dense product{saving}"
+    dense = f"{mul:,} and {add:,} for the dense product"
+    yield f"{name}: {details.of_cost(count)}, against {dense}{saving}"
 
 
 def _node(body: Saturated, vertex: Vertex) -> Edge | None:

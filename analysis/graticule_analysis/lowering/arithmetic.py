@@ -105,6 +105,10 @@ def _quantity(code: Emitter, edge: Edge, result: Quantity) -> Value:
             return code.emit(
                 Op.SANDWICH, result, *(_with_facts(code, each, result) for each in sources)
             )
+        case Rule.DIVIDE if form := code.body.reciprocals.get(code.vertex):
+            top, bottom = (_operand(code, source, result) for source in sources)
+            inverse = code.emit(Op.INVERSE, Quantity(_unit(code, sources[1]) ** -1, form), bottom)
+            return code.emit(Op.PRODUCT, result, top, inverse, attribute=Product.GEOMETRIC)
         case Rule.FIELD:
             return _coefficient(code, edge, result)
     return code.emit(

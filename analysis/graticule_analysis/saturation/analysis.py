@@ -76,6 +76,7 @@ def analyse(db: Database, graph: Hypergraph, arguments: Sequence[Type] = ()) -> 
         Demands.of(uses),
         {firing.vertex: firing.call for firing in firings if firing.call},
         {firing.vertex: firing.positions for firing in firings if firing.positions},
+        {firing.vertex: firing.reciprocal for firing in firings if firing.reciprocal},
         dimensions + Findings(tuple(dict.fromkeys(certain)), proofs),
         is_typed=all(map(is_known, types.values())) and not any(map(_is_misshapen, certain)),
         needs_types=has_errors(doubtful),

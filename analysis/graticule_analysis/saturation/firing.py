@@ -22,7 +22,7 @@ from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError, Fi
 from graticule_language.hypergraph import Expectation, Hypergraph, Vertex
 from graticule_language.places import Span
 from graticule_language.query import Database
-from graticule_language.types import Bare, Quantity, Type, map_leaves
+from graticule_language.types import Bare, Form, Quantity, Type, map_leaves
 from graticule_language.units.unit import AtomKind, Unit
 
 
@@ -67,6 +67,7 @@ class Firing:
         self.inherited = Findings()
         self.call: CallSite | None = None
         self.positions: tuple[int | None, ...] = ()
+        self.reciprocal: Form | None = None
         self._made = 0
 
     def type(self, vertex: Vertex) -> Type:

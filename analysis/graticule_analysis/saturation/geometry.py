@@ -91,7 +91,10 @@ def sandwich(firing: Firing) -> Value:
 def quotient(firing: Firing) -> Value:
     top, bottom = (operands.quantity(firing, source, ints=True) for source in firing.sources)
     _bounded_algebra(firing, [top, bottom, bottom])
-    term = firing.terms.product(Product.GEOMETRIC, top.term, _inverted(firing, bottom))
+    inverted = _inverted(firing, bottom)
+    if not bottom.form.is_real:
+        firing.reciprocal = Form.of(bottom.form.algebra, firing.terms.blades(inverted))
+    term = firing.terms.product(Product.GEOMETRIC, top.term, inverted)
     return operands.result(firing, top.unit / bottom.unit, term, [top, bottom], not top.form.blades)
 
 

@@ -56,6 +56,7 @@ class Saturated:
     demands: Demands
     calls: Mapping[Vertex, CallSite]
     positions: Mapping[Vertex, tuple[int | None, ...]]  # of a path's steps; None for an array's
+    reciprocals: Mapping[Vertex, Form]  # of the divisor, for each quotient by a multivector
     findings: Findings
     is_typed: bool  # every vertex has a type, so the graph can be lowered
     needs_types: bool  # it makes no sense for reals, and is checked where it is called

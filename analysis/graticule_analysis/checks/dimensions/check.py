@@ -1,6 +1,7 @@
 """Solves one declaration's unit equations, in source order, and reports each conflict once."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from graticule_analysis.checks.dimensions import messages
 from graticule_analysis.checks.dimensions.elimination import Elimination, Solution
@@ -29,26 +30,34 @@ _OWN_UNIT = frozenset(
 )
 
 
+@dataclass(slots=True)
+class _Conflict:
+    equation: Equation
+    context: list[Equation]
+    # An operator takes its left operand's unit. If its users disagree, that operand is the odd one.
+    left_is_odd: bool = False
+
+
 def check_dimensions(
     db: Database, words: Wording, equations: Sequence[Equation], parameter_units: Sequence[Unit]
 ) -> tuple[Solution, Findings]:
     elimination = Elimination(words.graph.body.parameters)
     accepted: list[Equation] = []
-    failed: list[tuple[Equation, list[Equation]]] = []
-    doubtful: set[Vertex] = set()
+    conflicts: list[_Conflict] = []
+    doubtful: dict[Vertex, _Conflict] = {}
     for equation in equations:
-        if any(side.vertex in doubtful for side in equation.sides):
-            continue
-        if elimination.accept(equation):
+        if causes := [doubtful[side.vertex] for side in equation.sides if side.vertex in doubtful]:
+            causes[0].left_is_odd |= not elimination.admits(equation)
+        elif elimination.accept(equation):
             accepted.append(equation)
-            continue
-        failed.append((equation, _connected(equation, accepted)))
-        if isinstance(equation.reason, Agreement) or equation.unknowns:
-            _spread_doubt(words.graph, equation.edge, doubtful)
+        else:
+            conflicts.append(_Conflict(equation, _connected(equation, accepted)))
+            if isinstance(equation.reason, Agreement) or equation.unknowns:
+                doubtful.update(dict.fromkeys(_affected(words.graph, equation.edge), conflicts[-1]))
     solution = elimination.solution(parameter_units)
     findings = _prove_consistent(db, words, accepted)
-    for equation, context in failed:
-        findings += _prove_conflict(db, words, solution, equation, context)
+    for conflict in conflicts:
+        findings += _prove_conflict(db, words, solution, conflict)
     return solution, findings
 
 
@@ -62,13 +71,14 @@ def _prove_consistent(db: Database, words: Wording, accepted: list[Equation]) ->
 
 
 def _prove_conflict(
-    db: Database, words: Wording, solution: Solution, equation: Equation, context: list[Equation]
+    db: Database, words: Wording, solution: Solution, conflict: _Conflict
 ) -> Findings:
-    encoding = encode([*context, equation])
+    equation = conflict.equation
+    encoding = encode([*conflict.context, equation])
     status = discharge(db, encoding.obligation).status
     if status is Status.UNSAT:
         causes = (encoding.causes[name] for name in blame(db, encoding.obligation))
-        diagnostic = messages.mismatch(words, solution, equation, causes)
+        diagnostic = messages.mismatch(words, solution, equation, causes, conflict.left_is_odd)
     else:
         diagnostic = _undecided(words, equation)
     return Findings(
@@ -96,10 +106,12 @@ def _connected(equation: Equation, accepted: list[Equation]) -> list[Equation]:
     return linked
 
 
-def _spread_doubt(graph: Hypergraph, start: Vertex, doubtful: set[Vertex]) -> None:
-    if graph.edges[start].rule in _OWN_UNIT:
-        return
-    doubtful.add(start)
+def _affected(graph: Hypergraph, start: Vertex) -> set[Vertex]:
+    """The vertices whose unit is worked out from that of `start`."""
+    affected: set[Vertex] = set()
     for vertex, edge in graph.edges.items():
-        if edge.rule not in _OWN_UNIT and not doubtful.isdisjoint(edge.sources):
-            doubtful.add(vertex)
+        if edge.rule not in _OWN_UNIT and (
+            vertex == start or not affected.isdisjoint(edge.sources)
+        ):
+            affected.add(vertex)
+    return affected

@@ -47,6 +47,10 @@ class Elimination:
         self._solved[pivot] = tuple(collect((base, power / divisor) for base, power in row.items()))
         return True
 
+    def admits(self, equation: Equation) -> bool:
+        row = self._reduced((equation.left / equation.right).dimension)
+        return not row or any(is_unknown(base) for base, _ in row)
+
     def solution(self, parameter_units: Iterable[Unit]) -> Solution:
         """Names what is left free in the parameters 'a, 'b and so on."""
         bases = [base for unit in parameter_units for base, _ in self._reduced(unit.dimension)]

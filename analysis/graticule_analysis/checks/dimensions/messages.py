@@ -23,11 +23,15 @@ _OPERATORS = (Rule.ADD, Rule.SUBTRACT, Rule.COMPARE, Rule.MIN, Rule.MAX, Rule.AT
 
 
 def mismatch(
-    words: Wording, solution: Solution, equation: Equation, causes: Iterable[Atom | Equation]
+    words: Wording,
+    solution: Solution,
+    equation: Equation,
+    causes: Iterable[Atom | Equation],
+    left_is_odd: bool,
 ) -> Diagnostic:
     left, right = solution.apply(equation.left), solution.apply(equation.right)
     if isinstance(equation.reason, Agreement):
-        diagnostic = _disagreement(words, equation, equation.reason, left, right)
+        diagnostic = _disagreement(words, equation, equation.reason, left, right, left_is_odd)
     else:
         diagnostic = _unmet(words, equation.reason, left, right)
     labels = {label.place: label for label in diagnostic.labels}
@@ -37,13 +41,20 @@ def mismatch(
 
 
 def _disagreement(
-    words: Wording, equation: Equation, reason: Agreement, left: Unit, right: Unit
+    words: Wording,
+    equation: Equation,
+    reason: Agreement,
+    left: Unit,
+    right: Unit,
+    left_is_odd: bool,
 ) -> Diagnostic:
     first, second = reason.left, reason.right
     is_operator = words.graph.edges[equation.edge].rule in _OPERATORS
     # A number without a unit is the likelier mistake, whichever side it is on.
     culprit, found, wanted = second, right, left
-    if _is_bare_number(words, first) and not _is_bare_number(words, second):
+    if _is_bare_number(words, first) != _is_bare_number(words, second):
+        left_is_odd = _is_bare_number(words, first)
+    if left_is_odd and not first.subject:
         culprit, found, wanted = first, left, right
     return Diagnostic(
         Code.DIMENSION_MISMATCH,
@@ -87,7 +98,9 @@ def _traced(
         if isinstance(cause, Atom):
             vertex = origin(cause.symbol)[0]
             stated = words.quantity(Unit.of(cause))
-            yield Label(words.graph.place(vertex), f"{words.quote(vertex)} brings in {stated}")
+            yield Label(
+                words.graph.place(vertex), f"{words.quote(vertex)} is stated to be {stated}"
+            )
         elif cause is not failed:
             side = cause.sides[-1]
             needed = words.quantity(solution.apply(cause.right))
@@ -115,6 +128,8 @@ def _rescalings(words: Wording, side: Side, found: Unit, wanted: Unit) -> Iterat
     elif not found.offset:
         factor = f"1[{words.unit(missing)}]"
         written = f"{words.as_factor(side.vertex)} * {factor}"
+        if any(side.vertex in each.sources for _, each in words.graph.with_rule(Rule.POWER)):
+            written = f"({written})"
         yield words.rewrite(f"Multiply by `{factor}`", side.vertex, written)
 
 
