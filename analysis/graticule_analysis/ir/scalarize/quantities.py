@@ -59,6 +59,8 @@ class Quantities:
                 return self._sum(op, *operands)
             case Op.REVERSE | Op.DUAL | Op.UNDUAL:
                 return operands[0]
+            case Op.NEG if not operands[0]:
+                return {}
             case Op.COEFFICIENT:
                 return operands[0] if attribute == SCALAR else {}
             case Op.PRODUCT if attribute is Product.COMMUTATOR:

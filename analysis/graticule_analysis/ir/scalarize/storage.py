@@ -131,11 +131,8 @@ class Storage:
             case tuple():
                 pairs = zip(item_types(type_), value, strict=True)
                 return [scalar for pair in pairs for scalar in self.to_row(*pair)]
-        # Stored negated, a zero would show as -0.
         return [
-            self._signed(value[blade], sign)
-            if blade in value and (sign > 0 or code.known(value[blade]) != 0)
-            else code.real(0)
+            self._signed(value.get(blade) or code.real(0), sign)
             for blade, sign in cast("Quantity", type_).form.stored
         ]
 
@@ -162,7 +159,8 @@ class Storage:
             self.code.store(buffer, self.advanced(start, cell), scalar)
 
     def _signed(self, value: Value, sign: int) -> Value:
-        return value if sign > 0 else self.code.emit(Op.NEG, value)
+        """A constant zero is left alone, or it would show as -0."""
+        return value if sign > 0 or self.code.known(value) == 0 else self.code.emit(Op.NEG, value)
 
     # Copies.
 
