@@ -79,6 +79,14 @@ def test_unit_norm_does_not_make_a_versor_in_six_dimensions(new):
     assert (new("b", graded(G6, 2)).apply("exp") >> v).grades == {1}
 
 
+@pytest.mark.parametrize("algebra", [CGA, G6])
+def test_a_product_of_vectors_preserves_grade(new, algebra):
+    a, b, c, d, v = new("a b c d v", graded(algebra, 1))
+    assert (a * b * c * d >> v).grades == {1}
+    assert (~(2 * a * b * c) >> (d ^ v)).grades == {2}
+    assert ((a * b * c * d + 1) >> v).grades > {1}
+
+
 def test_eight_basis_vectors(new):
     a, b, v = new("a b v", graded(clifford(8), 1))
     assert (a * b >> v).grades == {1}

@@ -21,6 +21,7 @@ from graticule_analysis.checks.grades.term import (
     product_table,
     summands,
 )
+from graticule_analysis.checks.grades.versors import TRUSTED_FROM, grades, is_geometric, is_versor
 from graticule_language import limits
 from graticule_language.algebra.clifford import (
     REALS,
@@ -117,7 +118,17 @@ class Arithmetic:
         if len(a.blades) * len(b.blades) > limits.BLADE_PAIRS:
             return self._term(Op.OPAQUE, (a, b), kind, algebra, _by_parity(algebra, kind, a, b))
         table = product_table(self._db, algebra, kind, a.blades, b.blades)
-        return self._step(Op.PRODUCT, (a, b), table, algebra, table.results)
+        blades = table.results
+        if kind is Product.GEOMETRIC and (kept := self._preserved_grades(a, b)):
+            blades = frozenset(blade for blade in blades if grade(blade) in kept)
+        return self._step(Op.PRODUCT, (a, b), table, algebra, blades)
+
+    def _preserved_grades(self, half: Term, last: Term) -> set[int] | None:
+        """The grades of x, if this is `v * x * ~v` for a versor v of a large algebra."""
+        if half.algebra.size < TRUSTED_FROM or not is_geometric(half):
+            return None
+        versor, x = half.operands
+        return grades(x) if last is self.reverse(versor) and is_versor(versor) else None
 
     def _moved(self, a: Term, algebra: Algebra) -> Term:
         if a.algebra is algebra:

@@ -28,7 +28,7 @@ Coefficients = tuple[tuple[Blade, Fraction], ...]
 Inputs = tuple[tuple[Hashable, Algebra, Coefficients], ...]
 
 _LOOP_ROUNDS = 3
-_DRAWS = 12  # for one symbol, before it takes a value that is not small
+_FALLBACK_SIZES = (1, 2, 1, 2, 2, 2, 3, 2, 3, 4)  # tried before a value that is not small
 _PINNED_DIGITS = 30
 _CONFIRMED_DEGREE = 5_000
 _READABLE_DENOMINATOR = 10**6
@@ -82,8 +82,8 @@ class _Trial(Point):
     def _drawn(self, term: Term) -> Exact | None:
         # The earliest trials have the fewest blades, and so read best.
         most = (1, 2, 2, 3, len(term.blades))[min(self._seed // 6, 4 if self._seed % 2 else 2)]
-        for draw in range(_DRAWS):
-            point = small_point(term.blades, term.given, most + draw // 6, self._random)
+        for size in (most, *_FALLBACK_SIZES):
+            point = small_point(term.blades, term.given, size, self._random)
             if point is not None:
                 return point
         return typical_point(self._db, term.algebra, term.blades, term.given, self._seed % 4)
@@ -127,7 +127,7 @@ def _cost(term: Term) -> int:
         return 40 * (10 + len(term.blades) ** 2)
     if term.op is Op.PRODUCT:
         return 10 + len(term.data.entries) // 4
-    return 10 + len(term.blades) + sum(len(each.terms) for each in term.given)
+    return 10 + len(term.blades) + 10 * sum(len(each.terms) for each in term.given)
 
 
 def _confirmation(

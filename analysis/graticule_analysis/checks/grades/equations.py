@@ -1,4 +1,4 @@
-"""Equations in the coefficients of one value: those of types, of unit norm and of versors."""
+"""Equations in the coefficients of one value: those of types and of a constant norm."""
 
 from collections.abc import Iterable
 from fractions import Fraction
@@ -7,15 +7,13 @@ from graticule_analysis.checks.grades import budgets
 from graticule_analysis.checks.grades.budgets import Meter, Spent
 from graticule_analysis.checks.grades.ideal import Ideal, simplest
 from graticule_analysis.checks.grades.term import Blades, Equations, product_table
-from graticule_language.algebra.clifford import SCALAR, Algebra, Blade, Product, grade, reverse_sign
+from graticule_language.algebra.clifford import SCALAR, Algebra, Blade, Product, reverse_sign
 from graticule_language.algebra.polynomial import Monomial, Polynomial, Rational
 from graticule_language.query import Database, query
 from graticule_language.types import Fact, Form
 
 # Equations that are quadratic in more blades than this are too large to be of use.
 MOST_BLADES = 128
-# Up to this many basis vectors, an even element of unit norm is a versor.
-_UNIT_IS_VERSOR = 5
 
 
 def equals(blade: Blade, value: Rational) -> Polynomial:
@@ -80,27 +78,11 @@ def norm_equations(db: Database, algebra: Algebra, blades: Blades, value: Ration
 
 
 @query
-def versor_equations(db: Database, algebra: Algebra, blades: Blades) -> Equations:
-    """`x * ~x == 1`, and `x * v * ~x` is a vector for every vector v."""
-    equations = list(norm_equations(db, algebra, blades, 1))
-    for vector in algebra.of_grades([1]) if algebra.size > _UNIT_IS_VERSOR else ():
-        halves = algebra.table(Product.GEOMETRIC, sorted(blades), [vector])
-        parts = _collected(
-            (result, left, right, first * second * reverse_sign(right))
-            for left, _, half, first in halves
-            for _, right, result, second in algebra.table(Product.GEOMETRIC, [half], sorted(blades))
-            if grade(result) != 1
-        )
-        equations.extend(parts.values())
-    return tuple(equations)
-
-
-@query
 def completed(db: Database, algebra: Algebra, blades: Blades, equations: Equations) -> Equations:
     """Adds `~x * x == c` to `x * ~x == c`, or the other way round, if c is not zero.
 
-    A one-sided inverse in an algebra of finite dimension is two-sided. This is the one theorem
-    taken on trust, because its polynomial proof is large.
+    A one-sided inverse in an algebra of finite dimension is two-sided. The theorem is taken on
+    trust, because its polynomial proof is large.
     """
     if len(blades) > MOST_BLADES or all(equation.degree < 2 for equation in equations):
         return equations

@@ -15,7 +15,7 @@ from graticule_analysis.checks.grades.prover import Ledger, Prover
 from graticule_analysis.checks.grades.search import search
 from graticule_analysis.checks.grades.support import origins
 from graticule_analysis.checks.grades.term import Blades, Equations, Term
-from graticule_analysis.solver import Proof, Status
+from graticule_analysis.solver import Obligation, Proof, Status
 from graticule_language.algebra.clifford import Blade, in_storage_order
 from graticule_language.algebra.polynomial import Polynomial
 from graticule_language.types import Fact, Quantity
@@ -46,7 +46,7 @@ class Fitting:
     def of_blades(self, allowed: Blades) -> Misfit | None:
         term = self.term
         goals = tuple(map(Polynomial.variable, in_storage_order(term.blades - allowed)))
-        absent = self.prover.established(term, goals, insist=True)
+        absent = self.prover.established(term, goals)
         goals = tuple(goal for goal in goals if goal not in absent)
         if not goals:
             return None
@@ -67,7 +67,7 @@ class Fitting:
 
     def of_fact(self, fact: Fact) -> Misfit | None:
         goals = restricted(fact.polynomials, self.term.blades)
-        if self.prover.holds(self.term, goals, insist=True):
+        if self.prover.holds(self.term, goals):
             return None
         outcome = self._settle(goals, "facts", f"the result has {fact.text}")
         if outcome is True:
@@ -76,11 +76,13 @@ class Fitting:
         return Misfit("fact", bool(outcome), self.actual, self.expected, (), fact, inputs, found)
 
     def _settle(self, goals: Equations, check: str, claim: str) -> Counterexample | bool:
-        """A counterexample, or else whether a last search proves the goals after all."""
+        """A counterexample, or else whether trying harder proves the goals after all."""
         db = self.ledger.db
-        outcome = find_counterexample(db, self.term, goals, self.loops) or search(
-            db, self.term, goals
-        )
+        outcome: Counterexample | Obligation | None
+        if (outcome := find_counterexample(db, self.term, goals, self.loops)) is None:
+            if len(self.prover.established(self.term, goals, insist=True)) == len(goals):
+                return True
+            outcome = search(db, self.term, goals)
         if isinstance(outcome, Counterexample):
             refuted = f"there are inputs that refute: {claim}"
             self.ledger.proofs[Proof(check, refuted, outcome.obligation, Status.SAT)] = None

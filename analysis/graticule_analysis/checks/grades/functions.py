@@ -10,7 +10,6 @@ from graticule_analysis.checks.grades.arithmetic import Arithmetic
 from graticule_analysis.checks.grades.equations import (
     MOST_BLADES,
     norm_equations,
-    versor_equations,
 )
 from graticule_analysis.checks.grades.term import (
     ONLY_SCALAR,
@@ -22,6 +21,7 @@ from graticule_analysis.checks.grades.term import (
     squared_norm_table,
 )
 from graticule_analysis.checks.grades.variety import exact_root
+from graticule_analysis.checks.grades.versors import grades
 from graticule_language import limits
 from graticule_language.algebra.clifford import (
     REALS,
@@ -117,9 +117,7 @@ class Functions(Arithmetic):
         if (not a.is_real and not self._times(a, a).blades) or not a.blades:
             return self.add(self._number(1), a)
         blades = self._span(a)
-        given: Equations = ()
-        if all(grade(blade) == 2 for blade in a.blades) and len(blades) <= MOST_BLADES:
-            given = versor_equations(self._db, a.algebra, blades)
+        given = self._unit_equations(a.algebra, blades) if grades(a) == {2} else ()
         return self._term(Op.EXPONENTIAL, (a,), None, a.algebra, blades, given)
 
     def log(self, a: Term) -> Term:

@@ -27,21 +27,28 @@ class Ideal:
         self._meter = meter
         self._rows: list[tuple[Monomial, _Row]] = []
         self._by_first_variable: dict[Monomial, list[tuple[Monomial, _Row]]] = {}
+        self._completion_steps = 0
         self._pairs: list[tuple[int, int, int, Monomial]] = []
         by_degree = sorted(enumerate(generators), key=lambda each: each[1].degree)
         for number, generator in by_degree:
             self._insert(_Row(dict(generator.terms), {(number, ()): 1}))
 
-    def cofactors(self, goal: Polynomial, complete: bool = True) -> dict[int, Polynomial] | None:
-        """The h for which goal = Σ h[i] · generators[i], or None if there are none.
+    @property
+    def has_given_up(self) -> bool:
+        return self._completion_steps > budgets.COMPLETION_STEPS
 
-        Without `complete`, only division is tried, and None proves nothing.
+    def cofactors(self, goal: Polynomial, complete: bool = True) -> dict[int, Polynomial] | None:
+        """The h for which goal = Σ h[i] · generators[i], or None if none are found.
+
+        Without `complete`, only division is tried.
         """
         row = _Row(dict(goal.terms), {})
         self._reduce(row)
-        while row.terms and complete and self._pairs:
+        while row.terms and complete and self._pairs and not self.has_given_up:
+            before = self._meter.used
             if self._insert(self._next_overlap()):
                 self._reduce(row)
+            self._completion_steps += self._meter.used - before
         if row.terms:
             return None
         cofactors: dict[int, dict[Monomial, Rational]] = {}
@@ -118,7 +125,7 @@ def bits(value: Rational) -> int:
 
 def weight(value: Rational) -> int:
     """What arithmetic with this number costs, against a small integer."""
-    return (1 if value.denominator == 1 else 3) + bits(value) // 128
+    return (1 if value.denominator == 1 else 6) + bits(value) // 128
 
 
 def simplest(value: Rational) -> Rational:

@@ -28,7 +28,8 @@ class Attempt:
     proved: Equations
     proof: Proof | None
     steps: int
-    spent: bool  # a larger window would fare no better
+    spent: bool = False  # some goal was given up
+    too_large: bool = False  # so a larger window would fare no better
 
 
 @query
@@ -36,11 +37,11 @@ def prove_window(db: Database, window: Window, goals: Equations) -> Attempt:
     """Proves as many of the goals as follow from what the window knows."""
     meter = Meter(budgets.ATTEMPT_STEPS)
     certificates: _Certificates = {}
-    spent = False
+    too_large = False
     try:
         meter.spend(sum(map(_size, window)))
         if not (plausible := _plausible(db, window, goals)):
-            return Attempt((), None, meter.used, False)
+            return Attempt((), None, meter.used)
         root = window[-1]
         if root.op in (Op.SUM, Op.PRODUCT):
             needed = root.blades & {blade for goal in plausible for blade in goal.variables}
@@ -51,19 +52,22 @@ def prove_window(db: Database, window: Window, goals: Equations) -> Attempt:
         for goal in plausible:
             if (cofactors := ideal.cofactors(expansion.at(-1, goal))) is not None:
                 certificates[goal] = cofactors
+        spent = ideal.has_given_up and len(certificates) < len(plausible)
     except Spent:
-        spent = True
+        spent = too_large = True
     if not certificates:
-        return Attempt((), None, meter.used, spent)
+        return Attempt((), None, meter.used, spent, too_large)
     obligation = _obligation(window, expansion, list(premises), certificates)
     if discharge(db, obligation).status is not Status.UNSAT:
-        return Attempt((), None, meter.used, True)
+        return Attempt((), None, meter.used, spent=True, too_large=True)
     proved = tuple(certificates)
-    check, claim = claim_of(window[-1].algebra, proved)
-    return Attempt(proved, Proof(check, claim, obligation, Status.UNSAT), meter.used, spent)
+    check, claim = _claim(window[-1].algebra, proved)
+    return Attempt(
+        proved, Proof(check, claim, obligation, Status.UNSAT), meter.used, spent, too_large
+    )
 
 
-def claim_of(algebra: Algebra, goals: Equations) -> tuple[str, str]:
+def _claim(algebra: Algebra, goals: Equations) -> tuple[str, str]:
     """The check that the goals belong to, and what they say."""
     if all(len(goal.terms) == 1 and goal.degree == 1 for goal in goals):
         names = (algebra.blade_name(blade) for goal in goals for blade in goal.variables)

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from decimal import Decimal
 from typing import NamedTuple
 
 from graticule_analysis.checks.grades import numeric
@@ -148,7 +147,10 @@ class TypicalPoint(Point):
     def _norm_conjecture(self, algebra: Algebra, blades: Blades, values: Values) -> list[Equations]:
         scalar, others = squared_norm(self._db, algebra, blades, False)
         value = numeric.evident_constant(numeric.residue(scalar, values))
-        return [others if value is None else norm_equations(self._db, algebra, blades, value)]
+        if value:
+            return [norm_equations(self._db, algebra, blades, value)]
+        null = () if value is None else (scalar,)
+        return [null, others, squared_norm(self._db, algebra, blades, True)[1]]
 
     def _needs(self, term: Term) -> Sequence[Term]:
         if term.op is Op.RECURRENCE and self._invariants is not None:
@@ -177,7 +179,7 @@ class TypicalPoint(Point):
         widest = max((other.values for other in alternatives), key=len)
         return Sample(values if found else widest, False)
 
-    def _undefined(self, term: Term) -> dict[int, Decimal]:
+    def _undefined(self, term: Term) -> Values:
         return self._drawn(term, term.given).values
 
     def _drawn(self, term: Term, equations: Equations) -> Sample:

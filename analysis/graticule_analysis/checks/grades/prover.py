@@ -42,7 +42,7 @@ class Ledger:
             return known
         if self.steps > budgets.DECLARATION_STEPS:
             self.spent = True
-            return Attempt((), None, 0, True)
+            return Attempt((), None, 0, spent=True, too_large=True)
         attempt = self.attempts[window, goals] = prove_window(self.db, window, goals)
         self.steps += attempt.steps
         self.spent |= attempt.spent
@@ -86,14 +86,12 @@ class Prover:
             if not pending:
                 return proved
 
-    def holds(self, term: Term, goals: Equations, insist: bool = False) -> bool:
-        sample = self.point.sample(term)
-        hopeless = sample.faithful or not insist
-        if hopeless and len(self.point.satisfied(term, goals)) < len(goals):
+    def holds(self, term: Term, goals: Equations) -> bool:
+        if len(self.point.satisfied(term, goals)) < len(goals):
             return False
-        return len(self.established(term, goals, insist)) == len(goals)
+        return len(self.established(term, goals)) == len(goals)
 
-    def assumed(self, term: Term) -> Equations:
+    def _assumed(self, term: Term) -> Equations:
         return (*term.given, *self._invariants.get(term, ()))
 
     def _established(self, term: Term, goals: Equations, insist: bool, depth: int) -> Equations:
@@ -132,18 +130,18 @@ class Prover:
             attempt = self._ledger.attempt(window, goals)
             proved.update(attempt.proved)
             goals = tuple(goal for goal in goals if goal not in proved)
-            if not goals or attempt.spent:
+            if not goals or attempt.too_large:
                 break
         return proved
 
     def _given(self, term: Term) -> Equations:
-        return self._completed(term, self.assumed(term))
+        return self._completed(term, self._assumed(term))
 
     def _known(self, term: Term, depth: int) -> Equations:
         """What a term brings along when it stands in a window as a symbol."""
         key = (term, len(self._ledger.facts))
         if key not in self._lemmas:
-            assumed = self.assumed(term)
+            assumed = self._assumed(term)
             conjectures = tuple(each for each in self._conjectures(term) if each not in assumed)
             proved = self._established(term, conjectures, False, depth)
             self._lemmas[key] = self._completed(term, (*assumed, *proved))

@@ -76,11 +76,14 @@ class Term:
 class Table:
     entries: tuple[tuple[Blade, Blade, Blade, int], ...]  # left, right, result, sign
     results: Blades
+    kind: Product | None
 
     @staticmethod
-    def of(entries: Iterable[tuple[Blade, Blade, Blade, int]]) -> Table:
+    def of(
+        entries: Iterable[tuple[Blade, Blade, Blade, int]], kind: Product | None = None
+    ) -> Table:
         listed = tuple(entries)
-        return Table(listed, frozenset(entry[2] for entry in listed))
+        return Table(listed, frozenset(entry[2] for entry in listed), kind)
 
 
 REAL_TABLE = Table.of([(SCALAR, SCALAR, SCALAR, 1)])
@@ -90,7 +93,7 @@ REAL_TABLE = Table.of([(SCALAR, SCALAR, SCALAR, 1)])
 def product_table(
     db: Database, algebra: Algebra, kind: Product, lefts: Blades, rights: Blades
 ) -> Table:
-    return Table.of(algebra.table(kind, sorted(lefts), sorted(rights)))
+    return Table.of(algebra.table(kind, sorted(lefts), sorted(rights)), kind)
 
 
 @query
