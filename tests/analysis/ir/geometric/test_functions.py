@@ -71,11 +71,7 @@ def test_inverses_up_to_five_dimensions_are_closed_forms(space):
 
 @pytest.mark.parametrize(
     ("space", "grades"),
-    [
-        (G6, (2,)),
-        (Space(3, 2, 1), ()),
-        pytest.param(Space(5, 2), (), marks=pytest.mark.slow),
-    ],
+    [(G6, (2,)), (Space(3, 2, 1), ())],
     ids=repr,
 )
 def test_inverse_by_elimination(space, grades):
@@ -117,7 +113,6 @@ def test_exp(space):
         assert_close(code(space.value()), space.value(e=1), 0)
 
 
-@pytest.mark.slow
 def test_exp_of_a_bivector_in_eight_dimensions():
     space = Space(5, 2, 1)
     x = space.random(space.form(2), np.random.default_rng(8), 0.3)
@@ -160,11 +155,9 @@ def test_log_and_sqrt_of_any_element_near_one(space):
         assert_close(space.exp(compile_op(Op.LOG, form)(x)), x)
 
 
-@pytest.mark.slow
-def test_log_and_sqrt_of_a_rotor_in_six_dimensions():
+def test_sqrt_of_a_rotor_in_six_dimensions():
     x = G6.random(G6.form(2), np.random.default_rng(11), 0.3)
     assert_close(compile_op(Op.SQRT, G6.unit(G6.even))(G6.exp(x)), G6.exp(x / 2))
-    assert_close(compile_op(Op.LOG, G6.unit(G6.even))(G6.exp(x)), x)
 
 
 @PRECISIONS

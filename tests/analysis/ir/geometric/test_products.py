@@ -91,7 +91,9 @@ def test_a_sandwich_assumes_nothing_of_its_outer_factor(space):
         np.testing.assert_allclose(found, space.times(a, x, space.reverse(a)), atol=1e-13)
 
 
-@pytest.mark.parametrize("space", [G3, PGA, STA, CGA], ids=repr)
+@pytest.mark.parametrize(
+    "space", [G3, PGA, STA, pytest.param(CGA, marks=pytest.mark.slow)], ids=repr
+)
 def test_a_unit_rotor_moves_every_grade(space):
     rng = np.random.default_rng(3)
     for grade in range(space.size + 1):
