@@ -19,7 +19,7 @@ from graticule_language.elaborate.results import Constant
 from graticule_language.hypergraph import Reach, Region, Rule, Vertex
 from graticule_language.places import Place
 from graticule_language.query import Database, query
-from graticule_language.types import NOTHING, Port, Tuple, Type
+from graticule_language.types import NOTHING, Port, Tuple, Type, is_known
 
 
 @query
@@ -31,7 +31,7 @@ def structured(
     def lower() -> Function:
         body = lowerable(db, instance)
         signature = instances.signature(db, instance)
-        if signature is None:
+        if signature is None or not is_known(signature.result):
             raise Unlowerable
         visible = bare_numbers(signature.result, *(p.type for p in signature.parameters if p.type))
         wanted = reals | body.demands.reals() & visible if not instance.arguments else reals

@@ -114,6 +114,8 @@ def channel(firing: Firing) -> Value:
 def send(firing: Firing) -> Value:
     port, value = firing.sources
     token = _token(firing, port, Direction.OUT)
+    if token == UNKNOWN:
+        return variables.statement(firing)
     declared = firing.graph.edges[firing.graph.port_declaration(port)].detail.type_place
     role = f"what is sent on {firing.words.quote(port)}"
     conformance.expect(firing, value, Expectation(token, role, declared))
