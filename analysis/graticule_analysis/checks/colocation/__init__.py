@@ -1,0 +1,84 @@
+"""Whether a system can be placed on a chip: groups, pins, slots and memory."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from graticule_analysis.checks.colocation import obligations
+from graticule_analysis.checks.colocation.explanation import Explainer
+from graticule_analysis.checks.colocation.fixes import Mender
+from graticule_analysis.checks.colocation.problem import Problem, problem_of
+from graticule_analysis.checks.colocation.solving import Conflict, Placed, conflict, solve
+from graticule_analysis.checks.findings import Findings
+from graticule_analysis.solver import Proof, Status, discharge
+from graticule_analysis.systems.network import Group, Network, Pin
+from graticule_language.chips import Chip
+from graticule_language.diagnostics import Code, Diagnostic, Severity
+from graticule_language.places import Place
+from graticule_language.query import Database, query
+
+__all__ = ["check_colocation"]
+
+_MOST_CONFLICTS = 8
+_MOST_MENDED = 3  # clauses of one conflict
+
+
+def check_colocation(db: Database, network: Network, chip: Chip, named_at: Place) -> Findings:
+    if chip.grid is None:
+        return Findings()
+    problem, stated = problem_of(db, network, chip, chip.grid)
+    if proof := _certificate(db, problem):
+        claim = f"a placement on `{chip.name}` meets every group and pin, and overloads no node"
+        return Findings((), (replace(proof, claim=claim),))
+    conflicts = _conflicts(db, problem, stated)
+    culprits = [stated[found.clauses[-1]].place for found in conflicts if found.clauses]
+    findings = Findings()
+    for found in conflicts:
+        obligation = found.refuted.obligation(found.problem)
+        if discharge(db, obligation).status is not Status.UNSAT:
+            continue
+        blamed = [stated[index] for index in found.clauses]
+        explainer = Explainer(db, network, chip, named_at, found.problem, blamed)
+        diagnostic = explainer.diagnostic(found.refuted)
+        places = list(dict.fromkeys(each.place for each in reversed(blamed)))
+        # A fix must cure this conflict; the others have their own.
+        kept = [i for i, c in enumerate(stated) if c.place in places or c.place not in culprits]
+        mender = Mender(db, problem.keeping(kept), [stated[index] for index in kept])
+        editable = [each for each in places if each.declaration == network.place.declaration]
+        fixes = tuple(fix for place in editable[:_MOST_MENDED] for fix in mender.fixes(place))
+        proof = Proof("colocation", diagnostic.message, obligation, Status.UNSAT)
+        findings += Findings((replace(diagnostic, fixes=fixes),), (proof,))
+    return findings if findings.diagnostics else Findings((_undecided(network, chip, named_at),))
+
+
+@query
+def _certificate(db: Database, problem: Problem) -> Proof | None:
+    placed = solve(db, problem)
+    if not isinstance(placed, Placed):
+        return None
+    obligation = obligations.certifying(problem, placed.tiles)
+    status = discharge(db, obligation).status
+    return Proof("colocation", "", obligation, status) if status is Status.SAT else None
+
+
+def _conflicts(db: Database, problem: Problem, stated: Sequence[Group | Pin]) -> list[Conflict]:
+    """After each conflict, looks for another with its last clause taken out."""
+    conflicts: list[Conflict] = []
+    kept = list(range(len(stated)))
+    while len(conflicts) < _MOST_CONFLICTS and (found := conflict(db, problem.keeping(kept))):
+        clauses = tuple(kept[index] for index in found.clauses)
+        conflicts.append(replace(found, clauses=clauses))
+        if not clauses:
+            break
+        kept = [index for index in kept if stated[index].place != stated[clauses[-1]].place]
+    return conflicts
+
+
+def _undecided(network: Network, chip: Chip, named_at: Place) -> Diagnostic:
+    return Diagnostic(
+        Code.UNDECIDED,
+        f"cannot tell whether `{network.name}` fits on `{chip.name}`: "
+        "no placement was found within the budget, and none was ruled out",
+        named_at,
+        hint="pin some of the kernels, or leave more room on the chip",
+        severity=Severity.WARNING,
+    )

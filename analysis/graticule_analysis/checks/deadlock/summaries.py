@@ -1,0 +1,50 @@
+"""What the check of a network asks about each kernel. Only `trace` knows any places."""
+
+from graticule_analysis.checks.deadlock.schedule import Schedule, Tail, Trace
+from graticule_analysis.checks.deadlock.tracing import trace_ports
+from graticule_analysis.code import kernel_code
+from graticule_analysis.ir.model import Block, Op
+from graticule_analysis.systems.network import BoundKernel
+from graticule_language.diagnostics import Diagnostic
+from graticule_language.query import Database, query
+
+
+@query
+def trace(db: Database, kernel: BoundKernel, ports: frozenset[int] | None) -> Trace:
+    """The kernel's events on some ports, or with None on all of them."""
+    code = kernel_code(db, kernel, False)
+    if isinstance(code, Diagnostic):
+        return Trace((), (), Tail.UNEXPLORED, stopped_at=code.place)
+    return trace_ports(code, range(len(code.ports)) if ports is None else ports)
+
+
+def trace_covering(db: Database, kernel: BoundKernel, ports: frozenset[int]) -> Trace:
+    """The trace from which the schedule on these ports comes."""
+    return trace(db, kernel, None if _whole_schedule(db, kernel).is_exact else ports)
+
+
+@query
+def schedule(db: Database, kernel: BoundKernel, ports: frozenset[int]) -> Schedule:
+    """It can be exact on some ports while the use of others depends on data."""
+    whole = _whole_schedule(db, kernel)
+    return whole.restricted(ports) if whole.is_exact else trace(db, kernel, ports).schedule()
+
+
+@query
+def _whole_schedule(db: Database, kernel: BoundKernel) -> Schedule:
+    return trace(db, kernel, None).schedule()
+
+
+@query
+def may_finish(db: Database, kernel: BoundKernel) -> bool:
+    """Whether some path through the kernel's code reaches its end."""
+    code = kernel_code(db, kernel, False)
+    return isinstance(code, Diagnostic) or not _always_loops(code.body)
+
+
+def _always_loops(block: Block) -> bool:
+    return any(
+        operation.op is Op.LOOP
+        or (operation.op is Op.IF and all(map(_always_loops, operation.blocks)))
+        for operation in block.operations
+    )

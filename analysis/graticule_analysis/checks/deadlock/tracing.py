@@ -1,0 +1,244 @@
+"""Finds a kernel's order of port events by executing its slice with received values unknown."""
+
+from collections.abc import Callable, Collection, Hashable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import takewhile
+from typing import Any, NoReturn, cast
+
+from graticule_analysis.checks.deadlock.schedule import Step, Tail, Trace, events, merged
+from graticule_analysis.checks.deadlock.slicing import Slice, wraps_evenly
+from graticule_analysis.ir.arithmetic import ARITHMETIC, INT_MAX, Computation, computation
+from graticule_analysis.ir.model import Block, Function, Op, Operation, Value
+from graticule_language.places import Place
+from graticule_language.types import Number, Scalar
+
+_BUDGET = 600_000  # operations executed, events recorded and cells compared
+
+Known = Number | None  # None stands for a value that depends on what was received
+Cells = dict[int, Number]  # the known cells of a buffer
+_Action = Callable[[], None]
+
+
+class _Stopped(Exception):
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
+
+
+def trace_ports(function: Function, watched: Collection[int]) -> Trace:
+    return _Tracer(Slice(function, watched), function.place).trace(function.body)
+
+
+class _Tracer:
+    def __init__(self, code: Slice, place: Place) -> None:
+        self._slice = code
+        self._place = place
+        self._values: dict[Value, Known] = dict(code.constants)
+        self._tables: dict[Value, Sequence[Number]] = {}
+        self._buffers: dict[Value, Cells] = {}
+        self._steps: list[Step] = []
+        self._plans: dict[Block, list[_Action]] = {}
+        self._work = 0
+
+    def trace(self, body: Block) -> Trace:
+        try:
+            self._run(body)
+        except _Stopped as stopped:
+            return stopped.trace
+        return Trace(tuple(self._steps), (), Tail.ENDS)
+
+    def _stop(self, tail: Tail, place: Place) -> NoReturn:
+        raise _Stopped(Trace(tuple(self._steps), (), tail, stopped_at=place))
+
+    def _run(self, block: Block) -> None:
+        if block not in self._plans:
+            actions = map(self._action, block.operations)
+            self._plans[block] = [action for action in actions if action]
+        plan = self._plans[block]
+        self._work += len(plan) + 1
+        if self._work > _BUDGET:
+            self._stop(Tail.UNEXPLORED, self._place)
+        for action in plan:
+            action()
+
+    def _action(self, operation: Operation) -> _Action | None:
+        if operation not in self._slice.kept:
+            steps = self._slice.fixed[operation]
+            return partial(self._record, steps) if steps else None
+        match operation.op:
+            case Op.CONSTANT:
+                return None
+            case Op.TABLE:
+                self._tables[operation.results[0]] = operation.attribute
+                return None
+            case Op.ALLOCATE:
+                self._buffers[operation.results[0]] = {}
+                return None
+            case Op.SELECT:
+                return partial(self._select, operation)
+            case op if op in ARITHMETIC:
+                kind = cast("Scalar", operation.operands[-1].type)
+                return partial(self._compute, computation(op, kind), operation)
+        methods = {
+            Op.LOAD: self._load,
+            Op.STORE: self._store,
+            Op.SEND: self._use_port,
+            Op.RECV: self._use_port,
+            Op.IF: self._branch,
+            Op.FOR: self._count,
+            Op.LOOP: self._loop,
+        }
+        return partial(methods[operation.op], operation)
+
+    def _read(self, values: Sequence[Value]) -> list[Known]:
+        return list(map(self._values.get, values))
+
+    def _assign(self, values: Sequence[Value], numbers: Sequence[Known]) -> None:
+        self._values.update(zip(values, numbers, strict=True))
+
+    def _record(self, steps: Sequence[Step]) -> None:
+        self._work += len(steps) - 1
+        self._steps.extend(steps)
+
+    def _compute(self, compute: Computation, operation: Operation) -> None:
+        operands = list(map(self._values.get, operation.operands))
+        result: Known
+        if None not in operands:
+            result = compute(*operands)
+        elif operation.op is Op.AND and False in operands:
+            result = False
+        elif operation.op is Op.OR and True in operands:
+            result = True
+        else:
+            result = None
+        self._values[operation.results[0]] = result
+
+    def _select(self, operation: Operation) -> None:
+        condition, if_true, if_false = self._read(operation.operands)
+        chosen = if_true if condition else if_false
+        self._values[operation.results[0]] = (
+            _common(if_true, if_false) if condition is None else chosen
+        )
+
+    def _load(self, operation: Operation) -> None:
+        buffer, cell = operation.operands[0], self._values.get(operation.operands[1])
+        result: Known = None
+        if cell is not None and buffer in self._buffers:
+            result = self._buffers[buffer].get(int(cell))
+        elif cell is not None and 0 <= cell < len(self._tables[buffer]):
+            result = self._tables[buffer][int(cell)]
+        self._values[operation.results[0]] = result
+
+    def _store(self, operation: Operation) -> None:
+        cells = self._buffers[operation.operands[0]]
+        cell, value = self._read(operation.operands[1:])
+        if cell is None:
+            cells.clear()
+        elif value is None:
+            cells.pop(int(cell), None)
+        else:
+            cells[int(cell)] = value
+
+    def _use_port(self, operation: Operation) -> None:
+        port = self._values.get(operation.operands[0])
+        if port is None:
+            self._stop(Tail.DATA, operation.origin.place)
+        if port in self._slice.watched:
+            self._steps.append(Step(int(port), 1, operation.origin.place))
+
+    def _branch(self, operation: Operation) -> None:
+        condition = self._values.get(operation.operands[0])
+        if condition is None:
+            self._take_both_sides(operation)
+            return
+        block = operation.blocks[0 if condition else 1]
+        self._run(block)
+        self._assign(operation.results, self._read(block.results))
+
+    def _take_both_sides(self, operation: Operation) -> None:
+        """Carries on past a branch on received data, provided its sides have the same events."""
+        before, start = self._buffers, len(self._steps)
+        sides = []
+        for block in operation.blocks:
+            self._buffers = {buffer: dict(cells) for buffer, cells in before.items()}
+            self._work += sum(map(len, before.values()))
+            try:
+                self._run(block)
+            except _Stopped:
+                del self._steps[start:]
+                self._stop(Tail.DATA, operation.origin.place)
+            sides.append((self._steps[start:], self._read(block.results), self._buffers))
+            del self._steps[start:]
+        (steps, results, buffers), (other_steps, other_results, other_buffers) = sides
+        if merged(steps) != merged(other_steps):
+            pairs = zip(steps, other_steps, strict=False)
+            self._steps += (step for step, _ in takewhile(lambda p: p[0][:2] == p[1][:2], pairs))
+            self._stop(Tail.DATA, operation.origin.place)
+        self._steps += steps
+        self._assign(operation.results, list(map(_common, results, other_results)))
+        self._buffers = {
+            buffer: dict(cells.items() & other_buffers[buffer].items())
+            for buffer, cells in buffers.items()
+        }
+
+    def _count(self, operation: Operation) -> None:
+        start, stop, *carried = self._read(operation.operands)
+        (body,) = operation.blocks
+        if start is None or stop is None:
+            self._skip_unknown_count(operation)
+            return
+        for index in range(int(start), int(stop)):
+            self._assign(body.parameters, (index, *carried))
+            self._run(body)
+            carried = self._read(body.results)
+        self._assign(operation.results, carried)
+
+    def _skip_unknown_count(self, operation: Operation) -> None:
+        if self._slice.fixed.get(operation) != ():
+            self._stop(Tail.DATA, operation.origin.place)
+        self._assign(operation.results, [None] * len(operation.results))
+        for inner in operation.blocks[0].walk():
+            if inner.op is Op.STORE and inner in self._slice.kept:
+                self._buffers[inner.operands[0]].clear()
+
+    def _loop(self, operation: Operation) -> None:
+        (body,) = operation.blocks
+        self._place = operation.origin.place
+        needed = [index for index, each in enumerate(body.parameters) if each in self._slice.needed]
+        parameters = [body.parameters[index] for index in needed]
+        following = [body.results[index] for index in needed]
+        moduli = [self._slice.needed[parameter] for parameter in parameters]
+        carried = self._read([operation.operands[index] for index in needed])
+        seen: dict[Hashable, tuple[int, int, list[Known]]] = {}
+        while (state := self._state(carried, moduli)) not in seen:
+            seen[state] = len(self._steps), self._work, carried
+            self._assign(parameters, carried)
+            self._run(body)
+            carried = self._read(following)
+        start, work, earlier = seen[state]
+        trace = Trace(tuple(self._steps[:start]), tuple(self._steps[start:]), Tail.REPEATS)
+        drifting = [
+            abs(int(now or 0))
+            for now, then, modulus in zip(carried, earlier, moduli, strict=True)
+            if now != then and not wraps_evenly(modulus)
+        ]
+        if drifting:
+            cycles = (INT_MAX - max(drifting)) // ((self._work - work) * self._slice.stride)
+            horizon = events(trace.prefix) + cycles * events(trace.cycle)
+            trace = replace(trace, tail=Tail.SLIPS, horizon=horizon, stopped_at=self._place)
+        raise _Stopped(trace)
+
+    def _state(self, carried: Sequence[Known], moduli: Sequence[int]) -> Hashable:
+        """What the rest of the kernel's events depend on, at the top of its loop."""
+        state: list[Any] = [
+            value % modulus if modulus and value else value
+            for value, modulus in zip(carried, moduli, strict=True)
+        ]
+        for cells in self._buffers.values():
+            self._work += len(cells)
+            state.append(frozenset(cells.items()))
+        return tuple(state)
+
+
+def _common(first: Known, second: Known) -> Known:
+    return first if first == second else None
