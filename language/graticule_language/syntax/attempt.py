@@ -86,11 +86,13 @@ class Attempt:
 
     def statement_start(self) -> int | None:
         """Where the innermost statement, clause or setting that is in progress starts."""
+        closed = 0  # blocks that ended inside it
         for index in range(self.at, 0, -1):
-            if self.tokens[index - 1].kind in ";{}" and (
-                self.takes("let", index) or self.takes("require", index)
-            ):
+            before = self.tokens[index - 1].kind
+            may_start = not closed and before in ";{}"
+            if may_start and (self.takes("let", index) or self.takes("require", index)):
                 return index
+            closed = max(closed + (before == "}") - (before == "{"), 0)
         return None
 
     def statement_end(self, start: int) -> int:

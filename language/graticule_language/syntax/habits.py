@@ -13,9 +13,24 @@ _PRODUCTS = "`*` is the product; on multivectors, `^` is the outer product and `
 _SPELLINGS = {
     **dict.fromkeys("−–—‐‑", "-"),
     **dict.fromkeys("×·⋅∙•∗", "*"),
-    **{"÷": "/", "∕": "/", "≤": "<=", "≥": ">=", "≠": "!=", "∧": "^", "∨": "&", "→": "->"},
-    **{"&&": "and", "||": "or", "!": "not", "¬": "not", "===": "==", "!==": "!="},
-    **{"=>": "->", "::": ".", "...": "..", "…": ".."},
+    "÷": "/",
+    "∕": "/",
+    "≤": "<=",
+    "≥": ">=",
+    "≠": "!=",
+    "∧": "^",
+    "∨": "&",
+    "→": "->",
+    "&&": "and",
+    "||": "or",
+    "!": "not",
+    "¬": "not",
+    "===": "==",
+    "!==": "!=",
+    "=>": "->",
+    "::": ".",
+    "...": "..",
+    "…": "..",
 }
 _SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 _DEGREES = {"°": "deg", "°C": "degC", "°F": "degF"}
@@ -261,6 +276,9 @@ def _juxtaposition(attempt: Attempt, report: Report) -> Repair | None:
     )
     if found.start > number.end and (starts_statement or report.breaks_line(number.end, found.end)):
         return None
+    horizon = min(attempt.statement_end(attempt.at) + 1, len(attempt.tokens))
+    if any(attempt.reach(attempt.inserting(attempt.at, kind), horizon) == horizon for kind in "[{"):
+        return None  # `256B]` and `for i in 0..4 x[i] = 0; }` lack only a bracket
     span = Span(number.start, found.end)
     report.error(
         span,
@@ -313,7 +331,7 @@ def _conditional_before(attempt: Attempt) -> int | None:
     return None
 
 
-_INFIX = frozenset("** ^ & | * / % >> + - == != < <= > >= and or".split())
+_INFIX = frozenset(("**", ">>", "==", "!=", "<=", ">=", "and", "or", *"^&|*/%+-<>"))
 _RECOGNISERS: tuple[Callable[[Attempt, Report], Repair | None], ...] = (
     _comment,
     _spelling,

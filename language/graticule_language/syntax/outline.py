@@ -15,14 +15,14 @@ _KEYWORD = "|".join(KEYWORDS)
 _GAP = r"(?:[^\S\r\n]|[\ufeff\u200b])"
 _NAME = r"[^\W\d][\w\u0300-\u036f\u0900-\u0eff\u20d0-\u20ff]*+"
 # What can follow a variable or a node that happens to be called `unit` or `mesh`.
-_CONTINUATION = r"(?:and|or|in|for)\b(?!\s*[=;{])|(?<!system\s)at\s*\("
+_CONTINUATION = r"(?:and|or|in|for)\b(?!\s*[=;:{]|\()|(?<!fn\s)(?<!kernel\s|system\s)at\s*\("
 _LANDMARK = re.compile(
     rf"""[/"\r\n;}}](?:
         (?<=/)(?P<comment>/[^\r\n]*)
       | (?<=")[^"\r\n]*
         "?
       | (?<![/"]){_GAP}*+(?P<keyword>{_KEYWORD})(?:
-            {_GAP}++(?:(?<=fn\s)|(?<=kernel\s)|(?!{_CONTINUATION}))(?=(?P<name>{_NAME}))
+            {_GAP}++(?!{_CONTINUATION})(?=(?P<name>{_NAME}))
           | (?P<unnamed>)(?={_GAP}*+(?:[({{=]|//|[\r\n]|\Z))
         )
     )""",

@@ -43,6 +43,7 @@ class _Recovery:
         self.attempt = Attempt(report.text, tokens)
         self.report = report
         self.first_guess: int | None = None
+        self._last_guess: int | None = None
         # After a guess about braces, a lack or surplus of them at the end may be its doing.
         self._guessed_braces = False
         self._misused_words: set[str] = set()
@@ -80,7 +81,7 @@ class _Recovery:
         if (renamed := self._word_misused_again()) is not None:
             return renamed
         guess = best_guess(attempt)
-        is_echo = self._guessed_braces and attempt.found.kind == END
+        is_echo = attempt.found.kind == END and (self._guessed_braces or self._ends_in_guess())
         if guess is None:
             if not is_echo:
                 explain(attempt, None, self.report)
@@ -96,6 +97,12 @@ class _Recovery:
         ):
             return repair
         return self._guessing(repair)
+
+    def _ends_in_guess(self) -> bool:
+        """Whether the text breaks off in the statement whose mistake has just been reported."""
+        if self._last_guess is None:
+            return False
+        return not set(";{}") & set(self.report.text[self._last_guess :])
 
     def _word_misused_again(self) -> Repair | None:
         """A reserved word that was declared as a name is reported there, not at each use."""
@@ -129,13 +136,13 @@ class _Recovery:
         tokens = self.attempt.tokens
         touched = (*tokens[repair.start : repair.end], *repair.tokens)
         self._guessed_braces |= any({"{", "}"} & {token.kind, *token.text} for token in touched)
-        offset = tokens[repair.start - 1].end
+        offset = self._last_guess = tokens[repair.start - 1].end
         self.first_guess = offset if self.first_guess is None else min(offset, self.first_guess)
         return repair
 
     def _is_too_deep(self) -> bool:
         stack = self.attempt.stacks[-1]
-        for _ in range(_DEEPEST_SEARCH):
-            if (stack := stack[1]) is None:
-                return False
-        return True
+        depth = 0
+        while depth < _DEEPEST_SEARCH and stack[1] is not None:
+            stack, depth = stack[1], depth + 1
+        return depth == _DEEPEST_SEARCH
