@@ -1,0 +1,67 @@
+"""Makes a virtual environment of locked packages, with this checkout installed in place.
+
+Usage: make_environment.py DIRECTORY LOCK STAMP
+"""
+
+import fcntl
+import importlib.util
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# With these, pip would count packages from elsewhere as installed, or install somewhere else.
+_REDIRECTIONS = ("PYTHONPATH", "PYTHONHOME", "PIP_TARGET", "PIP_PREFIX", "PIP_ROOT")
+
+
+def main(directory: Path, lock: Path, stamp: str) -> None:
+    directory.parent.mkdir(parents=True, exist_ok=True)
+    with directory.with_name(f"{directory.name}.lock").open("w") as mutex:
+        fcntl.flock(mutex, fcntl.LOCK_EX)
+        record = directory / "made-from"
+        python = directory / "bin" / "python"
+        if python.exists() and record.exists() and record.read_text() == f"{stamp}\n":
+            return  # whoever held the lock has made it
+        print(f"graticule: installing packages in {directory}; this is done once", flush=True)
+        record.unlink(missing_ok=True)
+        install(directory, lock, mutex.fileno())
+        # Last, so that an interrupted attempt is never taken for a finished one.
+        record.write_text(f"{stamp}\n")
+
+
+def install(directory: Path, lock: Path, mutex: int) -> None:
+    variables = {name: value for name, value in os.environ.items() if name not in _REDIRECTIONS}
+
+    def run(*command: str | Path) -> None:
+        # A child that outlives this process keeps holding the lock.
+        subprocess.run(command, check=True, env=variables, cwd=ROOT, pass_fds=[mutex])
+
+    python = directory / "bin" / "python"
+    venv = (sys.executable, "-I", "-m", "venv", "--clear", directory)
+    pip: tuple[str | Path, ...]
+    if importlib.util.find_spec("ensurepip"):
+        run(*venv)
+        pip = (python, "-I", "-m", "pip")
+    elif importlib.util.find_spec("pip"):  # Debian packages these two apart from Python
+        run(*venv, "--without-pip")
+        pip = (sys.executable, "-I", "-m", "pip", "--python", python)
+    else:
+        raise OSError(f"{sys.executable} has no pip (on Debian and Ubuntu, install python3-venv)")
+    options = ("install", "--quiet", "--disable-pip-version-check", "--no-user", "--no-deps")
+    run(*pip, *options, "--requirement", lock)
+    run(*pip, *options, "--no-build-isolation", "--editable", ROOT)
+
+
+if __name__ == "__main__":
+    try:
+        main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3])
+    except subprocess.CalledProcessError:
+        print("graticule: could not install its packages (see above); the next run tries again")
+        sys.exit(2)
+    except OSError as error:
+        print(f"graticule: could not make its environment: {error}")
+        sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)

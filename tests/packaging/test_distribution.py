@@ -1,0 +1,82 @@
+"""The distribution works in a fresh environment, with no checkout in reach."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+pytestmark = pytest.mark.slow
+
+
+def run(*command, cwd, status=0, **variables):
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "GIT_"))}
+    result = subprocess.run(
+        command, cwd=cwd, env=inherited | variables, capture_output=True, text=True, timeout=900
+    )
+    assert result.returncode == status, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture
+def clone(tmp_path):
+    """A repository of the work tree as it stands: what git would keep, and nothing it ignores."""
+    folder = tmp_path / "clone"
+    listing = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
+    for name in listing.split("\0"):
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    settings = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
+    run("git", "init", cwd=folder)
+    run("git", "add", ".", cwd=folder)
+    run("git", *settings, "commit", "--no-gpg-sign", "--message", "Snapshot", cwd=folder)
+    return folder
+
+
+def install(requirement, folder):
+    run(sys.executable, "-m", "venv", "--without-pip", "fresh", cwd=folder)
+    pip = (sys.executable, "-m", "pip", "--python", "fresh/bin/python")
+    locked = ("--constraint", ROOT / "requirements" / "run.txt")
+    run(*pip, "install", "--no-compile", *locked, requirement, cwd=folder)
+    return folder / "fresh" / "bin" / "graticule"
+
+
+def assert_works(graticule, folder):
+    for name in ("mistakes.grat", "motors.grat"):
+        shutil.copy(ROOT / "examples" / name, folder)
+    (folder / "input.json").write_text('{"x": 1}')
+    # An empty cache, so that the grammar itself is read; no PATH, so that no compiler is used.
+    alone = {"XDG_CACHE_HOME": str(folder / "cache"), "PATH": str(graticule.parent)}
+
+    def report(*arguments, status):
+        command = (graticule, *arguments, "--format", "json")
+        return json.loads(run(*command, cwd=folder, status=status, **alone))
+
+    mistakes = report("check", "mistakes.grat", status=1)["diagnostics"]
+    assert sorted(mistake["code"] for mistake in mistakes) == [
+        "colocation-infeasible",
+        "deadlock",
+        "dimension-mismatch",
+        "grade-mismatch",
+    ]
+    shifted = report("run", "motors.grat", "shifted", "--input", "input.json", status=0)
+    assert shifted["result"] == pytest.approx([1.5, 0, 0])
+
+
+def test_a_wheel_built_from_the_source_distribution(clone, tmp_path):
+    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, cwd=clone)
+    shutil.rmtree(clone)
+    (wheel,) = tmp_path.glob("*.whl")
+    assert_works(install(wheel, tmp_path), tmp_path)
+
+
+def test_pip_install_from_git(clone, tmp_path):
+    graticule = install(f"git+{clone.as_uri()}", tmp_path)
+    shutil.rmtree(clone)
+    assert_works(graticule, tmp_path)
