@@ -7,10 +7,13 @@ from graticule_analysis.ir.intervals import Interval, decide
 from graticule_analysis.ir.model import Op, Value
 from graticule_language.types import Number, Scalar
 
+_FLOAT32_EXPONENT = 126
+
 
 class Emitter(Protocol):
     def emit(self, op: Op, *operands: Value) -> Value: ...
     def boolean(self, value: bool) -> Value: ...
+    def real(self, value: float) -> Value: ...
     def integer(self, value: int) -> Value: ...
     def known(self, value: Value) -> Number | None: ...
     def negated(self, value: Value) -> Value | None: ...
@@ -57,12 +60,20 @@ def _product(code: Emitter, op: Op, a: Value, b: Value) -> Value | None:
         return code.emit(Op.NEG, a)
     if constant == 0 and a.type is Scalar.INT:
         return b
+    if op is Op.DIV and constant is not None and _has_exact_reciprocal(constant):
+        return code.emit(Op.MUL, a, code.real(1 / constant))
     # Negations move outwards, where a sum can absorb them.
     if (positive := code.negated(a)) is not None:
         return code.emit(Op.NEG, code.emit(op, positive, b))
     if (positive := code.negated(b)) is not None:
         return code.emit(Op.NEG, code.emit(op, a, positive))
     return None
+
+
+def _has_exact_reciprocal(number: float) -> bool:
+    """A power of two that, like its reciprocal, is a normal float32."""
+    mantissa, exponent = math.frexp(number)
+    return abs(mantissa) == 0.5 and abs(exponent - 1) <= _FLOAT32_EXPONENT
 
 
 def _choice(code: Emitter, condition: Value, if_true: Value, if_false: Value) -> Value | None:

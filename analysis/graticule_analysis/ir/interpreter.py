@@ -195,6 +195,10 @@ def _undefined(buffer: Value) -> list[Any]:
 
 def _move(slots: _Slots, targets: Sequence[int], sources: Sequence[int]) -> None:
     """All at once, since a loop may swap what it carries."""
+    if len(targets) < 2:
+        if targets:
+            slots[targets[0]] = slots[sources[0]]
+        return
     for target, value in zip(targets, [slots[source] for source in sources], strict=True):
         slots[target] = value
 

@@ -11,7 +11,7 @@ from graticule_language.places import Declaration, Place, Span
 from graticule_language.types import REAL, Scalar
 
 PLACE = Place(Declaration("/test.grat", "f"), Span(0, 1))
-SPECIAL = [0.0, -0.0, 1.0, -1.0, 0.3, math.inf, math.nan]
+SPECIAL = [0.0, -0.0, 1.0, -1.0, -4.0, 0.3, math.inf, math.nan]
 OPERATIONS = {
     Op.ADD: np.add,
     Op.SUB: np.subtract,

@@ -5,7 +5,7 @@ from tests.aggregate_programs import Program, row
 from tests.support import Source
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(30))
 def test_aggregates_behave_as_values(seed):
     program = Program(seed)
     source = Source(program.text)

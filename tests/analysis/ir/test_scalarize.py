@@ -94,6 +94,22 @@ class TestArrays:
         }}"""
         assert call(text, a.ravel().tolist(), b.ravel().tolist()) == (a @ b).ravel().tolist()
 
+    def test_a_temporary_held_twice_is_copied_once(self):
+        text = """struct Two { a: [int; 20], b: [int; 20] }
+        fn twice(x: [int; 20]) -> Two { Two(a = x, b = x) }
+        fn f(k: int) -> (int, int) { var s = twice([k; 20]); s.a[0] = 0; (s.a[0], s.b[0]) }"""
+        assert call(text, [3]) == [0, 3]
+        assert count(text, Op.ALLOCATE) == 2
+
+    def test_fields_swap_inside_an_element(self):
+        text = """struct Two { a: [int; 20], b: [int; 20] }
+        fn f(i: int) -> (int, int) {
+            var all = [Two(a = [1; 20], b = [2; 20]); 3];
+            all[i] = Two(a = all[1].b, b = all[1].a);
+            (sum(all[i].a), sum(all[i].b))
+        }"""
+        assert call(text, [1]) == [40, 20]
+
     def test_updates_in_a_loop_share_one_buffer(self):
         text = """fn f(x: [int; 1000]) -> int {
             var counts = [0; 256];
@@ -229,6 +245,7 @@ class TestControl:
     ("body", "expected"),
     [
         ("-x * 2 - sqrt(x) / x", Cost(mul=1, add=1, div=1, other=1)),
+        ("x / 8 + x / 3", Cost(mul=1, add=1, div=1)),
         ("dot(a, a)", Cost(mul=100, add=99)),
         ("a[2 * k + 1]", Cost()),
         ("var t = x; for i in 0..50 { t = t * a[i + 1]; } t", Cost(mul=50)),

@@ -72,9 +72,6 @@ class Arrays:
         if isinstance(array, View):
             start = storage.element_start(type_, array.start, index)
             return storage.read(type_.element, array.buffer, start)
-        if type_.length == 0:
-            # No index is valid, so no run gets this far.
-            return storage.constant(type_.element, [0] * scalar_count(type_.element))
         elements = as_items(array)
         *others, last = self._possible(type_, index)
         chosen = elements[last]
@@ -113,8 +110,6 @@ class Arrays:
                 continue
             array = cast("Array", type_)
             start = storage.element_start(array, start, self.checked(array, step))
-            if array.length == 0:
-                return view
             type_ = array.element
         storage.write(type_, new, view.buffer, start)
         return view

@@ -26,7 +26,6 @@ from graticule_analysis.ir.scalarize.values import (
     views,
     with_registers,
     with_views,
-    zero,
 )
 from graticule_language.algebra.clifford import SCALAR, Product
 from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
@@ -188,8 +187,6 @@ class _Lowering:
 
     def _total(self, types: Sequence[Array], arrays: Sequence[Lowered], result: Type) -> Lowered:
         """The sum of one array's elements, or of the products of two arrays' elements."""
-        if types[0].length == 0:
-            return zero(self.code, result)
         elements = [array.element for array in types]
         partial, multiply = result, Op.MUL
         if isinstance(result, Quantity):

@@ -50,6 +50,8 @@ class Storage:
         return View(type_, self.allocated[-1], self.code.integer(0))
 
     def advanced(self, start: Value, cells: int) -> Value:
+        if (known := self.code.known(start)) is not None:
+            return self.code.integer(int(known) + cells)
         return self.code.emit(Op.ADD, start, self.code.integer(cells))
 
     def element_start(self, type_: Array, start: Value, index: Value) -> Value:

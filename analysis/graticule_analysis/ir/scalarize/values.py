@@ -17,7 +17,6 @@ from graticule_language.types import (
     Tuple,
     Type,
     scalar_count,
-    scalars,
 )
 
 # Up to these sizes an array lives in scalars, and an index known only at run time selects one.
@@ -46,8 +45,6 @@ Lowered = Value | Coefficients | View | tuple["Lowered", ...]
 
 def is_large(array: Array) -> bool:
     """A small array never holds a large one, so choosing among its elements moves no storage."""
-    if array.length == 0:
-        return False
     if array.length > SMALL_LENGTH or scalar_count(array) > _SMALL_SCALARS:
         return True
     return _holds_large(array.element)
@@ -148,8 +145,3 @@ def select(code: Builder, type_: Type, condition: Value, yes: Lowered, no: Lower
     pairs = zip(registers(code, type_, yes), registers(code, type_, no), strict=True)
     chosen = [code.emit(Op.SELECT, condition, *pair) for pair in pairs]
     return with_registers(code, type_, yes, chosen)
-
-
-def zero(code: Builder, type_: Type) -> Lowered:
-    """Of an int, a bool or a quantity."""
-    return {} if isinstance(type_, Quantity) else code.constant(0, scalars(type_)[0])
