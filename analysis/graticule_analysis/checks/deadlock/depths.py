@@ -32,13 +32,15 @@ class Cures:
 def least_depths(db: Database, wiring: Wiring, families: tuple[int, ...]) -> Cures:
     """`families` has a number for each wire. Those with the same number share one depth."""
     stuck = [component for component, verdict in decide(db, wiring) if isinstance(verdict, Stuck)]
-    return _Search(db, wiring, families, stuck).cures()
+    return DepthSearch(Judge(db, BUDGET), wiring, families, stuck).cures()
 
 
-class _Search:
+class DepthSearch:
+    """Deepens the full channels of each deadlock until none is left, then lowers them in turn."""
+
     def __init__(
         self,
-        db: Database,
+        judge: Judge,
         wiring: Wiring,
         families: Sequence[int],
         components: Sequence[Sequence[Link]],
@@ -46,7 +48,7 @@ class _Search:
         self._wiring = wiring
         self._families = families
         self._components = components
-        self._judge = Judge(db, BUDGET)
+        self._judge = judge
         self._is_conclusive = True
         self._declared: dict[int, int] = {}
         for family, wire in zip(families, wiring.wires, strict=True):
@@ -68,7 +70,7 @@ class _Search:
         if obstacle is not None:
             return Cures()
         order = list(depths)
-        turns = range(len(order) if len(order) <= _MOST_ORDERS else 1)
+        turns = range(len(order) if 0 < len(order) <= _MOST_ORDERS else 1)
         found = [self._lowered(depths, order[turn:] + order[:turn]) for turn in turns]
         least = [each for each in found if each.is_least] or found[:1]
         return Cures(tuple(sorted(dict.fromkeys(least), key=self._added_room)))

@@ -11,6 +11,7 @@ from graticule_analysis.checks.deadlock.depths import Cures, Deepening, least_de
 from graticule_analysis.checks.deadlock.execution import Wait
 from graticule_analysis.checks.deadlock.model import Part
 from graticule_analysis.checks.deadlock.obligations import counts_at
+from graticule_analysis.checks.deadlock.priming import MOST_PRIMED, priming
 from graticule_analysis.checks.deadlock.schedule import Tail, Trace, rates
 from graticule_analysis.checks.deadlock.swaps import swap_fixes
 from graticule_analysis.checks.deadlock.verdict import Open, Stuck, Unbalanced
@@ -18,8 +19,8 @@ from graticule_analysis.checks.deadlock.wiring import Wiring
 from graticule_analysis.systems.network import Channel, Network, Process
 from graticule_analysis.systems.wording import MOST_NAMED, abridged, names
 from graticule_language.diagnostics import Code, Diagnostic, Edit, Fix, Label, Severity
-from graticule_language.places import Place
-from graticule_language.prose import counted
+from graticule_language.places import Declaration, Place
+from graticule_language.prose import counted, quoted
 from graticule_language.query import Database
 
 _MOST_LABELS = 32
@@ -63,13 +64,14 @@ class Explainer:
         module = self.network.place.declaration.module
         editable = (label.place for label in labels if label.place.declaration.module == module)
         swaps = swap_fixes(self.db, self.wiring, editable)
+        fixes = (*map(self._depth_fix, cures.deepenings), *swaps)
         return Diagnostic(
             Code.DEADLOCK,
             f"`{self.network.name}` deadlocks: {self._story(stuck.part, knot)}",
             self.network.place,
             labels,
             self._hint(knot, cures, swaps),
-            (*map(self._depth_fix, cures.deepenings), *swaps),
+            fixes or self._priming_fixes(cures, families),
         )
 
     def _waits_for(self, part: Part, wait: Wait) -> str:
@@ -145,6 +147,24 @@ class Explainer:
             text = f" depth {depth}" if span.start == span.end else str(depth)
             edits.append(Edit(channel.depth_place, text))
         return Fix(f"Give {self._depths(deepening)}", tuple(edits))
+
+    def _priming_fixes(self, cures: Cures, families: tuple[int, ...]) -> tuple[Fix, ...]:
+        if cures.incurable is None:
+            return ()
+        writers: dict[tuple[Declaration, int], Process] = {}
+        for wait in cures.incurable.outcome.knot:
+            process = self._process(cures.incurable.part, wait.awaited.process)
+            kernel = process.kernel.declaration
+            if not wait.is_send and kernel.module == self.network.place.declaration.module:
+                writers.setdefault((kernel, wait.awaited.port), process)
+        fixes = []
+        for (kernel, port), process in list(writers.items())[:MOST_PRIMED]:
+            if found := priming(self.db, self.wiring, families, process, port):
+                title = f"Start `{kernel.name}` with {quoted(found.statement)}"
+                if found.deepening.depths:
+                    title += f" and give {self._depths(found.deepening)}"
+                fixes.append(Fix(title, (found.edit, *self._depth_fix(found.deepening).edits)))
+        return tuple(fixes)
 
     # Rates.
 

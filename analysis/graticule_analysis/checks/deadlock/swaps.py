@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from graticule_analysis.checks.deadlock import summaries
 from graticule_analysis.checks.deadlock.schedule import Schedule, Step
-from graticule_analysis.checks.deadlock.verdict import BUDGET, Free, Judge, Stuck, decide
+from graticule_analysis.checks.deadlock.verdict import BUDGET, Free, Judge, decided_components
 from graticule_analysis.checks.deadlock.wiring import Wiring
 from graticule_analysis.systems.network import BoundKernel
 from graticule_language.diagnostics import Edit, Fix
@@ -59,8 +59,7 @@ def _cures(db: Database, wiring: Wiring, swap: _Swap) -> bool:
     judge = Judge(db, BUDGET // _MOST_TRIED, schedule)
     return all(
         isinstance(judge.verdict(wiring, component), Free)
-        for component, before in decide(db, wiring)
-        if isinstance(before, Free | Stuck)
+        for component in decided_components(db, wiring)
     )
 
 

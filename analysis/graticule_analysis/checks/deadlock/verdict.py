@@ -75,6 +75,11 @@ def decide(db: Database, wiring: Wiring) -> tuple[tuple[Sequence[Link], Verdict]
     )
 
 
+def decided_components(db: Database, wiring: Wiring) -> list[Sequence[Link]]:
+    """Those that a change to a kernel must leave free: the free and the deadlocked."""
+    return [each for each, verdict in decide(db, wiring) if isinstance(verdict, Free | Stuck)]
+
+
 class Judge:
     """Its verdicts share one budget."""
 
