@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import cycle, repeat
 from typing import Any, cast
 
 from graticule_analysis.ir.arithmetic import FLOAT64, NumberFormat, as_kind, computation
@@ -68,7 +68,7 @@ def start_kernel(function: Function, number: NumberFormat, budget: Budget) -> Ke
     return Program(function, number).start(budget)
 
 
-# One run's values, by slot: numbers, and lists of them for buffers.
+# One run's values, by slot: numbers, lists for buffers, and tuples for read-only ones.
 _Slots = list[Any]
 # An operation that can wait, or holds blocks, returns a generator that does its work.
 _Step = Callable[[_Slots], Kernel | None]
@@ -120,8 +120,8 @@ class Program:
             slots[self._slots[buffer]] = _undefined(buffer)
         return slots
 
-    def _cells(self, row: Sequence[Number], kinds: Iterable[Scalar]) -> list[Number]:
-        return [as_kind(cell, kind, self._number) for cell, kind in zip(row, kinds, strict=False)]
+    def _cells(self, row: Sequence[Number], kinds: Iterable[Scalar]) -> Row:
+        return tuple(map(as_kind, row, kinds, repeat(self._number)))
 
     def _locate(self, values: Sequence[Value]) -> list[int]:
         return [self._slots[value] for value in values]
@@ -288,7 +288,7 @@ def _send(port: int, row: list[int], place: Place) -> _Step:
 
 
 def _receive(
-    port: int, results: list[int], cells: Callable[[Sequence[Number]], list[Number]], place: Place
+    port: int, results: list[int], cells: Callable[[Sequence[Number]], Row], place: Place
 ) -> _Step:
     def receive(slots: _Slots) -> Kernel:
         row = yield Receive(slots[port], place)
