@@ -22,16 +22,18 @@ from graticule_analysis.ir import arithmetic
 from graticule_analysis.ir.cost import cost
 from graticule_analysis.ir.model import Function
 from graticule_backends.cpu.machine import Processor
-from graticule_backends.cpu.streams import Layout
-from graticule_backends.cpu.strided import StridedFunction
+from graticule_backends.cpu.strided import StridedFunction, Variant
 from graticule_ide.located import FileDiagnostic
 from graticule_language.diagnostics import Diagnostic
 
 # In NumPy's C interface, the pointer to an array's data follows the object's header.
 _DATA_OFFSET = object.__basicsize__
 _PLANS_KEPT = 256
+_ALIGNED_ELEMENTS = 16
 # Operations and scalars moved. With less work than this, starting a thread does not pay.
 _WORK_A_THREAD = 4_000_000
+# A batch of more than this is taken not to fit in the cache.
+_CACHE_BYTES = 32 << 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +61,7 @@ class Caller:
         self._addresses = struct.Struct(f"={len(self._leaves)}Q").pack
         self._plans: dict[Hashable, _Plan] = {}
         self._compiling = Lock()
-        self.variants: dict[tuple[DType, tuple[Layout, ...]], StridedFunction] = {}
+        self.variants: dict[Variant, StridedFunction] = {}
 
     def call(self, values: Sequence[object]) -> list[Array]:
         """Takes a value for each input and perhaps for each result, and gives all the arrays."""
@@ -118,25 +120,32 @@ class Caller:
         samples = [np.empty(*allocation) for allocation in allocations]
         walk = plan_walk(shape, self._leaves, [*arrays, *samples])
         count = prod(shape)
-        shares = max(1, min(self._threads, count, count * self._work // _WORK_A_THREAD))
-        bounds = tuple(count * share // shares for share in range(shares + 1))
+        bounds = _divide(count, min(self._threads, count * self._work // _WORK_A_THREAD))
+        number = arithmetic.FLOAT32 if real == FLOAT32 else arithmetic.FLOAT64
+        is_long = sum(array.nbytes for array in (*arrays, *samples)) > _CACHE_BYTES
+        code = self._code(Variant(number, walk.layouts, is_long))
         if len(self._plans) >= _PLANS_KEPT:
             self._plans.clear()
-        plan = self._plans[key] = _Plan(walk, self._code(real, walk.layouts), bounds, allocations)
+        plan = self._plans[key] = _Plan(walk, code, bounds, allocations)
         return plan
 
-    def _code(self, real: DType, layouts: tuple[Layout, ...]) -> StridedFunction:
+    def _code(self, variant: Variant) -> StridedFunction:
         with self._compiling:
-            if (real, layouts) not in self.variants:
-                number = arithmetic.FLOAT32 if real == FLOAT32 else arithmetic.FLOAT64
-                self.variants[real, layouts] = StridedFunction(
-                    self._function, number, layouts, _DATA_OFFSET, Processor.host()
-                )
-            return self.variants[real, layouts]
+            if variant not in self.variants:
+                code = StridedFunction(self._function, variant, _DATA_OFFSET, Processor.host())
+                self.variants[variant] = code
+            return self.variants[variant]
 
 
 def _key(arrays: Sequence[Array]) -> Hashable:
     return tuple([(array.shape, array.strides, array.dtype) for array in arrays])
+
+
+def _divide(count: int, threads: int) -> tuple[int, ...]:
+    shares = max(1, min(threads, count))
+    # Where it costs no balance, every share starts as well aligned as the first.
+    unit = _ALIGNED_ELEMENTS if count > shares * _ALIGNED_ELEMENTS**2 else 1
+    return (*(count * share // shares // unit * unit for share in range(shares)), count)
 
 
 def _run_shares(plan: _Plan, addresses: bytes) -> int:

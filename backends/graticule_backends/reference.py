@@ -8,7 +8,7 @@ from graticule_analysis.ir.printer import print_function
 from graticule_backends.artifacts import Artifacts
 from graticule_backends.backend import Backend, Job, Runner, System
 
-PACE = 8_000_000
+PACE = 2_500_000
 
 
 def ir_files(job: Job) -> dict[str, bytes]:

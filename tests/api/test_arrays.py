@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import numpy as np
 import pytest
@@ -84,6 +85,24 @@ def test_leading_axes_broadcast(lib, random, motors, points, order):
     result = lib.move(np.array(m, order=order), np.array(p, order=order))
     assert result.shape == (*np.broadcast_shapes(motors, points), 3)
     np.testing.assert_allclose(result, moved(m, p), atol=1e-13)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("order", "CF")
+def test_long_batches_at_any_alignment(lib, random, monkeypatch, order, dtype):
+    m, p = unit_motors(random, 2, 96).astype(dtype), random.normal(size=(2, 96, 3)).astype(dtype)
+    expected = lib.move(m, p)
+    monkeypatch.setattr(caller, "_CACHE_BYTES", 0)
+    move = graticule.load(EXAMPLES / "motors.grat").move
+    m, p = np.array(m, order=order), np.array(p, order=order)
+    for start, length in product(range(0, 68, 2), (96, 95)):
+        memory = np.zeros(p.nbytes + 70, np.uint8)
+        out = memory[start : start + p.nbytes].view(dtype).reshape(p.shape, order=order)
+        move(m[:, :length], p[:, :length], out=out[:, :length])
+        np.testing.assert_array_equal(out[:, :length], expected[:, :length])
+        out[:, :length] = 0
+        assert not memory.any()
+    np.testing.assert_array_equal(move(m, p, out=p), expected)
 
 
 def test_zero_strides(lib, random):

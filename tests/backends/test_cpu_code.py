@@ -9,6 +9,7 @@ import pytest
 import graticule
 from graticule_analysis.ir.arithmetic import FLOAT32, FLOAT64
 from graticule_analysis.ir.interpreter import Budget, Program
+from graticule_backends.cpu import machine
 from graticule_backends.cpu.machine import Processor
 from graticule_backends.cpu.program import NativeProgram
 from graticule_backends.cpu.streams import signature_streams
@@ -199,6 +200,14 @@ def test_large_buffers_stay_off_the_stack(tmp_path):
     assert library(tmp_path, text).f([1.0, 2.0], 999_999).tolist() == [1_000_001, 1_000_003]
     native = NativeProgram(checked(text).code("f"), FLOAT64)
     assert native.call([[1.0], [5]], Budget()) == (7.0,)
+
+
+def test_the_quick_code_generator_agrees(tmp_path, monkeypatch):
+    monkeypatch.setattr(machine, "_OPTIMISED_LINES", 0)
+    columns = [np.linspace(-1, 1, 40).tolist(), list(range(-5, 35))]
+    interpreted, *natives = natively(CONTROL, "f", columns, tmp_path)
+    for native in natives:
+        np.testing.assert_allclose(native, interpreted, rtol=1e-14)
 
 
 def test_steps_are_counted_as_the_interpreter_counts_them():

@@ -73,7 +73,7 @@ def _write_system(module: Module, system: System, cells: Cells) -> tuple[str, di
 
 
 def _runner(job: Job) -> Runner:
-    return Runner(NativeProgram, pace=1_000_000_000)
+    return Runner(NativeProgram, pace=500_000_000)
 
 
 BACKEND = Backend(_build, _runner, listings=tuple(_LISTINGS))

@@ -8,8 +8,8 @@ import llvmlite.binding as llvm
 
 from graticule_backends.cpu.writer import Module
 
-# LLVM's optimisers take more than linear time. Longer modules get its quick code generator.
-_OPTIMISED_LINES = 60_000
+# LLVM's optimisers take more than linear time. Longer routines get its quick code generator.
+_OPTIMISED_LINES = 30_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,11 +37,10 @@ class Compiled:
 
 def compile_module(module: Module, processor: Processor, listing: str | None = None) -> Compiled:
     """`listing` may ask for the optimised `llvm` or for the `asm`."""
-    text = str(module)
-    level = 2 if text.count("\n") <= _OPTIMISED_LINES else 0
+    level = 2 if module.longest_routine <= _OPTIMISED_LINES else 0
     machine = _machine(processor, level)
     # A context of its own frees the module's types and constants along with it.
-    with llvm.create_context() as context, llvm.parse_assembly(text, context) as parsed:
+    with llvm.create_context() as context, llvm.parse_assembly(str(module), context) as parsed:
         parsed.name, parsed.triple = "graticule", processor.triple
         parsed.data_layout = str(machine.target_data)
         parsed.verify()

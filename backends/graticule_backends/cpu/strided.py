@@ -11,12 +11,14 @@ from graticule_analysis.ir.interpreter import failed_check
 from graticule_analysis.ir.model import Function
 from graticule_backends.cpu.batch import Batch, write_batch
 from graticule_backends.cpu.cells import Cells
+from graticule_backends.cpu.long_batches import for_long_batch
 from graticule_backends.cpu.machine import Processor, compile_module, link
 from graticule_backends.cpu.streams import Layout, Stream, packed_strides, signature_streams
-from graticule_backends.cpu.transfer import Access
+from graticule_backends.cpu.transfer import CACHE_LINE, Access
 from graticule_backends.cpu.translator import checks
 from graticule_backends.cpu.writer import I64, POINTER, Module, Operand, Routine, integer
 from graticule_language.diagnostics import Diagnostic
+from graticule_language.types import Scalar
 
 _WORD = 8
 # A failure is returned as one word: the element's position, and below it the check's number.
@@ -41,6 +43,15 @@ class Strides:
         return Layout.PLANAR if self.element == item else Layout.STRIDED
 
 
+@dataclass(frozen=True, slots=True)
+class Variant:
+    """What a function's code is specialised for."""
+
+    number: NumberFormat
+    layouts: tuple[Layout, ...]  # of each stream
+    is_long: bool  # the batch does not fit in the cache, so memory sets the pace
+
+
 def pack_walk(length: int, outer: Sequence[int], strides: Sequence[Strides]) -> bytes:
     """Describes a batch: the length of its inner axis, and of the others, the fastest first."""
     words = [length, len(outer)]
@@ -60,17 +71,13 @@ class StridedFunction:
     """
 
     def __init__(
-        self,
-        function: Function,
-        number: NumberFormat,
-        layouts: Sequence[Layout],
-        data_offset: int,
-        processor: Processor,
+        self, function: Function, variant: Variant, data_offset: int, processor: Processor
     ) -> None:
         module = Module()
         routine = module.routine("run", I64, [POINTER, POINTER, I64, I64, POINTER])
-        writer = _WalkWriter(routine, Cells(number), data_offset)
-        self.scratch_bytes = writer.write(function, layouts, processor.vector_bytes)
+        vector_bytes = CACHE_LINE if variant.is_long else processor.vector_bytes
+        writer = _WalkWriter(routine, variant, vector_bytes, data_offset)
+        self.scratch_bytes = writer.write(function)
         self.object_code = compile_module(module, processor).object_code
         text, word = ctypes.c_char_p, ctypes.c_int64
         self.run = link(self.object_code, "run", word, text, text, word, word, ctypes.c_void_p)
@@ -84,14 +91,18 @@ class StridedFunction:
 
 
 class _WalkWriter:
-    def __init__(self, routine: Routine, cells: Cells, data_offset: int) -> None:
+    def __init__(
+        self, routine: Routine, variant: Variant, vector_bytes: int, data_offset: int
+    ) -> None:
         self._routine = routine
-        self._cells = cells
+        self._variant = variant
+        self._cells = Cells(variant.number)
+        self._vector_bytes = vector_bytes
         self._data_offset = data_offset
         self._walk, self._arrays, self._start, self._stop, self._scratch = routine.parameters
         self._words_read = 0
 
-    def write(self, function: Function, layouts: Sequence[Layout], vector_bytes: int) -> int:
+    def write(self, function: Function) -> int:
         routine, groups = self._routine, signature_streams(function)
         flat = [stream for group in groups for stream in group]
         length, rank = self._word(), self._word()
@@ -107,14 +118,17 @@ class _WalkWriter:
         count = routine.call(I64, "llvm.smin.i64", in_row, routine.binary("sub", self._stop, here))
         starts = [routine.advance(self._data(n), first, each[0]) for n, each in enumerate(strides)]
         pointers = self._along_outer_axes(starts, row, rank)
-        accesses = iter(map(self._access, flat, layouts, pointers, strides))
+        accesses = map(self._access, flat, self._variant.layouts, pointers, strides)
         grouped = [[next(accesses) for _ in group] for group in groups]
+        if self._variant.is_long:
+            lanes = self._vector_bytes // self._cells.size(Scalar.REAL)
+            grouped, count = for_long_batch(routine, self._cells, grouped, count, lanes)
         batch = Batch(grouped, count, self._scratch, partial(self._fail, here))
-        scratch_bytes = write_batch(routine, function, self._cells, batch, vector_bytes)
+        scratch_bytes = write_batch(routine, function, self._cells, batch, self._vector_bytes)
         routine.assign(position, routine.binary("add", here, count))
         routine.jump(head)
         routine.start(end)
-        routine.finish(integer(0))
+        self._finish(integer(0))
         return scratch_bytes
 
     def _word(self) -> Operand:
@@ -162,4 +176,10 @@ class _WalkWriter:
         position = routine.binary(
             "shl", routine.binary("add", first, element), integer(_CHECK_BITS)
         )
-        routine.finish(routine.binary("or", position, integer(check)))
+        self._finish(routine.binary("or", position, integer(check)))
+
+    def _finish(self, status: Operand) -> None:
+        if self._variant.is_long:
+            # Stores that went past the cache are not otherwise ordered before the return.
+            self._routine.do("fence seq_cst")
+        self._routine.finish(status)

@@ -9,10 +9,12 @@ from graticule_backends.cpu import transpose
 from graticule_backends.cpu.cells import Cells
 from graticule_backends.cpu.streams import Layout, Stream, packed_strides
 from graticule_backends.cpu.translator import Memory
-from graticule_backends.cpu.writer import I64, Kind, Operand, Routine, integer
+from graticule_backends.cpu.writer import I32, I64, Kind, Operand, Routine, integer
 
 # A longer value is copied by a loop; a shorter one cell by cell, so that it stays in registers.
 _UNROLLED_CELLS = 64
+_PREFETCH_BYTES = 1_024
+CACHE_LINE = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,11 +26,23 @@ class Access:
     pointer: Operand
     stride: Operand  # from one element of the batch to the next
     strides: tuple[Operand, ...]  # along the stream's own axes
+    is_long: bool = False  # too long to be in the cache
+    bypass: Operand | None = None  # whether stores go straight to memory; see `bypass_alignment`
 
     @staticmethod
     def packed(stream: Stream, pointer: Operand, item: int) -> "Access":
         strides = tuple(map(integer, packed_strides(stream.shape, item)))
         return Access(stream, Layout.PACKED, pointer, integer(item * stream.size), strides)
+
+
+def bypass_alignment(layout: Layout, vector_bytes: int) -> int | None:
+    """What storing past the cache needs of a stream's addresses, where it pays at all.
+
+    It is very slow unless each cache line is filled by one store, or by stores in a row.
+    """
+    if layout is Layout.PACKED and vector_bytes >= 16:
+        return 16
+    return CACHE_LINE if layout is Layout.PLANAR and vector_bytes >= CACHE_LINE else None
 
 
 class Transfer:
@@ -47,7 +61,7 @@ class Transfer:
     def read(self) -> None:
         routine = self._routine
         if self._is_transposed:
-            vectors = [routine.load(self._kind, pointer) for pointer in self._vectors()]
+            vectors = [self._load(pointer) for pointer in self._vectors()]
             planes = transpose.to_planes(routine, vectors)
             for plane, (_, cell) in zip(planes, self._places(), strict=True):
                 routine.store(plane, cell)
@@ -61,7 +75,7 @@ class Transfer:
             planes = [routine.load(self._kind, cell) for _, cell in self._places()]
             vectors = transpose.from_planes(routine, planes)
             for vector, pointer in zip(vectors, self._vectors(), strict=True):
-                routine.store(vector, pointer)
+                self._store(vector, pointer)
             return
         for outside, cell in self._places():
             self._store(routine.load(self._kind, cell), outside)
@@ -78,6 +92,7 @@ class Transfer:
     def _load(self, pointer: Operand) -> Operand:
         routine, kind = self._routine, self._kind
         if self._is_adjacent:
+            self._prefetch(pointer)
             return routine.load(kind, pointer)
         vector = Operand(kind, "poison")
         for lane, address in self._lanes(pointer):
@@ -87,12 +102,30 @@ class Transfer:
 
     def _store(self, vector: Operand, pointer: Operand) -> None:
         routine = self._routine
+        alignment = bypass_alignment(self._access.layout, self._vector_bytes)
+        if self._access.bypass and alignment:
+            cached, end = routine.label(), routine.label()
+            routine.leave_unless(self._access.bypass, cached)
+            routine.store_past_cache(vector, pointer, alignment)
+            routine.jump(end)
+            routine.start(cached)
+            self._prefetch(pointer)
+            routine.store(vector, pointer)
+            routine.enter(end)
+            return
         if self._is_adjacent:
             routine.store(vector, pointer)
             return
         for lane, address in self._lanes(pointer):
             item = routine.value(Kind(vector.kind.element), f"extractelement {vector}, i32 {lane}")
             routine.store(item, address)
+
+    def _prefetch(self, pointer: Operand) -> None:
+        """The processor's own prefetcher cannot follow a stream for every coefficient."""
+        if self._access.is_long and self._row.lanes > 1:
+            reading, second_level, data = (integer(flag, I32) for flag in (0, 2, 1))
+            ahead = self._routine.offset(pointer, _PREFETCH_BYTES)
+            self._routine.perform("llvm.prefetch.p0", ahead, reading, second_level, data)
 
     def _lanes(self, pointer: Operand) -> Iterator[tuple[int, Operand]]:
         for lane in range(self._row.lanes):

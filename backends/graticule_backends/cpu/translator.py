@@ -13,6 +13,8 @@ from graticule_language.places import Place
 from graticule_language.types import Scalar
 
 _ALIGNMENT = 64
+# The quick code generator takes more than linear time over one basic block.
+_LONGEST_BLOCK = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +89,9 @@ class Translator(ABC):
         """Called wherever control may have come through any of the operation's blocks."""
 
     def block(self, block: Block, place: Place) -> None:
-        for operation in block.operations:
+        for number, operation in enumerate(block.operations, 1):
+            if number % _LONGEST_BLOCK == 0:
+                self.routine.enter(self.routine.label())
             self.operation(operation)
 
     def operation(self, operation: Operation) -> None:

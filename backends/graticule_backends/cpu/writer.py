@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 
 BYTES = {"i8": 1, "i32": 4, "i64": 8, "float": 4, "double": 8, "ptr": 8}
 _SUFFIXES = {"float": "f32", "double": "f64", "ptr": "p0"}
-_AS_WRITTEN = """\
+_METADATA = """\
 !0 = distinct !{!0, !1, !2}
 !1 = !{!"llvm.loop.unroll.disable"}
-!2 = !{!"llvm.loop.isvectorized", i32 1}"""
+!2 = !{!"llvm.loop.isvectorized", i32 1}
+!3 = !{i32 1}"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +73,10 @@ class Module:
         self._routines.append(Routine(self, name, result, parameters))
         return self._routines[-1]
 
+    @property
+    def longest_routine(self) -> int:
+        return max((routine.position for routine in self._routines), default=0)
+
     def declare(self, signature: str) -> None:
         self._declarations[f"declare {signature}"] = None
 
@@ -83,7 +88,7 @@ class Module:
             f'{name} = private constant [{len(data)} x i8] c"{_escaped(data)}", align 8'
             for data, name in self._tables.items()
         ]
-        return "\n".join([*self._declarations, *tables, *map(str, self._routines), _AS_WRITTEN])
+        return "\n".join([*self._declarations, *tables, *map(str, self._routines), _METADATA])
 
 
 class Routine:
@@ -169,6 +174,9 @@ class Routine:
 
     def store(self, operand: Operand, pointer: Operand) -> None:
         self.do(f"store {operand}, {pointer}, align 1")
+
+    def store_past_cache(self, operand: Operand, pointer: Operand, alignment: int) -> None:
+        self.do(f"store {operand}, {pointer}, align {alignment}, !nontemporal !3")
 
     def stack(self, size: int) -> Operand:
         return self._slot(f"[{size} x i8], align {min(64, size & -size or 1)}")
