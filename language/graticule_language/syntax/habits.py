@@ -81,8 +81,8 @@ def _spelling(attempt: Attempt, report: Report) -> Repair | None:
         report.error(found.span, "a unit's exponent is written with `^`, not `**`", None, fix)
         return attempt.replacing(attempt.at, "^")
     if meant == "not" and attempt.takes("true") and not attempt.takes("not"):
-        hint = "`not` binds loosely, so here it needs parentheses: `(not x)`"
-        report.error(found.span, f"`{found.text}` is not an operator: write `not`", hint)
+        advice = "`not` binds loosely, so here it needs parentheses: `(not x)`"
+        report.error(found.span, f"`{found.text}` is not an operator: write `not`", advice)
         return attempt.dropping_statement()
     if meant is None or not attempt.takes(meant):
         return None

@@ -64,9 +64,10 @@ class LiteralBuilder:
     def unit_product(self, span: Span, left: Factors, operator: Token, right: Factors) -> Factors:
         if not (left.sound and right.sound):
             return UNSOUND
-        sign = -1 if operator.kind == "/" else 1
-        joined = (tree.UnitFactor(f.span, f.name, f.exponent * sign) for f in right.factors)
-        return Factors((*left.factors, *joined))
+        if operator.kind == "*":
+            return Factors(left.factors + right.factors)
+        inverted = (tree.UnitFactor(f.span, f.name, -f.exponent) for f in right.factors)
+        return Factors((*left.factors, *inverted))
 
     def unit_power(self, span: Span, base: Factors, exponent: Fraction | None) -> Factors:
         if exponent is None or not base.sound:

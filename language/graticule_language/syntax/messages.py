@@ -176,4 +176,5 @@ def _shown(token: Token) -> str:
         return f"the character U+{ord(token.text):04X}" + (f" ({name})" if name else "")
     if token.text == "`":
         return "a backtick"
-    return quoted(token.text or token.kind) if token.kind != MISSING else "this"
+    is_placeholder = token.kind == MISSING or (token.kind.isupper() and not token.text)
+    return "this" if is_placeholder else quoted(token.text or token.kind)

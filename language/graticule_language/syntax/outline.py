@@ -11,17 +11,18 @@ KEYWORDS = (
     *("kernel", "system", "chip", "policy", "mesh", "use"),
 )
 
+_LINE_ENDS = "\r\n"
 _KEYWORD = "|".join(KEYWORDS)
-_GAP = r"(?:[^\S\r\n]|[\ufeff\u200b])"
+_SPACE = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b"
+_GAP = f"[{''.join(sorted(set(_SPACE) - set(_LINE_ENDS)))}]"
 _NAME = r"[^\W\d][\w\u0300-\u036f\u0900-\u0eff\u20d0-\u20ff]*+"
 # What can follow a variable or a node that happens to be called `unit` or `mesh`.
 _CONTINUATION = r"(?:and|or|in|for)\b(?!\s*[=;:{]|\()|(?<!fn\s)(?<!kernel\s|system\s)at\s*\("
 _LANDMARK = re.compile(
     rf"""[/"\r\n;}}](?:
         (?<=/)(?P<comment>/[^\r\n]*)
-      | (?<=")[^"\r\n]*
-        "?
-      | (?<![/"]){_GAP}*+(?P<keyword>{_KEYWORD})(?:
+      | (?<=")[^"\r\n]*"?
+      | (?<![/"]){_GAP}*+(?=[a-z])(?P<keyword>{_KEYWORD})(?:
             {_GAP}++(?!{_CONTINUATION})(?=(?P<name>{_NAME}))
           | (?P<unnamed>)(?={_GAP}*+(?:[({{=]|//|[\r\n]|\Z))
         )
@@ -35,7 +36,6 @@ _BELOW = re.compile(
 )
 _DOC_COMMENT = re.compile(r"///(?!/)")
 _ONE_LINE_BREAK = re.compile(rf"{_GAP}*+(?:\r\n?|\n){_GAP}*+")
-_SPACE = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b"
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +74,7 @@ def _declared_name(text: str, found: re.Match[str]) -> str | None:
     keyword = found["keyword"]
     named: re.Match[str] | None = found
     if found["unnamed"] is not None:
-        if text[found.start("keyword") - 1] not in "\r\n":
+        if text[found.start("keyword") - 1] not in _LINE_ENDS:
             return None
         named = _BELOW.match(text, found.end())
         if named is None:  # `fn (x)`, or a variable at the margin
@@ -118,7 +118,7 @@ def _doc_start(text: str, keyword: int, comments: list[tuple[int, int]]) -> int:
 
 
 def _starts_line(text: str, offset: int) -> bool:
-    while text[offset - 1] not in "\r\n":
+    while text[offset - 1] not in _LINE_ENDS:
         if text[offset - 1] not in _SPACE:
             return False
         offset -= 1

@@ -51,6 +51,7 @@ class _Recovery:
     def mend(self) -> Repair | None:
         attempt = self.attempt
         if is_foreign_comment(attempt.found):
+            self._guessed_braces |= attempt.token(attempt.at + 1).kind == END  # it may hide some
             return translate_habit(attempt, self.report)
         if attempt.at == 0 or (attempt.takes(END) and attempt.previous.kind in ";}"):
             return self._skip_stray()
@@ -81,7 +82,7 @@ class _Recovery:
         if (renamed := self._word_misused_again()) is not None:
             return renamed
         guess = best_guess(attempt)
-        is_echo = attempt.found.kind == END and (self._guessed_braces or self._ends_in_guess())
+        is_echo = self._follows_guess() or (attempt.found.kind == END and self._guessed_braces)
         if guess is None:
             if not is_echo:
                 explain(attempt, None, self.report)
@@ -98,11 +99,13 @@ class _Recovery:
             return repair
         return self._guessing(repair)
 
-    def _ends_in_guess(self) -> bool:
-        """Whether the text breaks off in the statement whose mistake has just been reported."""
+    def _follows_guess(self) -> bool:
+        """Whether this is still the line and the statement whose mistake was just reported."""
         if self._last_guess is None:
             return False
-        return not set(";{}") & set(self.report.text[self._last_guess :])
+        return not set(";{}\r\n") & set(
+            self.report.text[self._last_guess : self.attempt.found.start]
+        )
 
     def _word_misused_again(self) -> Repair | None:
         """A reserved word that was declared as a name is reported there, not at each use."""
@@ -136,7 +139,8 @@ class _Recovery:
         tokens = self.attempt.tokens
         touched = (*tokens[repair.start : repair.end], *repair.tokens)
         self._guessed_braces |= any({"{", "}"} & {token.kind, *token.text} for token in touched)
-        offset = self._last_guess = tokens[repair.start - 1].end
+        offset = tokens[repair.start - 1].end
+        self._last_guess = tokens[repair.start].start
         self.first_guess = offset if self.first_guess is None else min(offset, self.first_guess)
         return repair
 

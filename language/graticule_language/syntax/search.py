@@ -16,7 +16,7 @@ _LONGEST_COMPLETION = 12  # tokens, except at the end of the text
 # The first of these that fits always brings the end of a construct nearer.
 _FINISHERS = (")", "]", "}", ";", MISSING, "{", "=", ":", "..", "at", NAME, "in", "NUMBER")
 _OPENERS = ("(", ">", "[")  # after an operand these would start something new instead
-_INSERTIONS = (":", ",", "=", "->", "in", "..", "at", ")", "]", "(", "[", "{", NAME)
+_INSERTIONS = (":", ",", "=", "->", "in", "..", "at", ")", "]", "}", "(", "[", "{", NAME)
 _REPLACEMENTS = (",", ";", ":", "==", "=", "->", "..", ")", "]", "}", "(", "[", "{")
 
 
@@ -36,9 +36,11 @@ def best_guess(attempt: Attempt) -> Guess | None:
             return Guess(repair, is_complete=True)
         if reach > furthest and not _swaps_bracket(attempt, repair):
             best, furthest = repair, reach
-    passed = range(attempt.at, furthest)
-    is_clear = attempt.token(furthest).kind == FOREIGN or any(
-        attempt.tokens[index].kind in ";{}" or attempt.starts_line(index) for index in passed
+    passed = range(attempt.at + 1, furthest)
+    is_clear = (
+        attempt.token(furthest).kind == FOREIGN
+        or attempt.starts_line(attempt.at)
+        or any(attempt.tokens[at].kind in ";{}" or attempt.starts_line(at) for at in passed)
     )
     return Guess(best, is_complete=False) if best and is_clear else None
 
