@@ -177,6 +177,13 @@ def test_loops_keep_what_each_round_preserves(new):
     assert refuted(new.loop("scaled", EVEN, 1, lambda m: m * growing), MOTOR)
 
 
+@pytest.mark.parametrize("factor", [1, 2])
+def test_roots_and_logarithms_of_what_a_loop_keeps_a_motor(new, factor):
+    step = new("step", MOTOR) * factor
+    assert new.loop("m", EVEN, 1, lambda m: m * step).apply("log").fits(LINE) == (factor == 1)
+    assert new.loop("r", EVEN, 1, lambda m: (m * step).apply("sqrt")).fits(MOTOR) == (factor == 1)
+
+
 def test_aggregates(new):
     terms, (a, b), i, j = new.terms, new("a b", MOTOR), *new("i j", INT)
     loose, tight = Array(EVEN, 2), Array(MOTOR, 2)

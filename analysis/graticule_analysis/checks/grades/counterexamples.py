@@ -7,9 +7,10 @@ from fractions import Fraction
 from random import Random
 
 from graticule_analysis.checks.grades import budgets, numeric
+from graticule_analysis.checks.grades.equations import equals
 from graticule_analysis.checks.grades.numeric import Values
-from graticule_analysis.checks.grades.points import Point, Sample, is_opaque
-from graticule_analysis.checks.grades.script import Script, joined
+from graticule_analysis.checks.grades.points import Point, Sample, is_opaque, known_of
+from graticule_analysis.checks.grades.script import Script
 from graticule_analysis.checks.grades.term import (
     POLYNOMIAL_OPS,
     Equations,
@@ -17,8 +18,13 @@ from graticule_analysis.checks.grades.term import (
     Term,
     operands_first,
 )
-from graticule_analysis.checks.grades.variety import Exact, small_point, typical_point
-from graticule_analysis.checks.grades.window import degree, window_of, window_terms
+from graticule_analysis.checks.grades.variety import (
+    Exact,
+    simplest_point,
+    small_point,
+    typical_point,
+)
+from graticule_analysis.checks.grades.window import degree, window_of
 from graticule_analysis.solver import Assertion, Obligation, Status, discharge, real
 from graticule_language.algebra.clifford import Algebra, Blade, in_storage_order
 from graticule_language.algebra.polynomial import Polynomial, Rational
@@ -70,23 +76,26 @@ class _Trial(Point):
             values, faithful = self._carried.get(term, operands[0])
             fits = term.blades.issuperset(values) and numeric.satisfies(values, term.given)
             return Sample(values, faithful and fits)
-        point = self.inputs[term] if term in self.inputs else self._drawn(term)
-        if point is None:
-            return Sample({}, False)
-        self.inputs[term] = point
-        return Sample(numeric.decimals(point), True)
+        if is_opaque(term) or term not in self.inputs:
+            point = self._drawn(term, known_of(term, operands))
+            if point is None:
+                return Sample({}, False)
+            self.inputs[term] = point
+        return Sample(numeric.decimals(self.inputs[term]), True)
 
     def _undefined(self, term: Term) -> Values:
         return {}
 
-    def _drawn(self, term: Term) -> Exact | None:
+    def _drawn(self, term: Term, known: Equations) -> Exact | None:
+        if not self._seed and (point := simplest_point(term.blades, known)) is not None:
+            return point
         # The earliest trials have the fewest blades, and so read best.
         most = (1, 2, 2, 3, len(term.blades))[min(self._seed // 6, 4 if self._seed % 2 else 2)]
         for size in (most, *_FALLBACK_SIZES):
-            point = small_point(term.blades, term.given, size, self._random)
+            point = small_point(term.blades, known, size, self._random)
             if point is not None:
                 return point
-        return typical_point(self._db, term.algebra, term.blades, term.given, self._seed % 4)
+        return typical_point(self._db, term.algebra, term.blades, known, self._seed % 4)
 
 
 def find_counterexample(
@@ -139,38 +148,37 @@ def _confirmation(
     """
     terms = operands_first(term, lambda each: each.operands if each.op in POLYNOMIAL_OPS else ())
     opened = {each for each in terms if each.op in POLYNOMIAL_OPS}
-    window = window_of(window_terms(term, opened), opened, lambda _: ())
-    samples = [trial.sample(each).values for each in terms]
-    numbers = (residue, *(value for values in samples for value in values.values()))
-    if degree(window) > _CONFIRMED_DEGREE or not all(map(numeric.is_moderate, numbers)):
+    leaves = {each: trial.sample(each).values for each in terms if each not in opened}
+    numbers = (residue, *(value for values in leaves.values() for value in values.values()))
+    if not all(map(numeric.is_moderate, (*numbers, *trial.sample(term).values.values()))):
+        return None
+
+    def pins(leaf: Term) -> Equations:
+        values = leaves[leaf]
+        rounded = {blade: numeric.rounded(values[blade], _PINNED_DIGITS) for blade in values}
+        point: Mapping[Blade, Rational] = trial.inputs.get(leaf, rounded)
+        return tuple(equals(blade, point.get(blade, 0)) for blade in sorted(leaf.blades))
+
+    window = window_of(terms, opened, pins)
+    if degree(window) > _CONFIRMED_DEGREE:
         return None
     script = Script(window)
-    formulas = []
-    for number, (each, values) in enumerate(zip(terms, samples, strict=True)):
-        if each in opened:
-            continue
-        point = trial.inputs.get(each)
-        if point is None:
-            point = {blade: numeric.rounded(values[blade], _PINNED_DIGITS) for blade in values}
-        else:
-            formulas += [f"(= {script.at(number, fact)} 0.0)" for fact in each.given]
-        pins = (
-            f"(= {name} {real(point.get(blade, 0))})"
-            for blade, name in script.names[number].items()
-        )
-        formulas.append(joined("and", pins, "true"))
+    formulas = [
+        f"(= {script.at(number, equation)} 0.0)"
+        for number, each in enumerate(terms)
+        if each in trial.inputs
+        for equation in each.given
+    ]
     margin = real(numeric.rounded(residue, 1) / 2)
     formulas.append(f"({'>' if residue > 0 else '<'} {script.at(-1, goal)} {margin})")
     return Obligation("QF_NRA", script.declarations, tuple(map(Assertion, formulas)))
 
 
 def _inputs(trial: _Trial) -> Inputs:
+    if any(map(is_opaque, trial.inputs)):
+        return ()  # that function's value was chosen, not worked out from the inputs
     symbols = sorted(trial.inputs, key=lambda symbol: symbol.age)
-    return tuple(
-        (symbol.data, symbol.algebra, coefficients(trial.inputs[symbol]))
-        for symbol in symbols
-        if not is_opaque(symbol)
-    )
+    return tuple((each.data, each.algebra, coefficients(trial.inputs[each])) for each in symbols)
 
 
 def _readable(values: Values) -> Coefficients:

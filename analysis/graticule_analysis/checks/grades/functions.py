@@ -16,7 +16,9 @@ from graticule_analysis.checks.grades.term import (
     Blades,
     Equations,
     Op,
+    Promise,
     Term,
+    operands_first,
     product_table,
     squared_norm_table,
 )
@@ -98,6 +100,8 @@ class Functions(Arithmetic):
             return self._of_real(Op.ROOT, a) if root is None else self._number(root)
         if self._is_rotor(a):
             return self.normalize(self.add(self._number(1), a))
+        if self._awaits_invariants(a):
+            return self._promising("sqrt", a, self._unit_equations(a.algebra, self._span(a)))
         return self._study_root(a) or self._opaque("sqrt", a, self._span(a))
 
     def power(self, a: Term, exponent: Fraction) -> Term:
@@ -124,9 +128,12 @@ class Functions(Arithmetic):
         if a.is_real:
             return self._number(0) if self.value(a) == 1 else self._of_real(Op.LOGARITHM, a)
         blades = self._span(a)
+        # A rotor's reverse is its inverse, so its logarithm is the negative of its own reverse.
+        absent = frozenset(blade for blade in blades if reverse_sign(blade) > 0)
         if self._is_rotor(a):
-            # The reverse is the inverse, so the logarithm is the negative of its own reverse.
-            blades = frozenset(blade for blade in blades if reverse_sign(blade) < 0)
+            return self._opaque("log", a, blades - absent)
+        if self._awaits_invariants(a):
+            return self._promising("log", a, tuple(map(Polynomial.variable, sorted(absent))))
         return self._opaque("log", a, blades)
 
     def sin(self, a: Term) -> Term:
@@ -160,9 +167,19 @@ class Functions(Arithmetic):
         return self._assuming(a, a.algebra, a.blades, self._unit_equations(a.algebra, a.blades))
 
     def _is_rotor(self, a: Term) -> bool:
-        if len(a.blades) > MOST_BLADES or any(grade(blade) % 2 for blade in a.blades):
-            return False
-        return self._prover.holds(a, self._unit_equations(a.algebra, a.blades))
+        return _could_be_rotor(a) and self._prover.holds(
+            a, self._unit_equations(a.algebra, a.blades)
+        )
+
+    def _awaits_invariants(self, a: Term) -> bool:
+        """Whether a loop's invariants may yet show it to be a rotor."""
+        beneath = operands_first(a, lambda each: each.operands)
+        return _could_be_rotor(a) and any(each.op is Op.RECURRENCE for each in beneath)
+
+    def _promising(self, name: str, a: Term, conclusion: Equations) -> Term:
+        term = self._opaque(name, a, self._span(a))
+        term.promise = Promise(self._unit_equations(a.algebra, a.blades), conclusion)
+        return term
 
     def _is_zero(self, real: Term) -> bool:
         return not real.blades or self._prover.holds(real, (Polynomial.variable(SCALAR),))
@@ -221,6 +238,10 @@ def closure(db: Database, algebra: Algebra, generators: Blades) -> Blades:
         # A blade commutes with any other up to sign, and its square is a real.
         reached |= {blade ^ generator for blade in reached if not blade & generator & null}
     return frozenset(reached)
+
+
+def _could_be_rotor(a: Term) -> bool:
+    return len(a.blades) <= MOST_BLADES and all(grade(blade) % 2 == 0 for blade in a.blades)
 
 
 def _is_never_negative(real: Term, depth: int) -> bool:

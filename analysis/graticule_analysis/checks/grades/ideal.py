@@ -53,6 +53,8 @@ class Ideal:
             return None
         cofactors: dict[int, dict[Monomial, Rational]] = {}
         for (number, monomial), value in row.origin.items():
+            if bits(value) > budgets.NUMBER_BITS:
+                raise Spent
             if value:
                 cofactors.setdefault(number, {})[monomial] = -value
         return {number: Polynomial(terms) for number, terms in sorted(cofactors.items())}

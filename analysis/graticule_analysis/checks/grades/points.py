@@ -64,7 +64,7 @@ class Point(ABC):
     def _needs(self, term: Term) -> Sequence[Term]:
         if term.op is Op.SINE:
             return term.operands[0].operands
-        return () if is_opaque(term) else term.operands
+        return () if is_opaque(term) and not term.promise else term.operands
 
     def _evaluate(self, term: Term) -> Sample:
         operands = [self._samples[operand] for operand in self._needs(term)]
@@ -96,6 +96,13 @@ def is_opaque(term: Term) -> bool:
     return term.op is Op.OPAQUE or (
         term.op is Op.EXPONENTIAL and len(term.blades) > _EXPONENTIAL_BLADES
     )
+
+
+def known_of(term: Term, operands: Sequence[Sample]) -> Equations:
+    """What a symbol or an opaque function satisfies, given these values of its operands."""
+    if term.promise and numeric.satisfies(operands[0].values, term.promise.premise):
+        return (*term.given, *term.promise.conclusion)
+    return term.given
 
 
 @query
@@ -161,7 +168,7 @@ class TypicalPoint(Point):
         if term.op is Op.CHOICE:
             return self._common(term, operands)
         if term.op is not Op.RECURRENCE:
-            values, faithful = self._drawn(term, term.given)
+            values, faithful = self._drawn(term, known_of(term, operands))
             return Sample(values, faithful and term.op is Op.SYMBOL)
         if self._invariants is None:
             return operands[0]

@@ -91,8 +91,12 @@ class Prover:
             return False
         return len(self.established(term, goals)) == len(goals)
 
-    def _assumed(self, term: Term) -> Equations:
-        return (*term.given, *self._invariants.get(term, ()))
+    def _assumed(self, term: Term, depth: int) -> Equations:
+        assumed = (*term.given, *self._invariants.get(term, ()))
+        if (promise := term.promise) is None:
+            return assumed
+        proved = self._established(term.operands[0], promise.premise, False, depth)
+        return (*assumed, *promise.conclusion) if proved == promise.premise else assumed
 
     def _established(self, term: Term, goals: Equations, insist: bool, depth: int) -> Equations:
         own = {goal: within(goal, term.blades) for goal in goals}
@@ -125,7 +129,7 @@ class Prover:
             window = window_of(
                 window_terms(term, opened),
                 opened,
-                lambda leaf: self._given(leaf) if leaf is term else self._known(leaf, depth),
+                lambda leaf: self._given(leaf, depth) if leaf is term else self._known(leaf, depth),
             )
             attempt = self._ledger.attempt(window, goals)
             proved.update(attempt.proved)
@@ -134,14 +138,14 @@ class Prover:
                 break
         return proved
 
-    def _given(self, term: Term) -> Equations:
-        return self._completed(term, self._assumed(term))
+    def _given(self, term: Term, depth: int) -> Equations:
+        return self._completed(term, self._assumed(term, depth))
 
     def _known(self, term: Term, depth: int) -> Equations:
         """What a term brings along when it stands in a window as a symbol."""
         key = (term, len(self._ledger.facts))
         if key not in self._lemmas:
-            assumed = self._assumed(term)
+            assumed = self._assumed(term, depth)
             conjectures = tuple(each for each in self._conjectures(term) if each not in assumed)
             proved = self._established(term, conjectures, False, depth)
             self._lemmas[key] = self._completed(term, (*assumed, *proved))

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable
 
-from graticule_analysis.checks.grades import budgets
 from graticule_analysis.checks.grades.script import coefficient_name, joined
 from graticule_analysis.checks.grades.term import POLYNOMIAL_OPS, Blades, Op, Term, summands
 from graticule_analysis.checks.grades.window import Window, window_of, window_terms
@@ -11,7 +10,8 @@ from graticule_language.algebra.clifford import Blade, in_storage_order
 from graticule_language.query import Database, query
 
 _MOST_ENTRIES = 2_000
-_MOST_BLAMED = 32
+_MOST_STEPS = 48
+_MOST_BLAMED = 16
 
 
 def containment(db: Database, term: Term, allowed: Blades) -> Proof:
@@ -45,7 +45,7 @@ def origins(db: Database, term: Term, blade: Blade) -> tuple[tuple[Hashable, ...
     opened: set[Term] = set()
     queue = [term]
     for each in queue:
-        if each not in opened and _is_small_step(each) and len(opened) < budgets.WINDOW_TERMS:
+        if each not in opened and _is_small_step(each) and len(opened) < _MOST_STEPS:
             opened.add(each)
             queue.extend(each.operands)
     terms = window_terms(term, opened)

@@ -57,7 +57,7 @@ POLYNOMIAL_OPS = frozenset({Op.CONSTANT, Op.SUM, Op.LINEAR, Op.PRODUCT, Op.ASCRI
 
 @dataclass(eq=False, slots=True, repr=False)
 class Term:
-    """Equal terms are one object. `blades` narrows once, before anything else sees the term."""
+    """Equal terms are one object. A term is complete before anything else sees it."""
 
     op: Op
     operands: tuple[Term, ...]
@@ -66,10 +66,22 @@ class Term:
     blades: Blades
     given: Equations  # what is assumed of it
     age: int  # greater than its operands'
+    promise: Promise | None = None
 
     @property
     def is_real(self) -> bool:
         return self.blades <= ONLY_SCALAR
+
+
+@dataclass(frozen=True, slots=True)
+class Promise:
+    """What a function's value has if its operand turns out to satisfy the premise.
+
+    That may be known only once a loop's invariants are.
+    """
+
+    premise: Equations
+    conclusion: Equations
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -15,6 +15,7 @@ from graticule_analysis.checks.grades.equations import (
     restricted,
 )
 from graticule_analysis.checks.grades.fitting import Fitting, Misfit
+from graticule_analysis.checks.grades.ideal import bits
 from graticule_analysis.checks.grades.induction import inductive_prover, loops_beneath
 from graticule_analysis.checks.grades.prover import Prover
 from graticule_analysis.checks.grades.support import containment
@@ -31,7 +32,17 @@ from graticule_analysis.solver import Proof
 from graticule_language.algebra.clifford import in_storage_order
 from graticule_language.algebra.polynomial import Polynomial
 from graticule_language.query import Database
-from graticule_language.types import Array, Fact, Form, Quantity, Struct, Tuple, Type, leaves
+from graticule_language.types import (
+    Array,
+    Fact,
+    Form,
+    Quantity,
+    Struct,
+    Tuple,
+    Type,
+    Unknown,
+    leaves,
+)
 
 
 class Terms(Values):
@@ -80,6 +91,9 @@ class Terms(Values):
             return None
         blades = {variable: blade for variable, (_, blade) in expansion.variables.items()}
         parts = expansion.coefficients[-1]
+        factors = (factor for part in parts.values() for factor in part.terms.values())
+        if any(bits(factor) > budgets.NUMBER_BITS for factor in factors):
+            return None
         return tuple(
             Polynomial(
                 {
@@ -98,6 +112,8 @@ class Terms(Values):
     def _quantities(
         self, term: Term, actual: Type, expected: Type
     ) -> Iterator[tuple[Term, Quantity, Quantity]]:
+        if isinstance(actual, Unknown):
+            return
         if isinstance(expected, Quantity):
             yield term, actual if isinstance(actual, Quantity) else Quantity(), expected
             return

@@ -12,7 +12,14 @@ from graticule_analysis.checks.grades import budgets
 from graticule_analysis.checks.grades.equations import pinned, restricted
 from graticule_analysis.checks.grades.ideal import bits, simplest
 from graticule_analysis.checks.grades.term import Blades, Equations
-from graticule_language.algebra.clifford import SCALAR, Algebra, Blade, Product, reverse_sign
+from graticule_language.algebra.clifford import (
+    SCALAR,
+    Algebra,
+    Blade,
+    Product,
+    in_storage_order,
+    reverse_sign,
+)
 from graticule_language.algebra.polynomial import Monomial, Polynomial, Rational
 from graticule_language.query import Database, query
 
@@ -37,6 +44,10 @@ def typical_point(
 
     point = _solve(blades, equations, draw)
     return _moved_by_versor(algebra, blades, equations, draw) if point is None else point
+
+
+def simplest_point(blades: Blades, equations: Equations) -> Exact | None:
+    return next(_base_points(in_storage_order(blades), equations), None)
 
 
 def small_point(blades: Blades, equations: Equations, size: int, random: Random) -> Exact | None:
@@ -122,7 +133,9 @@ def _solve_one(equation: Polynomial, draw: Draw) -> Exact | None:
     if base is None:
         return None
     base = dict.fromkeys(variables, 0) | base
-    return _along_chord(equation, base, draw) if equation.degree == 2 else base
+    if equation.degree > 2 or (len(base) == 1 and draw() > 0):
+        return base
+    return _along_chord(equation, base, draw)
 
 
 def _along_chord(quadric: Polynomial, base: Exact, draw: Draw) -> Exact:
@@ -158,7 +171,7 @@ def _moved_by_versor(
     algebra: Algebra, blades: Blades, equations: Equations, draw: Draw
 ) -> Exact | None:
     """Facts are mostly geometric, so a rotation takes one solution to another."""
-    base = next(_base_points(sorted(blades), equations), None)
+    base = simplest_point(blades, equations)
     span = reduce(or_, blades, SCALAR)
     squares = {1 << at: square for at, square in enumerate(algebra.squares) if span >> at & 1}
     if base is None or len(squares) > _VERSOR_VECTORS:
