@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from graticule_analysis.systems.network import Network
 from graticule_language.diagnostics import Diagnostic, Label
+from graticule_language.modules import declaration_text
 from graticule_language.places import Place
-from graticule_language.prose import listed
+from graticule_language.prose import listed, quoted
+from graticule_language.query import Database
 
 MOST_NAMED = 6
 
@@ -20,6 +22,10 @@ def abridged(words: Sequence[str]) -> str:
 
 def names(network: Network, processes: Iterable[int]) -> str:
     return abridged([f"`{network.processes[index].name}`" for index in processes])
+
+
+def quoted_clause(db: Database, place: Place) -> str:
+    return quoted(place.span.of(declaration_text(db, place.declaration)).rstrip(";"))
 
 
 def anchored(diagnostic: Diagnostic, fallback: Place) -> Diagnostic:

@@ -44,7 +44,7 @@ def check_colocation(db: Database, network: Network, chip: Chip, named_at: Place
         kept = [i for i, c in enumerate(stated) if c.place in places or c.place not in culprits]
         mender = Mender(db, problem.keeping(kept), [stated[index] for index in kept])
         editable = [each for each in places if each.declaration == network.place.declaration]
-        fixes = tuple(fix for place in editable[:_MOST_MENDED] for fix in mender.fixes(place))
+        fixes = mender.fixes(editable[: _MOST_MENDED if len(places) <= _MOST_MENDED else 1])
         proof = Proof("colocation", diagnostic.message, obligation, Status.UNSAT)
         findings += Findings((replace(diagnostic, fixes=fixes),), (proof,))
     return findings if findings.diagnostics else Findings((_undecided(network, chip, named_at),))
@@ -61,13 +61,13 @@ def _certificate(db: Database, problem: Problem) -> Proof | None:
 
 
 def _conflicts(db: Database, problem: Problem, stated: Sequence[Group | Pin]) -> list[Conflict]:
-    """After each conflict, looks for another with its last clause taken out."""
+    """After a small conflict, looks for another with its last clause taken out."""
     conflicts: list[Conflict] = []
     kept = list(range(len(stated)))
     while len(conflicts) < _MOST_CONFLICTS and (found := conflict(db, problem.keeping(kept))):
         clauses = tuple(kept[index] for index in found.clauses)
         conflicts.append(replace(found, clauses=clauses))
-        if not clauses:
+        if not 0 < len(clauses) <= _MOST_MENDED:
             break
         kept = [index for index in kept if stated[index].place != stated[clauses[-1]].place]
     return conflicts

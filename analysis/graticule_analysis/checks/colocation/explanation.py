@@ -8,12 +8,11 @@ from graticule_analysis.checks.colocation.memory import contents
 from graticule_analysis.checks.colocation.problem import ONE_TILE, Extent, Pinned, Problem
 from graticule_analysis.checks.colocation.solving import Refuted
 from graticule_analysis.systems.network import Group, Network, Pin
-from graticule_analysis.systems.wording import MOST_NAMED, abridged, anchored, names
+from graticule_analysis.systems.wording import MOST_NAMED, abridged, anchored, names, quoted_clause
 from graticule_language.chips import Chip
 from graticule_language.diagnostics import Code, Diagnostic, Label
-from graticule_language.modules import declaration_text
 from graticule_language.places import Place
-from graticule_language.prose import counted, listed, quoted
+from graticule_language.prose import counted, listed
 from graticule_language.query import Database
 
 _MOST_LABELS = 12  # of each kind
@@ -100,7 +99,7 @@ class Explainer:
     def _crowding(self, shortage: Shortage, host: str) -> str:
         resource, kind = shortage.resource, self._region(shortage.bin)
         crowds = [
-            f"{self._crowd(crowd)} {_amount(resource.needed(self.problem, crowd), resource)}"
+            f"{self._crowd(crowd)} ({_amount(resource.needed(self.problem, crowd), resource)})"
             for crowd in sorted(shortage.crowds)
         ]
         capacity = _amount(resource.offered(self.problem, shortage.bin), resource)
@@ -167,16 +166,13 @@ class Explainer:
             nodes += f" and {problem.memory:,} B each, with {needs} to hold"
             labels += self._need_labels(sized, resource) + self._setting_labels("memory")
         places = dict.fromkeys(each.place for each in self.stated)
-        clauses = abridged([self._quoted(place) for place in places])
+        clauses = abridged([quoted_clause(self.db, place) for place in places])
         failure = f"satisfies {clauses}" if clauses else "finds room for every kernel"
         message = (
             f"no placement of `{self.network.name}` on `{self.chip.name}` {failure}: "
             f"the chip has {nodes}"
         )
         return message, labels, self._hint(resource)
-
-    def _quoted(self, place: Place) -> str:
-        return quoted(place.span.of(declaration_text(self.db, place.declaration)).rstrip(";"))
 
     def _hint(self, resource: Resource) -> str:
         remedies: list[str] = []

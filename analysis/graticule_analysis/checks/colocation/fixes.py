@@ -14,6 +14,7 @@ from graticule_analysis.checks.colocation.problem import (
 )
 from graticule_analysis.checks.colocation.solving import Placed, solve
 from graticule_analysis.systems.network import Group, Pin
+from graticule_analysis.systems.wording import quoted_clause
 from graticule_language.diagnostics import Edit, Fix
 from graticule_language.modules import declaration_text, parsed
 from graticule_language.places import Place, Span
@@ -30,12 +31,20 @@ class Mender:
     problem: Problem
     stated: Sequence[Group | Pin]  # where each of the problem's clauses comes from
 
-    def fixes(self, place: Place) -> Iterator[Fix]:
-        """For the clause at `place`, the gentlest change first."""
-        own = [index for index, each in enumerate(self.stated) if each.place == place]
-        without = self._placed(own, [])
-        if without is None:
-            return
+    def fixes(self, places: Sequence[Place]) -> tuple[Fix, ...]:
+        """The first place is the diagnostic's own. A fix to any other names its clause."""
+        fixes: list[Fix] = []
+        for place in places:
+            own = [index for index, each in enumerate(self.stated) if each.place == place]
+            if without := self._placed(own, []):
+                suffix = "" if place == places[0] else f" in {quoted_clause(self.db, place)}"
+                changes = self._changes(place, own, without)
+                fixes += (replace(fix, title=fix.title + suffix) for fix in changes)
+                fixes.append(self._removed(place))
+        return tuple(fixes)
+
+    def _changes(self, place: Place, own: Sequence[int], without: Placed) -> Iterator[Fix]:
+        """The gentlest first. `own` has the clauses that the text at `place` unrolls to."""
         first, clause = self.stated[own[0]], self.problem.clauses[own[0]]
         if isinstance(first, Group):
             yield from self._relaxed(own, first.region_place, without)
@@ -44,7 +53,6 @@ class Mender:
             yield from self._split(own[0], clause, syntax)
         if len(own) == 1 and isinstance(syntax, tree.Pin) and isinstance(clause, Pinned):
             yield self._moved(own[0], clause, syntax, without)
-        yield self._removed(place)
 
     def _placed(self, changed: Sequence[int], replacements: Sequence[Clause]) -> Placed | None:
         dropped = set(changed)
@@ -111,8 +119,8 @@ class Mender:
 
     def _removed(self, place: Place) -> Fix:
         text = declaration_text(self.db, place.declaration)
-        start, end = syntax.span if (syntax := self._syntax(place)) else place.span
-        title = f"Remove {quoted(text[start:end].rstrip(';'))}"
+        start, end = place.span
+        title = f"Remove {quoted_clause(self.db, place)}"
         line_start, line_end = text.rfind("\n", 0, start) + 1, text.find("\n", end)
         if line_end >= 0 and not text[line_start:start].strip() and not text[end:line_end].strip():
             start, end = line_start, line_end + 1

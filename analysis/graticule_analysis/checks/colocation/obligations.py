@@ -8,7 +8,7 @@ from graticule_analysis.checks.colocation.problem import AXES, Extent, Pinned, P
 from graticule_analysis.solver import Assertion, Obligation
 
 _NAMES = "xy"
-_SEARCH_BUDGET = 3_000_000
+_SEARCH_BUDGET = 10_000_000
 _CHECKING_BUDGET = 200_000_000  # for questions that take no search, however long they are
 
 

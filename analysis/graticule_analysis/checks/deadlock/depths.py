@@ -12,6 +12,8 @@ from graticule_language.query import Database, query
 
 _DEEPEST = 1 << 30
 _MOST_ORDERS = 4
+# Where depth can help only by holding all that a writer will ever send.
+_FORLORN_BUDGET = 20_000
 
 Depths = Mapping[int, int]  # by family; one that is left out keeps the depths it has
 
@@ -33,6 +35,16 @@ def least_depths(db: Database, wiring: Wiring, families: tuple[int, ...]) -> Cur
     """`families` has a number for each wire. Those with the same number share one depth."""
     stuck = [component for component, verdict in decide(db, wiring) if isinstance(verdict, Stuck)]
     return DepthSearch(Judge(db, BUDGET), wiring, families, stuck).cures()
+
+
+def _is_never_answered(stuck: Stuck, wait: Wait) -> bool:
+    """Whether the awaited node has ended, or has used this link for the last time."""
+    node, port = wait.awaited
+    schedule = stuck.part.model.schedules[node]
+    so_far = schedule.counts(stuck.outcome.positions[node])[port]
+    return wait.is_abandoned or not (
+        rates(schedule.cycle)[port] or rates(schedule.prefix)[port] > so_far
+    )
 
 
 class DepthSearch:
@@ -61,6 +73,8 @@ class DepthSearch:
             full = {self._families[obstacle.part.wires[w.link.wire]] for w in knot if w.is_send}
             if not full or self._sends_for_ever(obstacle, knot[0]):
                 return Cures(incurable=obstacle)
+            if any(_is_never_answered(obstacle, wait) for wait in knot):
+                self._judge.budget = min(self._judge.budget, _FORLORN_BUDGET)
             wanted = max(wait.wanted for wait in knot)
             for family in sorted(full):
                 depth = depths.get(family, self._declared[family])

@@ -14,7 +14,7 @@ from graticule_analysis.checks.deadlock.schedule import rates
 from graticule_analysis.checks.deadlock.structure import blocks, has_cycle, processes_of
 from graticule_analysis.checks.deadlock.verdict import Completed, Stuck
 from graticule_analysis.checks.deadlock.wiring import End, Link, links
-from graticule_analysis.solver import Assertion, Obligation
+from graticule_analysis.solver import DEFAULT_BUDGET, Assertion, Obligation
 
 # Beyond these sizes the solver is given a certificate to check, and not a problem to solve.
 MOST_BLAMED = 32
@@ -25,6 +25,12 @@ def _declared(names: Sequence[str], sort: str) -> str:
     return "\n".join(f"(declare-const {name} {sort})" for name in names)
 
 
+def _certificate(definitions: str, assertions: Sequence[Assertion]) -> Obligation:
+    """It has no unknowns, so the solver's work grows only with its length."""
+    budget = DEFAULT_BUDGET + 10 * sum(len(assertion.formula) for assertion in assertions)
+    return Obligation("QF_LIA", definitions, tuple(assertions), budget)
+
+
 def counts_at(model: Model, positions: Sequence[int]) -> list[Counter[int]]:
     """Each node's events so far, by port."""
     points = list(zip(model.schedules, positions, strict=True))
@@ -33,26 +39,39 @@ def counts_at(model: Model, positions: Sequence[int]) -> list[Counter[int]]:
 
 
 def waiting(stuck: Stuck, waits: Sequence[Wait]) -> Obligation:
-    """Unsatisfiable if the blocked operations cannot be given times. `wait3` names `waits[3]`.
+    """Unsatisfiable if the blocked operations cannot be given times. `wait3` names `waits[3]`."""
+    conditions = list(_dependence(stuck, waits))
+    if len(waits) > MOST_BLAMED:
+        # The times are eliminated: the waits all hold, and they close into a cycle.
+        conditions += (
+            f"(= {wait.awaited.process} {following.blocked.process})"
+            for wait, following in pairwise((*waits, waits[0]))
+        )
+        return _certificate("", [Assertion(f"(not (and {' '.join(conditions)}))")])
+    nodes = sorted({end.process for wait in waits for end in (wait.blocked, wait.awaited)})
+    assertions = [Assertion(f"(< next{node} never)") for node in nodes]
+    for index, (wait, condition) in enumerate(zip(waits, conditions, strict=True)):
+        earlier = "never" if wait.is_abandoned else f"next{wait.awaited.process}"
+        formula = f"(=> {condition} (< {earlier} next{wait.blocked.process}))"
+        assertions.append(Assertion(formula, f"wait{index}"))
+    names = ["never", *(f"next{node}" for node in nodes)]
+    return Obligation("QF_LRA", _declared(names, "Real"), tuple(assertions))
+
+
+def _dependence(stuck: Stuck, waits: Sequence[Wait]) -> Iterator[str]:
+    """Whether each operation needs one that the other node has yet to do.
 
     A receive follows the send of its value, and a send follows the receive that makes room for it.
     """
     model = stuck.part.model
     counts = counts_at(model, stuck.outcome.positions)
-    nodes = sorted({end.process for wait in waits for end in (wait.blocked, wait.awaited)})
-    assertions = [Assertion(f"(< next{node} never)") for node in nodes]
-    for index, wait in enumerate(waits):
+    for wait in waits:
         wire, writer, reader = wait.link
         sent, taken = counts[writer.process][writer.port], counts[reader.process][reader.port]
         if wait.is_send:
-            needs_other = f"(>= (- {sent} {taken}) {model.wires[wire].depth})"
+            yield f"(>= (- {sent} {taken}) {model.wires[wire].depth})"
         else:
-            needs_other = f"(>= {taken} {sent})"
-        earlier = "never" if wait.is_abandoned else f"next{wait.awaited.process}"
-        formula = f"(=> {needs_other} (< {earlier} next{wait.blocked.process}))"
-        assertions.append(Assertion(formula, f"wait{index}"))
-    names = ["never", *(f"next{node}" for node in nodes)]
-    return Obligation("QF_LRA", _declared(names, "Real"), tuple(assertions))
+            yield f"(>= {taken} {sent})"
 
 
 def balancing(imbalance: Imbalance) -> Obligation:
@@ -79,7 +98,7 @@ def _equal_gains(imbalance: Imbalance) -> Obligation:
             sides[1 - side].append(gain.denominator)
             process = flow.other(process)
     left, right = (" ".join(map(str, side)) for side in sides)
-    return Obligation("QF_LIA", "", (Assertion(f"(= (* {left}) (* {right}))"),))
+    return _certificate("", [Assertion(f"(= (* {left}) (* {right}))")])
 
 
 def completing(run: Completed) -> tuple[str, Obligation]:
@@ -87,7 +106,7 @@ def completing(run: Completed) -> tuple[str, Obligation]:
     repeating = tuple(_balance_equations(run))
     if sum(run.positions) > _MOST_EVENTS:
         claim = "the run that was found keeps within the channels' depths, and its period balances"
-        return claim, Obligation("QF_LIA", "", (*repeating, *_occupancies(run)))
+        return claim, _certificate("", (*repeating, *_occupancies(run)))
     names = [
         f"t{node}_{event}" for node, count in enumerate(run.positions) for event in range(count)
     ]
@@ -158,7 +177,7 @@ def forest(all_links: Sequence[Link]) -> Obligation:
     for vertex, others in neighbours.items():
         earlier = " ".join(f"(ite (<= {other} {vertex}) 1 0)" for other in others)
         assertions.append(Assertion(f"(<= (+ 0 {earlier}) 1)"))
-    return Obligation("QF_LIA", definitions, tuple(assertions))
+    return _certificate(definitions, assertions)
 
 
 def _breadth_first_ranks(neighbours: dict[str, list[str]]) -> dict[str, int]:

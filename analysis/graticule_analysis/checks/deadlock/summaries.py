@@ -10,17 +10,18 @@ from graticule_language.query import Database, query
 
 
 @query
-def trace(db: Database, kernel: BoundKernel, ports: frozenset[int] | None) -> Trace:
-    """The kernel's events on some ports, or with None on all of them."""
+def trace(db: Database, kernel: BoundKernel, ports: frozenset[int]) -> Trace:
     code = kernel_code(db, kernel, False)
     if isinstance(code, Diagnostic):
         return Trace((), (), Tail.UNEXPLORED, stopped_at=code.place)
-    return trace_ports(code, range(len(code.ports)) if ports is None else ports)
+    return trace_ports(code, ports)
 
 
 def trace_covering(db: Database, kernel: BoundKernel, ports: frozenset[int]) -> Trace:
     """The trace from which the schedule on these ports comes."""
-    return trace(db, kernel, None if _whole_schedule(db, kernel).is_exact else ports)
+    return trace(
+        db, kernel, _all_ports(db, kernel) if _whole_schedule(db, kernel).is_exact else ports
+    )
 
 
 @query
@@ -32,7 +33,13 @@ def schedule(db: Database, kernel: BoundKernel, ports: frozenset[int]) -> Schedu
 
 @query
 def _whole_schedule(db: Database, kernel: BoundKernel) -> Schedule:
-    return trace(db, kernel, None).schedule()
+    return trace(db, kernel, _all_ports(db, kernel)).schedule()
+
+
+@query
+def _all_ports(db: Database, kernel: BoundKernel) -> frozenset[int]:
+    code = kernel_code(db, kernel, False)
+    return frozenset(() if isinstance(code, Diagnostic) else range(len(code.ports)))
 
 
 @query

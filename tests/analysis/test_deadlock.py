@@ -1,0 +1,252 @@
+"""The deadlock check, from source text to what the user reads."""
+
+import pytest
+
+from graticule_analysis.checks.deadlock import check_deadlock
+from graticule_analysis.systems.flatten import network
+from tests.analysis.second_solver import assert_cvc5_agrees
+from tests.support import Source
+
+KERNELS = """
+kernel echo(in x: int, out y: int) { loop { send(y, recv(x)); } }
+kernel fork(in x: int, out a: int, out b: int) { loop { let v = recv(x); send(a, v); send(b, v); } }
+kernel add(in a: int, in b: int, out y: int) { loop { send(y, recv(a) + recv(b)); } }
+kernel keep(in x: int, out y: int) { loop { let v = recv(x); if v > 0 { send(y, v); } } }
+kernel some(out y: int, n: int) { for i in 0..n { send(y, i); } }
+kernel first(in x: int, out y: int, n: int) { for _i in 0..n { send(y, recv(x)); } }
+kernel gather(in x: int, out y: int, k: int) {
+    loop {
+        var total = 0;
+        for _i in 0..k { total = total + recv(x); }
+        for _i in 0..k { send(y, total); }
+    }
+}
+"""
+
+
+def diamond(arm, body="", skip=""):
+    """A fork and a join, with `arm` on one side."""
+    kernel = f"kernel arm(in x: int, out y: int) {{ {body} }}" if body else ""
+    return f"""{kernel}
+    system top(in x: int, out y: int) {{
+        chan p: int; chan q: int; chan skip: int{skip};
+        node split = fork(x, p, skip);
+        node stage = {arm};
+        node merge = add(q, skip, y);
+    }}"""
+
+
+def checked(text):
+    source = Source(KERNELS + text)
+    report = check_deadlock(source.db, network(source.db, source.declaration("top")))
+    assert tuple(source.diagnostics()) == report.findings.diagnostics
+    assert_cvc5_agrees(report.findings)
+    return source, report
+
+
+def verdict(text):
+    return checked(text)[1].verdict
+
+
+def only_diagnostic(text, code):
+    source, report = checked(text)
+    (diagnostic,) = report.findings.diagnostics
+    assert diagnostic.code == code
+    for fix in diagnostic.fixes:
+        assert Source(source.fixed(fix)).codes() == [], fix.title
+    return source, diagnostic
+
+
+def test_a_ring_that_receives_first_shows_its_cycle():
+    source, found = only_diagnostic(
+        """system top() {
+            chan there: int; chan back: int;
+            node left = echo(back, there); node right = echo(there, back);
+        }""",
+        "deadlock",
+    )
+    assert found.message == (
+        "`top` deadlocks: `left` waits to receive on `back` from `right`, "
+        "which waits to receive on `there` from `left`"
+    )
+    assert source.text_at(found.place) == "top"
+    assert [source.text_at(label.place) for label in found.labels] == ["recv(x)"] * 2
+    assert found.hint.startswith("no depth can help")
+    assert found.fixes[0].title.startswith("Start `echo` with `send(y, 0);`")
+
+
+@pytest.mark.parametrize("k", [1, 2, 5, 64, 1000])
+def test_a_skip_connection_needs_room_for_all_but_one_gathered_value(k):
+    text = diamond(f"gather(p, q, {k})")
+    if k == 1:
+        assert verdict(text) == "free"
+        return
+    _, found = only_diagnostic(text, "deadlock")
+    assert [fix.title for fix in found.fixes] == [f"Give `skip` depth {k - 1}"]
+    _, found = only_diagnostic(diamond(f"gather(p, q, {k})", skip=f" depth {k - 2}"), "deadlock")
+    assert [fix.title for fix in found.fixes] == [f"Give `skip` depth {k - 1}"]
+
+
+@pytest.mark.parametrize(("depth", "expected"), [(4, "free"), (2, "free"), (1, "deadlock")])
+def test_two_sends_then_two_receives(depth, expected):
+    text = f"""
+    kernel talk(in x: int, out y: int) {{
+        loop {{ send(y, 1); send(y, 2); let _a = recv(x); let _b = recv(x); }}
+    }}
+    system top() {{
+        chan p: int depth {depth}; chan q: int depth {depth};
+        node a = talk(p, q); node b = talk(q, p);
+    }}"""
+    assert verdict(text) == expected
+
+
+@pytest.mark.parametrize(("value", "swaps"), [("1", True), ("v", False)])
+def test_only_independent_statements_are_swapped(value, swaps):
+    _, found = only_diagnostic(
+        f"""kernel ask(in x: int, out y: int) {{ loop {{ let v = recv(x); send(y, {value}); }} }}
+        system top() {{ chan p: int; chan q: int; node a = ask(p, q); node b = echo(q, p); }}""",
+        "deadlock",
+    )
+    titles = [fix.title for fix in found.fixes]
+    assert ("In `ask`, move `send(y, 1)` before `let v = recv(x)`" in titles) == swaps
+    assert any(title.startswith("In ") for title in titles) == swaps
+
+
+def test_replicated_channels_share_one_depth():
+    _, found = only_diagnostic(
+        """system top(in x[3]: int, out y[3]: int) {
+            chan p[3]: int; chan q[3]: int; chan skip[3]: int;
+            node split[i in 0..3] = fork(x[i], p[i], skip[i]);
+            node stage[i in 0..3] = gather(p[i], q[i], 2 + 2 * i);
+            node merge[i in 0..3] = add(q[i], skip[i], y[i]);
+        }""",
+        "deadlock",
+    )
+    assert [fix.title for fix in found.fixes] == ["Give `skip` depth 5"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "var n = 0; loop { let v = recv(x); if n == 0 { send(y, v); } n = (n + 1) % 2; }",
+        "var n = 0; loop { let v = recv(x); n = n + 1; if n % 2 == 0 { send(y, v); } }",
+        "var n = 0; loop { let v = recv(x); n = n + 1; if band(n, 1) == 0 { send(y, v); } }",
+        "var odd = false; loop { let v = recv(x); if odd { send(y, v); } odd = not odd; }",
+        "var s = [0; 40]; loop { let v = recv(x); if s[7] == 0 { send(y, v); } s[7] = 1 - s[7]; }",
+        "loop { send(y, recv(x) + recv(x)); }",
+    ],
+)
+def test_halving_one_arm_is_a_rate_mismatch(body):
+    source, found = only_diagnostic(diamond("arm(p, q)", body, " depth 1000000"), "rate-mismatch")
+    assert "1 round to keep up with `skip`" in found.message
+    assert "1/2 rounds to keep up with `p` → `q`" in found.message
+    assert {source.text_at(label.place)[:4] for label in found.labels} == {"send", "recv"}
+
+
+PAIRS = "let v = recv(x); if n % {0} == {0} - 1 {{ for _i in 0..{0} {{ send(y, v); }} }}"
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("loop { let v = recv(x); if v > 0 { send(y, v); } else { send(y, 0); } }", "free"),
+        (
+            "var n = 0; loop { if recv(x) > n { send(y, n); } else { send(y, 0); } n = n + 1; }",
+            "free",
+        ),
+        (f"var n = 0; loop {{ {PAIRS.format(4)} n = n + 1; }}", "free"),
+        (f"var n = 0; loop {{ {PAIRS.format(3)} n = (n + 1) % 3; }}", "free"),
+        (f"var n = 0; loop {{ {PAIRS.format(3)} n = n + 1; }}", "undecided"),
+        (f"var n = 0; loop {{ {PAIRS.format(7)} n = n + 1; }}", "deadlock"),
+        ("loop { let v = recv(x); if v > 0 { send(y, v); } }", "undecided"),
+        ("loop { for _i in 0..recv(x) { send(y, 1); } }", "undecided"),
+        ("var n = 0; loop { n = n + recv(x); if n % 2 == 0 { send(y, n); } }", "undecided"),
+        ("var go = true; loop { let v = recv(x); if go { send(y, v); } go = v > 0; }", "undecided"),
+    ],
+)
+def test_what_a_kernel_follows_decides_whether_there_is_a_verdict(body, expected):
+    assert verdict(diamond("arm(p, q)", body, " depth 3")) == expected
+
+
+def test_undecided_is_a_warning_that_points_at_the_branch():
+    source, found = only_diagnostic(diamond("keep(p, q)"), "undecided")
+    assert found.severity == "warning"
+    assert "`stage`" in found.message
+    assert source.text_at(found.labels[0].place).startswith("if v > 0")
+
+
+def test_filters_off_every_cycle_are_free():
+    text = """system top(in x: int, out y: int) {
+        chan a: int; chan p: int; chan q: int; chan skip: int; chan b: int;
+        node before = keep(x, a);
+        node split = fork(a, p, skip); node stage = echo(p, q); node merge = add(q, skip, b);
+        node after = keep(b, y);
+    }"""
+    assert verdict(text) == "free"
+    assert verdict(text.replace("echo(p, q)", "gather(p, q, 3)")) == "undecided"
+
+
+def test_a_ring_of_filters_deadlocks_before_any_data_matters():
+    text = "system top() { chan p: int; chan q: int; node a = keep(p, q); node b = keep(q, p); }"
+    assert verdict(text) == "deadlock"
+
+
+def test_a_send_to_an_ended_node():
+    text = "system top(out y: int) { chan c: int; node a = some(c, 5); node b = first(c, y, 3); }"
+    _, found = only_diagnostic(text, "deadlock")
+    assert found.message.endswith("`a` waits to send on `c` to `b`, which has ended")
+    assert [fix.title for fix in found.fixes] == ["Give `c` depth 2"]
+    assert verdict(text.replace("y, 3", "y, 9")) == "free"
+    assert verdict(text.replace("first(c, y, 3)", "keep(c, y)")) == "free"
+    endless = text.replace("some(c, 5)", "echo(x, c)").replace("top(", "top(in x: int, ")
+    assert only_diagnostic(endless, "deadlock")[1].hint.startswith("no depth can help")
+
+
+def test_a_self_loop_needs_a_buffer():
+    _, found = only_diagnostic(
+        """kernel count(in x: int, out y: int) { send(y, 0); loop { send(y, recv(x) + 1); } }
+        system top() { chan c: int; node a = count(c, c); }""",
+        "deadlock",
+    )
+    assert [fix.title for fix in found.fixes] == ["Give `c` depth 1"]
+
+
+@pytest.mark.parametrize(
+    ("clauses", "code", "message"),
+    [
+        ("node a = echo(x, y); chan c[9]: int;", "unconnected-port", "the channels `c[0]`, "),
+        ("chan c: int; node a = fork(x, y, c);", "unconnected-port", "the channel `c` has no read"),
+        ("node a = some(y, 1);", "unconnected-port", "the input `x` has no reader"),
+        ("node a = echo(x, y); node b = some(y, 1);", "shared-port", "the output `y` has 2 writ"),
+        ("chan c: int; node a = echo(x, c); node b = add(c, c, y);", "shared-port", "the channel"),
+    ],
+)
+def test_bad_wiring_is_reported_alone(clauses, code, message):
+    text = f"system top(in x: int, out y: int) {{ {clauses} }}"
+    assert only_diagnostic(text, code)[1].message.startswith(message)
+    assert verdict(text) == "undecided"
+
+
+def test_an_edit_to_arithmetic_proves_nothing_again():
+    source, _ = checked(diamond("gather(p, q, 3)", skip=" depth 2"))
+    before = source.db.executions.copy()
+    source.edit(source.text.replace("total + recv(x)", "total * 3 - recv(x)"))
+    assert source.codes() == []
+    repeated = source.db.executions - before
+    assert repeated["trace"] == 1
+    assert repeated["decide"] == repeated["_freedom"] == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("starter", "expected"), [("lead", "free"), ("echo", "deadlock")])
+def test_a_large_ring_gets_a_certificate(starter, expected):
+    text = f"""
+    kernel lead(in x: int, out y: int) {{ send(y, 0); loop {{ send(y, recv(x)); }} }}
+    system top() {{
+        chan c[2000]: int;
+        node head = {starter}(c[1999], c[0]);
+        node w[i in 0..1999] = echo(c[i], c[i + 1]);
+    }}"""
+    _, report = checked(text)
+    assert report.verdict == expected
+    assert report.findings.proofs
