@@ -37,6 +37,7 @@ class Server(LanguageServer):
         _log.error("%s", error)
 
     def _register(self) -> None:
+        # pygls passes the server to a handler whose first parameter admits one, as `object` does.
         self._notification(types.TEXT_DOCUMENT_DID_OPEN, Session.open)
         self._notification(types.TEXT_DOCUMENT_DID_CHANGE, Session.change)
         self._notification(types.TEXT_DOCUMENT_DID_CLOSE, Session.close)
@@ -57,7 +58,7 @@ class Server(LanguageServer):
             self._analysis.tell(lambda session: session.configure(cast("Encoding", encoding), root))
 
         @self.command(BUILD_TARGET)
-        async def build_target(*arguments: object) -> dict[str, object]:
+        async def build_target(*arguments: Any) -> dict[str, object]:
             request = BuildRequest.from_arguments(arguments)
             return await self._builder.build(await self._ask(request.order))
 
@@ -70,14 +71,14 @@ class Server(LanguageServer):
 
     def _notification(self, method: str, handler: Callable[[Session, Any], None]) -> None:
         @self.feature(method)
-        def forward(params: object) -> None:
+        def forward(params: Any) -> None:
             self._analysis.tell(lambda session: handler(session, params))
 
     def _request(
         self, method: str, handler: Callable[[Session, Any], object], options: object = None
     ) -> None:
         @self.feature(method, options)
-        async def forward(params: object) -> object:
+        async def forward(params: Any) -> object:
             return await self._ask(lambda session: handler(session, params))
 
     async def _ask(self, answer: Callable[[Session], T]) -> T:
