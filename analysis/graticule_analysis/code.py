@@ -5,12 +5,18 @@ from itertools import takewhile
 from graticule_analysis.ir.model import Function
 from graticule_analysis.ir.scalarize import scalarize
 from graticule_analysis.lowering.emitter import attempt, required
-from graticule_analysis.lowering.functions import edge_function, structured, structured_kernel
+from graticule_analysis.lowering.functions import (
+    edge_function,
+    structured,
+    structured_kernel,
+    structured_test,
+)
 from graticule_analysis.saturation.instances import saturated
 from graticule_analysis.saturation.results import Instance
 from graticule_analysis.systems.network import BoundKernel, StateItem
 from graticule_language.diagnostics import Code, Diagnostic
-from graticule_language.elaborate.declarations import elaborate
+from graticule_language.elaborate.declarations import definition, elaborate
+from graticule_language.elaborate.results import Header
 from graticule_language.hypergraph import Rule, Vertex
 from graticule_language.places import Declaration, Place
 from graticule_language.query import Database, query
@@ -19,6 +25,12 @@ from graticule_language.types import holds_array
 
 @query
 def function_code(db: Database, declaration: Declaration) -> Function | Diagnostic:
+    header = definition(db, declaration)
+    if isinstance(header, Header) and header.generics:
+        message = f"`{declaration.name}` is generic, so it has no code of its own"
+        hint = "call it from a function whose types and sizes are given"
+        name = Place(declaration, elaborate(db, declaration).name)
+        return Diagnostic(Code.TYPE_MISMATCH, message, name, hint=hint)
     function = structured(db, Instance(declaration), frozenset())
     return _scalar(db, declaration, function, True)
 
@@ -26,6 +38,11 @@ def function_code(db: Database, declaration: Declaration) -> Function | Diagnost
 @query
 def kernel_code(db: Database, kernel: BoundKernel, optimise: bool) -> Function | Diagnostic:
     return _scalar(db, kernel.declaration, structured_kernel(db, kernel), optimise)
+
+
+@query
+def test_code(db: Database, test: Declaration) -> Function | Diagnostic:
+    return _scalar(db, test, structured_test(db, test), True)
 
 
 @query
@@ -39,7 +56,7 @@ def edge_code(db: Database, declaration: Declaration, vertex: Vertex) -> Functio
 @query
 def kernel_state(db: Database, kernel: BoundKernel) -> tuple[StateItem, ...]:
     """What is declared before the kernel's `loop`, and array variables wherever they are."""
-    body = saturated(db, Instance(kernel.declaration))
+    body = saturated(db, Instance(kernel.declaration, (), kernel.generics))
     graph = body.graph
     start_up = set(
         takewhile(lambda each: graph.edges[each].rule is not Rule.LOOP, graph.body.edges)
@@ -47,6 +64,7 @@ def kernel_state(db: Database, kernel: BoundKernel) -> tuple[StateItem, ...]:
     return tuple(
         StateItem(edge.detail.name, body.type_of(vertex), graph.place(vertex))
         for vertex, edge in graph.with_rule(Rule.LET, Rule.VARIABLE)
+        if edge.detail.name
         if vertex in start_up
         or (edge.rule is Rule.VARIABLE and holds_array(body.raw_types[vertex]))
     )

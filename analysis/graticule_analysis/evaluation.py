@@ -41,6 +41,8 @@ class Interpreter(Evaluator):
         values, (result,) = state.around.values, part.body.results
         if not all(is_known(value.type) for value in values.values()):
             return None
+        if subject not in values:
+            return Diagnostic(Code.TYPE_MISMATCH, "a fact must speak of `self`", part.place(result))
         found = state.around.terms.polynomials(values[result].term, values[subject].term)
         if found is not None:
             return found

@@ -60,6 +60,15 @@ def _parser() -> ArgumentParser:
     _add_number(build)
     build.add_argument("--emit", metavar="KIND", help="the kind of artifact to write")
 
+    test = command("test", "run the `test` declarations of files")
+    test.add_argument("paths", nargs="+", metavar="PATH", help="a file, or a folder to search")
+    test.add_argument(
+        "--target", default="reference", metavar="T", help="reference (default) or cpu"
+    )
+    test.add_argument(
+        "--filter", default="", metavar="TEXT", help="only tests with this in their name"
+    )
+
     prove = command("prove", "write a file's proof obligations as SMT-LIB2, for any solver")
     prove.add_argument("file", metavar="FILE", help="a .grat file")
     prove.add_argument("--emit", required=True, metavar="DIR", help="the folder to write")
@@ -67,7 +76,7 @@ def _parser() -> ArgumentParser:
     lsp = command("lsp", "run the language server on standard input and output")
     lsp.add_argument("--stdio", action="store_true", help="accepted, as some editors pass it")
 
-    for reporting in (check, inspect, run, build, prove):
+    for reporting in (check, inspect, run, build, test, prove):
         reporting.add_argument(
             "--format", choices=("text", "json"), default="text", help="for people, or for scripts"
         )

@@ -14,7 +14,14 @@ from graticule_language.prose import counted
 
 
 def carry_out(arguments: Namespace) -> Status:
-    commands = {"check": _check, "inspect": _inspect, "run": _run, "build": _build, "prove": _prove}
+    commands = {
+        "check": _check,
+        "inspect": _inspect,
+        "run": _run,
+        "build": _build,
+        "test": _test,
+        "prove": _prove,
+    }
     project = Project(as_json=arguments.format == "json")
     try:
         return commands[arguments.command](project, arguments)
@@ -23,7 +30,11 @@ def carry_out(arguments: Namespace) -> Status:
             say_json(project.json_of(refusal.diagnostics))
         else:
             project.note_diagnostics(refusal.diagnostics)
-            action = f"{arguments.command} `{arguments.name}`"
+            action = (
+                f"{arguments.command} `{arguments.name}`"
+                if "name" in arguments
+                else "run the tests"
+            )
             note(harmless(f"cannot {action}: {tally(refusal.diagnostics)}"))
         return Status.ERRORS
 
@@ -102,6 +113,15 @@ def _build_summary(name: str, folder: str, report: Mapping[str, object]) -> Iter
                 yield f"  {Path(folder, file)}"
 
 
+def _test(project: Project, arguments: Namespace) -> Status:
+    from graticule.cli.testing import run_tests
+
+    files = project.load_all(arguments.paths)
+    _refuse_errors(project, *files)
+    with _failures_reported(project):
+        return run_tests(project, files, arguments)
+
+
 def _prove(project: Project, arguments: Namespace) -> Status:
     from graticule.cli.proofs import proof_scripts, write_scripts
 
@@ -132,8 +152,8 @@ def _entry(project: Project, file: str, name: str) -> Declaration:
     return entry
 
 
-def _refuse_errors(project: Project, file: str) -> None:
-    diagnostics = project.workspace.check(file)
+def _refuse_errors(project: Project, *files: str) -> None:
+    diagnostics = project.workspace.check(*files)
     if status_of(diagnostics) is Status.ERRORS:
         raise RefusedError(diagnostics)
     project.note_diagnostics(diagnostics)

@@ -25,6 +25,8 @@ class Code(StrEnum):
     LIMIT_EXCEEDED = "limit-exceeded"
     UNDECIDED = "undecided"
     OUT_OF_RANGE = "out-of-range"
+    GENERAL_TYPE = "general-type"
+    TEST_FAILED = "test-failed"
     INTERNAL_ERROR = "internal-error"
 
 

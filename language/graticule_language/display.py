@@ -6,6 +6,7 @@ from graticule_language.algebra.clifford import Algebra, Blade, grade
 from graticule_language.places import Declaration
 from graticule_language.prose import listed
 from graticule_language.types import (
+    NOTHING,
     Array,
     Bare,
     Bool,
@@ -73,11 +74,15 @@ def show_type(type_: Type, name: Namer = _bare_name) -> str:
             return (type_.format or "int") + _show_bounds(type_.bounds)
         case Quantity():
             return _show_quantity(type_, name)
+        case Tuple((_, value), is_optional=True):
+            shown = show_type(value, name)
+            is_open = isinstance(value, Int | Quantity) and (" in " in shown or " where " in shown)
+            return "none" if value == NOTHING else f"({shown})?" if is_open else f"{shown}?"
         case Tuple(items):
             shown = ", ".join(show_type(item, name) for item in items)
             return f"({shown},)" if len(items) == 1 else f"({shown})"
         case Array(element, length):
-            return f"[{show_type(element, name)}; {length}]"
+            return f"[{show_type(element, name)}; {type_.spelling or length}]"
         case Struct():
             return name(type_.declaration)
         case Port():
@@ -103,7 +108,11 @@ def _show_quantity(quantity: Quantity, name: Namer) -> str:
     if form.alias:
         return name(form.alias) + suffix
     facts = " and ".join(fact.text for fact in form.facts)
-    return (quantity.format or _show_form(form, name)) + suffix + (facts and f" where {facts}")
+    return (
+        (quantity.generic or quantity.format or _show_form(form, name))
+        + suffix
+        + (facts and f" where {facts}")
+    )
 
 
 def _show_form(form: Form, name: Namer) -> str:

@@ -29,7 +29,7 @@ class Rule(Enum):
     NUMBER = auto()  # ; Literal
     BOOLEAN = auto()  # ; bool
     BLADE = auto()  # ; SignedBlade
-    CONSTANT = auto()  # ; Declaration
+    CONSTANT = auto()  # ; Callee
     READ = auto()  # a local's current vertex; its name
     LET = auto()  # value; Binding
     VARIABLE = auto()  # initial value; Binding. Its feedback is every UPDATE of it
@@ -69,15 +69,18 @@ class Rule(Enum):
 
     TUPLE = auto()
     ARRAY = auto()
-    REPEAT = auto()  # element; the length
-    MAP = auto()  # element; one region, with a COUNTER
+    REPEAT = auto()  # element; its Size
+    MAP = auto()  # element; its Size. One region, with a COUNTER
     STRUCT = auto()  # the fields, in declared order; the Struct
     FIELD = auto()  # a struct or a multivector; Selector
     ITEM = auto()  # the tuple being unpacked; (position, count)
     INDEX = auto()  # array or tuple, index
+    SOME = auto()
+    NONE = auto()
+    UNWRAP = auto()  # an optional; 0 for whether it has a value, 1 for the value
     SUM = auto()
     DOT = auto()
-    CALL = auto()  # the arguments, in declared order; Declaration
+    CALL = auto()  # the arguments, in declared order; Callee
     DERIVATIVE = auto()  # as CALL
 
     IF = auto()  # condition; two regions
@@ -89,6 +92,7 @@ class Rule(Enum):
     EXIT = auto()  # the FOR, the value before it, the value after one pass
     SEND = auto()  # port, value
     RECV = auto()  # port
+    ASSERT = auto()  # a condition; or a value, what it should be, and a tolerance
 
     CHANNEL = auto()  # ; ChannelFamily
     NODE = auto()  # the arguments, in declared order; NodeFamily. One region, with COUNTERs
@@ -232,9 +236,21 @@ class ChannelFamily:
 
 
 @dataclass(frozen=True, slots=True)
+class Size:
+    value: int
+    spelling: str | None = None  # if the value rests on a stand-in for a generic size
+
+
+@dataclass(frozen=True, slots=True)
+class Callee:
+    declaration: Declaration
+    sizes: tuple[tuple[str, Size], ...] = ()  # the generic sizes given by name
+
+
+@dataclass(frozen=True, slots=True)
 class NodeFamily:
     name: str
-    callee: Declaration
+    callee: Callee
 
 
 @dataclass(frozen=True, slots=True)

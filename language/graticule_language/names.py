@@ -14,6 +14,7 @@ from graticule_language.syntax import tree
 class Namespace(Enum):
     ITEMS = auto()
     UNITS = auto()
+    TESTS = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +35,7 @@ Meaning = Declaration | Module | Ambiguous
 def namespace_of(keyword: str) -> Namespace | None:
     if keyword in ("", "use", "blades"):
         return None
-    return Namespace.UNITS if keyword == "unit" else Namespace.ITEMS
+    return {"unit": Namespace.UNITS, "test": Namespace.TESTS}.get(keyword, Namespace.ITEMS)
 
 
 @query

@@ -124,17 +124,20 @@ class Quantity:
     form: Form = REAL_FORM
     format: str | None = None
     bounds: Bounds | None = None
+    generic: str | None = None  # the type parameter that this real stands in for
 
 
 @dataclass(frozen=True, slots=True)
 class Tuple:
     items: tuple[Type, ...]
+    is_optional: bool = False  # `T?`: whether there is a value, then the value or zeros
 
 
 @dataclass(frozen=True, slots=True)
 class Array:
     element: Type
     length: int
+    spelling: str | None = None  # of a length that rests on a generic size
 
 
 @dataclass(frozen=True, slots=True)
@@ -167,6 +170,11 @@ REAL = Quantity()
 NOTHING = Tuple(())
 
 
+def optional(type_: Type) -> Tuple:
+    """Of `NOTHING`, it is the type of `none`, which fits every optional type."""
+    return Tuple((BOOL, type_), is_optional=True)
+
+
 def leaves(type_: Type) -> Iterator[Type]:
     """The types that `type_` is made of, an array's element counted once."""
     match type_:
@@ -183,9 +191,9 @@ def map_leaves(type_: Type, change: Callable[[Type], Type]) -> Type:
     """Changes each leaf, but not a struct's fields, which its declaration settles."""
     match type_:
         case Tuple(items):
-            return Tuple(tuple(map_leaves(item, change) for item in items))
+            return Tuple(tuple(map_leaves(item, change) for item in items), type_.is_optional)
         case Array(element, length):
-            return Array(map_leaves(element, change), length)
+            return Array(map_leaves(element, change), length, type_.spelling)
         case Port():
             return replace(type_, token=map_leaves(type_.token, change))
     return change(type_)

@@ -24,7 +24,7 @@ from graticule_language.types import NOTHING, Quantity, Type, is_known
 from graticule_language.units.unit import Unit
 
 # Bookkeeping that shares its span with what the user wrote.
-_UNSEEN = (Rule.EXPECT, Rule.CARRY, Rule.EXIT, Rule.ITEM, Rule.EQUATION)
+_UNSEEN = (Rule.EXPECT, Rule.CARRY, Rule.EXIT, Rule.ITEM, Rule.EQUATION, Rule.UNWRAP)
 _INTRODUCERS = {Rule.LET: "let ", Rule.VARIABLE: "var "}
 
 
@@ -85,7 +85,9 @@ def _mention(reader: Reader, mention: Mention) -> str:
 
 def _vertex(reader: Reader, body: Saturated, vertex: Vertex) -> str | None:
     if node := _node(body, vertex):
-        return _page(f"node {node.detail.name}\n{signature(reader, node.detail.callee)}", ())
+        return _page(
+            f"node {node.detail.name}\n{signature(reader, node.detail.callee.declaration)}", ()
+        )
     edge, type_ = body.graph.edges[vertex], body.type_of(vertex)
     if not is_known(type_):
         return None
@@ -105,9 +107,9 @@ def _sparsity(db: Database, body: Saturated, vertex: Vertex, type_: Type) -> Ite
     code = edge_code(db, body.graph.declaration, vertex) if type_.form.algebra.size else None
     if code is None:
         return
-    is_sandwich = edge.rule is Rule.SANDWICH
+    is_sandwich = body.is_sandwich(vertex)
     op = Op.SANDWICH if is_sandwich else Op.PRODUCT
-    mul, add = dense_cost(type_.form.algebra, op, edge.detail.product, len(edge.sources))
+    mul, add = dense_cost(type_.form.algebra, op, edge.detail.product, len(body.operands(vertex)))
     count = cost(code)
     name = "Sandwich product" if is_sandwich else edge.detail.product.value.capitalize()
     saving = f" ({1 - (count.mul + count.add) / (mul + add):.0%} fewer)" if mul else ""

@@ -9,7 +9,7 @@ from graticule_language import display, names
 from graticule_language.algebra.clifford import Algebra
 from graticule_language.elaborate.declarations import definition
 from graticule_language.elaborate.results import Header
-from graticule_language.hypergraph import Parameter
+from graticule_language.hypergraph import Parameter, Size
 from graticule_language.modules import keyword
 from graticule_language.places import Declaration
 from graticule_language.query import Database
@@ -69,6 +69,8 @@ def signature(reader: Reader, declaration: Declaration) -> str:
     db, name = reader.db, declaration.name
     kind = keyword(db, declaration)
     match found := definition(db, declaration):
+        case Header() if kind == "test":
+            return f"test {name}"
         case Header() if kind == "const":
             return f"const {reader.binding(name, result_type(db, declaration, found))}"
         case Header():
@@ -76,7 +78,11 @@ def signature(reader: Reader, declaration: Declaration) -> str:
             parameters = ", ".join(reader.binding(each.name, type_) for each, type_ in pairs)
             result = result_type(db, declaration, found)
             arrow = f" -> {reader.type(result)}" if is_known(result) and result != NOTHING else ""
-            return f"{kind} {name}({parameters}){arrow}"
+            generics = ", ".join(
+                f"{each}: int" if isinstance(stand_in, Size) else each
+                for each, stand_in in found.generics
+            )
+            return f"{kind} {name}{generics and f'<{generics}>'}({parameters}){arrow}"
         case Struct() if kind == "struct":
             fields = ", ".join(map(reader.binding, found.names, found.items))
             return f"struct {name} {{ {fields} }}"

@@ -118,7 +118,7 @@ def test_editing_one_body_of_a_thousand_reparses_and_reproves_one(thousand):
     edited = chain(1000).replace("v * t * 501\n", "v * t * 501 + 1[km] * t / 2[s]\n")
     codes, work = work_after(thousand, edited)
     assert codes == []
-    counted = ("parsed", "elaborate", "saturated", "discharge", "_findings")
+    counted = ("parsed", "_elaboration", "saturated", "discharge", "_findings")
     assert [work[name] for name in counted] == [1] * len(counted)
 
 

@@ -3,6 +3,7 @@
 In a block, `// error: code "words"` or `// warning: code` expects that diagnostic to start on its
 line, and no other may be reported. `// run NAME INPUT => OUTPUT` expects that JSON on both targets,
 `// signature TEXT` expects `inspect` to print it, and `// file: PATH` starts another module.
+The `test` declarations of a block without errors are run on both targets.
 """
 
 import json
@@ -11,12 +12,14 @@ import re
 import pytest
 
 from graticule_backends import pipeline
+from graticule_backends.testing import run_test
 from graticule_ide.inspection import inspect
 from graticule_language.diagnostics import Severity
+from graticule_language.modules import outline
 from tests.support import ROOT, Source
 
 PAGES = [*sorted(ROOT.glob("tests/spec/*.md")), *sorted(ROOT.glob("docs/*.md")), ROOT / "README.md"]
-EXPECTATION = re.compile(r'\b(error|warning): ([a-z-]+)(?: "([^"]*)")?')
+EXPECTATION = re.compile(r'\b(error|warning|hint): ([a-z-]+)(?: "([^"]*)")?')
 
 
 def blocks():
@@ -36,6 +39,13 @@ def line_of(source, diagnostic):
     return source.text.count("\n", 0, source.offset_of(diagnostic.place)) + 1
 
 
+def failed_tests(source, target):
+    if any(each.severity is Severity.ERROR for each in source.diagnostics()):
+        return []
+    tests = (each for each, keyword in outline(source.db, source.path) if keyword == "test")
+    return [failure for test in tests for failure in run_test(source.db, test, target)]
+
+
 def approximately(expected):
     if isinstance(expected, dict):
         return {key: approximately(value) for key, value in expected.items()}
@@ -53,6 +63,8 @@ def test_block(block):
         for match in EXPECTATION.finditer(line.partition("//")[2])
     ]
     found = [(line_of(source, d), d.severity, d.code, d.message) for d in source.diagnostics()]
+    failures = [d for target in ("reference", "cpu") for d in failed_tests(source, target)]
+    found += {(line_of(source, d), d.severity, d.code, d.message) for d in failures}
     report = "\n".join(" ".join(map(str, each)) for each in found)
     assert sorted(each[:3] for each in found) == sorted(each[:3] for each in expected), report
     for *key, words in expected:

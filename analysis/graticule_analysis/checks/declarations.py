@@ -5,6 +5,7 @@ from dataclasses import replace
 from graticule_analysis.checks.colocation import check_colocation
 from graticule_analysis.checks.deadlock import check_deadlock
 from graticule_analysis.checks.findings import Findings
+from graticule_analysis.checks.generality import needless_generality
 from graticule_analysis.code import function_code
 from graticule_analysis.evaluation import constant_value
 from graticule_analysis.saturation.instances import saturated
@@ -54,7 +55,10 @@ def _findings(db: Database, declaration: Declaration) -> Findings:
     found = Findings(source.diagnostics)
     if source.misparsed:
         return found
-    found += saturated(db, Instance(declaration)).findings
+    body = saturated(db, Instance(declaration))
+    found += body.findings
+    if not found.diagnostics and body.is_concrete:
+        found += Findings(tuple(needless_generality(db, body)))
     match keyword(db, declaration):
         case "const":
             found += _evaluation(db, declaration, Place(declaration, source.name))
@@ -77,7 +81,7 @@ def _evaluation(db: Database, constant: Declaration, name: Place) -> Findings:
 
 def _system(db: Database, system: Declaration) -> Findings:
     source = elaborate(db, system)
-    callees = (edge.detail.callee for _, edge in source.graph.with_rule(Rule.NODE))
+    callees = (edge.detail.callee.declaration for _, edge in source.graph.with_rule(Rule.NODE))
     nested = [each for each in callees if keyword(db, each) == "system"]
     if any(has_errors(_findings(db, each).diagnostics) for each in nested):
         return Findings()

@@ -78,8 +78,8 @@ def _integer(code: Emitter, edge: Edge) -> Value:
 
 
 def _quantity(code: Emitter, edge: Edge, result: Quantity) -> Value:
-    rule, sources = edge.rule, edge.sources
-    match rule:
+    rule, sources = edge.rule, code.body.operands(code.vertex)
+    match Rule.SANDWICH if code.body.is_sandwich(code.vertex) else rule:
         case Rule.ADD | Rule.SUBTRACT:
             return code.emit(_IN_ONE_SCALE[rule], result, *_addends(code, edge, result))
         case Rule.MIN | Rule.MAX:
@@ -99,7 +99,7 @@ def _quantity(code: Emitter, edge: Edge, result: Quantity) -> Value:
             return code.emit(Op.POWER, result, base, attribute=edge.detail)
         case Rule.PRODUCT | Rule.DOT:
             kind = edge.detail.product if edge.detail else Product.INNER
-            factors = (_operand(code, source, result) for source in sources)
+            factors = (_with_facts(code, source, result) for source in sources)
             return code.emit(Op.PRODUCT, result, *factors, attribute=kind)
         case Rule.SANDWICH:
             return code.emit(

@@ -7,7 +7,7 @@ from graticule_analysis.saturation.results import Saturated
 from graticule_language.hypergraph import VERSION_RULES, Rule, Vertex
 from graticule_language.types import holds_array
 
-_PROJECTIONS = (Rule.INDEX, Rule.FIELD, Rule.ITEM, Rule.EXPECT, Rule.ASSUME)
+_PROJECTIONS = (Rule.INDEX, Rule.FIELD, Rule.ITEM, Rule.UNWRAP, Rule.EXPECT, Rule.ASSUME)
 # These are done with the array at once, or make a copy of their own.
 _CONSUMERS = (Rule.SUM, Rule.DOT, Rule.SEND, Rule.UPDATE, Rule.VARIABLE)
 

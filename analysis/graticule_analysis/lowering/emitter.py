@@ -43,7 +43,9 @@ class Emitter:
         self.graph = body.graph
         self.reals = reals
         self.values: dict[Vertex, Value] = {}
-        self.tokens: dict[Vertex, Type] = {}  # what the channels on each port parameter carry
+        self.tokens: dict[
+            Vertex, Type
+        ] = {}  # what is sent for each port parameter, or each assertion
         self.operations: list[Operation] = []
         self.vertex: Vertex = next(iter(body.graph.edges), 0)  # the one being lowered
         self._types: dict[Vertex, Type] = {}

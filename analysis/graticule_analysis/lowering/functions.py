@@ -17,9 +17,9 @@ from graticule_language.elaborate.annotations import reach_of
 from graticule_language.elaborate.declarations import elaborate
 from graticule_language.elaborate.results import Constant
 from graticule_language.hypergraph import Reach, Region, Rule, Vertex
-from graticule_language.places import Place
+from graticule_language.places import Declaration, Place
 from graticule_language.query import Database, query
-from graticule_language.types import NOTHING, Port, Tuple, Type, is_known
+from graticule_language.types import NOTHING, Direction, Port, Tuple, Type, is_known
 
 
 @query
@@ -45,7 +45,7 @@ def structured(
 @query
 def structured_kernel(db: Database, kernel: BoundKernel) -> Function | Diagnostic | None:
     def lower() -> Function:
-        body = lowerable(db, Instance(kernel.declaration))
+        body = lowerable(db, Instance(kernel.declaration, (), kernel.generics))
         code = Emitter(db, body, body.demands.reals())
         tokens, arguments = iter(kernel.tokens), iter(kernel.arguments)
         ports: list[Endpoint] = []
@@ -61,14 +61,25 @@ def structured_kernel(db: Database, kernel: BoundKernel) -> Function | Diagnosti
                 body.graph.edges[vertex].detail.name, list(map(range, declared.shape))
             )
             ports += [Endpoint(name, declared.direction, token) for name in names]
-        regions.Regions(code).lower(body.graph.body.edges)
-        block = Block((), tuple(code.operations), (code.values[body.graph.body.results[0]],))
-        return Function(kernel.declaration.name, name, (), NOTHING, tuple(ports), block)
+        return _process(code, ports)
 
     name = Place(kernel.declaration, elaborate(db, kernel.declaration).name)
     if any(reach_of(token) is Reach.NOWHERE for token in kernel.tokens):
         message = "a channel of this kernel has a named number format, which no target has yet"
         return Diagnostic(Code.CAPABILITY_MISSING, message, name)
+    return attempt(lower)
+
+
+def structured_test(db: Database, test: Declaration) -> Function | Diagnostic | None:
+    """A test is a kernel with an output port for each assertion, in source order."""
+
+    def lower() -> Function:
+        body = lowerable(db, Instance(test))
+        code = Emitter(db, body, body.demands.reals())
+        code.tokens = {vertex: body.solved(type_) for vertex, type_ in body.reported.items()}
+        ports = [Endpoint("assertion", Direction.OUT, token) for token in code.tokens.values()]
+        return _process(code, ports)
+
     return attempt(lower)
 
 
@@ -95,7 +106,7 @@ def edge_function(db: Database, body: Saturated, vertex: Vertex) -> Function:
     lowering = regions.Regions(code)
     inputs: dict[Vertex, Value] = {}
     parameters = []
-    for source in graph.edges[vertex].sources:
+    for source in body.operands(vertex):
         origin = graph.source_of(source)
         if graph.edges[origin].rule in (Rule.NUMBER, Rule.BLADE, Rule.CONSTANT):
             lowering.lower([origin])
@@ -113,7 +124,11 @@ def edge_function(db: Database, body: Saturated, vertex: Vertex) -> Function:
 
 def lowerable(db: Database, instance: Instance) -> Saturated:
     body = instances.saturated(db, instance)
-    if not elaborate(db, instance.declaration).is_whole or not body.is_typed or body.needs_types:
+    if (
+        not elaborate(db, instance.declaration, instance.generics).is_whole
+        or not body.is_typed
+        or body.needs_types
+    ):
         raise Unlowerable
     return body
 
@@ -121,6 +136,14 @@ def lowerable(db: Database, instance: Instance) -> Saturated:
 def element_names(name: str, ranges: Sequence[range]) -> list[str]:
     """`w[0][0]`, `w[0][1]` and so on; with no ranges, just `w`."""
     return [name + "".join(f"[{index}]" for index in indices) for indices in product(*ranges)]
+
+
+def _process(code: Emitter, ports: Sequence[Endpoint]) -> Function:
+    declaration, body = code.graph.declaration, code.graph.body
+    regions.Regions(code).lower(body.edges)
+    block = Block((), tuple(code.operations), (code.values[body.results[0]],))
+    name = Place(declaration, elaborate(code.db, declaration).name)
+    return Function(declaration.name, name, (), NOTHING, tuple(ports), block)
 
 
 def _function(code: Emitter, place: Place, region: Region, results: Sequence[Type]) -> Function:

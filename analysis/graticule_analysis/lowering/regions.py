@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from graticule_analysis import evaluation
+from graticule_analysis.ir.arithmetic import INT_MAX
 from graticule_analysis.ir.model import Block, Op, Value
 from graticule_analysis.lowering import arithmetic, functions
 from graticule_analysis.lowering.borrowing import escaping_reads
@@ -69,11 +70,26 @@ class Regions:
             case Rule.REPEAT, Array(element):
                 return code.emit(Op.REPEAT, result, code.converted(sources[0], element))
             case Rule.MAP, Array(element):
-                body = self._block(edge.regions[0], [(sources[0], element)])
-                return code.emit_many(Op.MAP, [result], (), edge.detail.start, (body,))[0]
+                (region,) = edge.regions
+                first = code.graph.edges[region.parameters[0]].detail.values.start
+                body = self._block(region, [(sources[0], element)])
+                return code.emit_many(Op.MAP, [result], (), first, (body,))[0]
             case Rule.INDEX, Port(shape=shape):
                 return self._port_element(edge, math.prod(shape))
-            case Rule.FIELD | Rule.ITEM | Rule.INDEX, _ if code.vertex in code.body.positions:
+            case Rule.SOME, Tuple((_, inner)):
+                return code.emit(
+                    Op.PACK, result, code.constant(BOOL, True), code.converted(sources[0], inner)
+                )
+            case Rule.NONE, _:
+                return code.emit(
+                    Op.PACK, result, code.constant(BOOL, False), code.emit(Op.PACK, NOTHING)
+                )
+            case Rule.ASSERT, _:
+                self._report(sources)
+                return code.emit(Op.PACK, NOTHING)
+            case Rule.FIELD | Rule.ITEM | Rule.INDEX | Rule.UNWRAP, _ if (
+                code.vertex in code.body.positions
+            ):
                 (position,) = code.body.positions[code.vertex]
                 operands = [code.values[source] for source in sources]
                 if position is None:
@@ -88,6 +104,14 @@ class Regions:
                 self._statement(edge)
                 return code.emit(Op.PACK, NOTHING)
         return arithmetic.lower(code, edge, result)
+
+    def _report(self, sources: tuple[Vertex, ...]) -> None:
+        code = self.code
+        token = code.tokens[code.vertex]
+        value = code.values[sources[0]]
+        if isinstance(token, Tuple):
+            value = code.emit(Op.PACK, token, *map(code.converted, sources, token.items))
+        code.emit_many(Op.SEND, (), (code.integer(list(code.tokens).index(code.vertex)), value))
 
     def _statement(self, edge: Edge) -> None:
         code, joins = self.code, self._joins[self.code.vertex]
@@ -116,6 +140,8 @@ class Regions:
         carried = region.parameters[1:] if edge.rule is Rule.FOR else region.parameters
         operands = [code.values[bound] for bound in edge.sources]
         if edge.detail:
+            has_next = code.emit(Op.LESS, BOOL, operands[1], code.integer(INT_MAX))
+            code.emit_many(Op.CHECK, (), [has_next], f"a range cannot take in {INT_MAX}")
             operands[1] = code.emit(Op.ADD, INT, operands[1], code.integer(1))
         operands += [code.values[code.graph.edges[each].sources[0]] for each in carried]
         body = self._block(region, zip(region.results, map(code.type, carried), strict=True))
@@ -141,7 +167,9 @@ class Regions:
         code, site = self.code, self.code.body.calls[self.code.vertex]
         reals = frozenset(theirs for theirs, ours in site.numbers if ours in code.reals)
         if edge.rule is Rule.CONSTANT:
-            constant = required(evaluation.constant_value(code.db, edge.detail, reals))
+            constant = required(
+                evaluation.constant_value(code.db, site.instance.declaration, reals)
+            )
             return code.constant(constant.type, *constant.row)
         callee = required(functions.structured(code.db, site.instance, reals))
         arguments = map(code.converted, edge.sources, (each.type for each in callee.parameters))

@@ -10,7 +10,7 @@ from graticule_analysis.saturation.firing import Firing, Value
 from graticule_analysis.saturation.operands import Operand
 from graticule_language.algebra.clifford import SCALAR, Product
 from graticule_language.diagnostics import Code
-from graticule_language.hypergraph import Expectation, Selector, Vertex
+from graticule_language.hypergraph import Expectation, Selector, Size, Vertex
 from graticule_language.prose import counted, listed
 from graticule_language.types import (
     INT,
@@ -28,8 +28,8 @@ from graticule_language.types import (
 )
 from graticule_language.units.unit import ONE
 
-# Sums over arrays up to this long are followed element by element, so facts can be proved of them.
-_LONGEST_EXPANDED_SUM = 16
+# Sums of up to this many coefficients are followed one by one, so facts can be proved of them.
+_LARGEST_EXPANDED_SUM = 512
 
 
 def tuple_value(firing: Firing) -> Value:
@@ -49,8 +49,8 @@ def array_value(firing: Firing) -> Value:
 
 def uniform_array(firing: Firing) -> Value:
     element, term = firing.values[firing.sources[0]]
-    detail = firing.edge.detail
-    type_ = _bounded(firing, Array(element, detail if isinstance(detail, int) else len(detail)))
+    size: Size = firing.edge.detail
+    type_ = _bounded(firing, Array(element, size.value, size.spelling))
     return Value(type_, firing.terms.uniform(firing.vertex, term))
 
 
@@ -78,7 +78,7 @@ def field(firing: Firing) -> Value:
 def unpacked_item(firing: Firing) -> Value:
     position, count = firing.edge.detail
     type_, term = firing.values[firing.sources[0]]
-    if not isinstance(type_, Tuple) or len(type_.items) != count:
+    if not isinstance(type_, Tuple) or len(type_.items) != count or type_.is_optional:
         raise firing.wrong_type(firing.sources[0], f"a tuple of {counted(count, 'item')}")
     firing.positions = (position,)
     return Value(type_.items[position], firing.terms.item(term, position, type_.items[position]))
@@ -117,7 +117,7 @@ def select_index(firing: Firing, type_: Type, at: Vertex) -> tuple[int | Term, T
     match type_:
         case Array(element, length):
             return _position(firing, at, length), element
-        case Tuple(items):
+        case Tuple(items, is_optional=False):
             position = _position(firing, at, len(items))
             if isinstance(position, int):
                 return position, items[position]
@@ -167,7 +167,7 @@ def _quantity_reduction(firing: Firing, arrays: list[Array]) -> Value:
     assert isinstance(typical.type, Quantity)
     form = typical.type.form
     type_ = Quantity(typical.type.unit, Form.of(form.algebra, form.blades))
-    if arrays[0].length > _LONGEST_EXPANDED_SUM or not form.is_real:
+    if arrays[0].length * len(form.blades) > _LARGEST_EXPANDED_SUM:
         return firing.opaque(type_)
     summands = (summand(position).term for position in range(arrays[0].length))
     return Value(type_, reduce(firing.terms.add, summands))

@@ -50,7 +50,8 @@ def analyse(db: Database, graph: Hypergraph, arguments: Sequence[Type] = ()) -> 
     equations = [equation for firing in firings for equation in firing.equations]
     solution, dimensions = check_dimensions(db, around.words, equations, parameter_units)
 
-    guessed = set() if arguments else _dependent(graph, _untyped(graph))
+    stand_ins = [vertex for vertex, type_ in types.items() if _has_stand_in(type_)]
+    guessed = _dependent(graph, stand_ins + ([] if arguments else _untyped(graph)))
     certain: list[Diagnostic] = []
     doubtful: list[Diagnostic] = []
     uses = NumberUses()
@@ -61,12 +62,13 @@ def analyse(db: Database, graph: Hypergraph, arguments: Sequence[Type] = ()) -> 
             found += misfits.check(fit.side, fit.term, fit.expectation)
         (doubtful if firing.vertex in guessed else certain).extend(found)
         uses.absorb(firing.numbers)
+    fused = {firing.vertex: firing.fused for firing in firings if firing.fused}
     with_facts = {
         vertex: around.terms.with_facts(around.values[vertex].term, types[vertex])
-        for vertex in _wanting_facts(graph)
+        for vertex in _wanting_facts(graph, fused)
         if is_known(types[vertex])
     }
-    proofs = around.terms.proofs(value.term for value in around.values.values())
+    proofs = around.terms.proofs()
     proofs += tuple(proof for firing in firings for proof in firing.inherited.proofs)
     return Saturated(
         graph,
@@ -77,7 +79,10 @@ def analyse(db: Database, graph: Hypergraph, arguments: Sequence[Type] = ()) -> 
         {firing.vertex: firing.call for firing in firings if firing.call},
         {firing.vertex: firing.positions for firing in firings if firing.positions},
         {firing.vertex: firing.reciprocal for firing in firings if firing.reciprocal},
+        fused,
+        {firing.vertex: firing.reported for firing in firings if firing.reported},
         dimensions + Findings(tuple(dict.fromkeys(certain)), proofs),
+        is_concrete=not guessed,
         is_typed=all(map(is_known, types.values())) and not any(map(_is_misshapen, certain)),
         needs_types=has_errors(doubtful),
     )
@@ -89,12 +94,16 @@ def _is_misshapen(diagnostic: Diagnostic) -> bool:
     return diagnostic.severity is Severity.ERROR and diagnostic.code not in harmless
 
 
+def _has_stand_in(type_: Type) -> bool:
+    return any(isinstance(leaf, Quantity) and leaf.generic for leaf in leaves(type_))
+
+
 def _untyped(graph: Hypergraph) -> list[Vertex]:
     return [vertex for vertex in graph.body.parameters if graph.edges[vertex].detail.type is None]
 
 
 def _dependent(graph: Hypergraph, starts: Iterable[Vertex]) -> set[Vertex]:
-    """The vertices whose shape rests on the guess that untyped parameters are reals."""
+    """The vertices whose shape rests on the guess that an untyped or generic value is real."""
     reached = set(starts)
     count = 0
     while count != len(reached):
@@ -105,9 +114,10 @@ def _dependent(graph: Hypergraph, starts: Iterable[Vertex]) -> set[Vertex]:
     return reached
 
 
-def _wanting_facts(graph: Hypergraph) -> list[Vertex]:
+def _wanting_facts(graph: Hypergraph, fused: Mapping[Vertex, tuple[Vertex, ...]]) -> list[Vertex]:
     """Facts make a sandwich cheaper, and tell callers more about an inferred result."""
     wanted = [source for _, edge in graph.with_rule(Rule.SANDWICH) for source in edge.sources]
+    wanted += [source for sources in fused.values() for source in sources]
     return wanted + [
         each for each in graph.body.results if graph.edges[each].rule is not Rule.EXPECT
     ]

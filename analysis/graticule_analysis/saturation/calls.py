@@ -7,17 +7,18 @@ from math import isfinite
 from graticule_analysis import evaluation
 from graticule_analysis.checks.dimensions.equations import Side
 from graticule_analysis.checks.findings import Findings
-from graticule_analysis.saturation import conformance, instances, operands, variables
+from graticule_analysis.saturation import conformance, generics, instances, operands, variables
 from graticule_analysis.saturation.firing import Firing, Value
 from graticule_analysis.saturation.results import CallSite, Instance, Signature
 from graticule_language.algebra.clifford import REALS, SCALAR
 from graticule_language.diagnostics import Code, Label, has_errors
 from graticule_language.elaborate.declarations import definition
 from graticule_language.elaborate.results import Constant, Header
-from graticule_language.hypergraph import Expectation, NodeFamily, Parameter, Vertex
+from graticule_language.hypergraph import Callee, Expectation, Parameter, Vertex
 from graticule_language.places import Declaration
 from graticule_language.types import (
     INT,
+    REAL,
     UNKNOWN,
     Bare,
     Direction,
@@ -64,26 +65,36 @@ class _Instantiation:
 
 
 def call(firing: Firing) -> Value:
-    callee: Declaration = firing.edge.detail
-    instance = _instance(firing, callee)
-    signature = instances.signature(firing.db, instance) if instance else None
-    if instance is None or signature is None:
-        return firing.fresh(UNKNOWN)
+    return firing.fresh(firing.stated(_apply(firing, firing.edge.detail)))
+
+
+def node(firing: Firing) -> Value:
+    _apply(firing, firing.edge.detail.callee)
+    return variables.statement(firing)
+
+
+def _apply(firing: Firing, callee: Callee) -> Type:
+    """Checks the arguments against the callee's signature, and gives the type of its result."""
+    instance, signature = _signature(firing, callee)
+    if signature is None:
+        return UNKNOWN
     instantiate = _Instantiation(firing)
     for source, parameter in zip(firing.sources, signature.parameters, strict=True):
-        role = f"argument `{parameter.name}` of `{callee.name}`"
-        expectation = Expectation(instantiate(parameter.type), role, parameter.type_place)
-        conformance.expect(firing, source, expectation)
+        wanted = instantiate(parameter.type)
+        if isinstance(wanted, Port):
+            _connect(firing, source, parameter, wanted)
+        else:
+            role = f"argument `{parameter.name}` of `{callee.declaration.name}`"
+            conformance.expect(firing, source, Expectation(wanted, role, parameter.type_place))
     result = instantiate(signature.result)
-    _record(
-        firing, instance, signature, {old: new.number for old, new in instantiate.numbers.items()}
-    )
-    return firing.fresh(firing.stated(result))
+    numbers = {theirs: ours.number for theirs, ours in instantiate.numbers.items()}
+    _record(firing, instance, signature, numbers)
+    return result
 
 
 def constant(firing: Firing) -> Value:
     type_ = call(firing).type
-    declaration: Declaration = firing.edge.detail
+    declaration: Declaration = firing.edge.detail.declaration
     is_real = isinstance(type_, Quantity) and type_.form.is_real and not type_.unit.offset
     if is_real or isinstance(type_, Int | Bare):
         found = evaluation.constant_value(firing.db, declaration, frozenset())
@@ -126,26 +137,11 @@ def receive(firing: Firing) -> Value:
     return firing.fresh(_token(firing, firing.sources[0], Direction.IN))
 
 
-def node(firing: Firing) -> Value:
-    family: NodeFamily = firing.edge.detail
-    header = definition(firing.db, family.callee)
-    assert isinstance(header, Header)
-    instantiate = _Instantiation(firing)
-    for source, parameter in zip(firing.sources, header.parameters, strict=True):
-        wanted = instantiate(parameter.type)
-        if isinstance(wanted, Port):
-            _connect(firing, source, parameter, wanted)
-        else:
-            role = f"argument `{parameter.name}` of `{family.callee.name}`"
-            conformance.expect(firing, source, Expectation(wanted, role, parameter.type_place))
-    return variables.statement(firing)
-
-
 def _connect(firing: Firing, source: Vertex, parameter: Parameter, port: Port) -> None:
     given = firing.type(source)
     if not is_known(given) or not is_known(port):
         return
-    name = f"port `{parameter.name}` of `{firing.edge.detail.callee.name}`"
+    name = f"port `{parameter.name}` of `{firing.edge.detail.callee.declaration.name}`"
     if not isinstance(given, Port) or given.shape != port.shape:
         shape = "".join(f"[{count}]" for count in port.shape)
         wanted = f"an array {shape} of channels" if shape else "one channel or port"
@@ -179,22 +175,31 @@ def _token(firing: Firing, source: Vertex, direction: Direction) -> Type:
     return port.token
 
 
-def _instance(firing: Firing, callee: Declaration) -> Instance | None:
-    header = definition(firing.db, callee)
+def _signature(firing: Firing, callee: Callee) -> tuple[Instance, Signature | None]:
+    instance = Instance(callee.declaration)
+    header = definition(firing.db, callee.declaration)
     if not isinstance(header, Header):
-        return None
-    pairs = zip(firing.sources, header.parameters, strict=True)
-    untyped = [firing.type(source) for source, parameter in pairs if parameter.type is None]
-    if not all(map(is_known, untyped)):
-        return None
-    return Instance(callee, tuple(map_leaves(each, _shape_only) for each in untyped))
+        return instance, None
+    given = [firing.type(source) for source in firing.sources]
+    untyped = [t for t, each in zip(given, header.parameters, strict=True) if each.type is None]
+    if not all(map(is_known, given if header.generics else untyped)):
+        return instance, None
+    arguments = tuple(map_leaves(each, _shape_only) for each in untyped)
+    # Whole bare numbers make a type parameter `int`, unless only `real` works.
+    for bare_as in (INT, REAL):
+        inferred = generics.infer(firing, callee, header, bare_as) if header.generics else ()
+        instance = Instance(callee.declaration, arguments, inferred)
+        signature = instances.signature(firing.db, instance)
+        if signature is None or not has_errors(signature.findings.diagnostics):
+            break
+    return instance, signature
 
 
 def _shape_only(leaf: Type) -> Type:
     """Units are inferred most generally, so calls that differ only in them share an instance."""
     match leaf:
         case Quantity():
-            return Quantity(ONE, leaf.form)
+            return Quantity(ONE, leaf.form, generic=leaf.generic)
         case Bare():
             return replace(leaf, number=0)
         case Int():

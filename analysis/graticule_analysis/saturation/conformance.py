@@ -26,8 +26,11 @@ from graticule_language.types import (
     Unknown,
     is_known,
     leaves,
+    optional,
 )
 from graticule_language.units.unit import ONE
+
+_NONE = optional(NOTHING)
 
 
 class _Incompatible(Exception):
@@ -53,7 +56,8 @@ def expect_side(firing: Firing, side: Side, term: Term, expectation: Expectation
             return firing.terms.symbol((firing.vertex, side.vertex), expected)
         if not _is_geometric(side.type) and not _is_geometric(expected):
             return term
-        firing.fits.append(Fit(side, term, expectation))
+        filled = replace(side, type=_filled(side.type, expected))
+        firing.fits.append(Fit(filled, term, expectation))
         return firing.terms.ascribed(term, expected)
     return firing.terms.symbol((firing.vertex, side.vertex), expected)
 
@@ -92,6 +96,21 @@ def common_algebra(left: Form, right: Form) -> Algebra | None:
     return None
 
 
+def _are_alike(left: Tuple, right: Tuple) -> bool:
+    return len(left.items) == len(right.items) and left.is_optional == right.is_optional
+
+
+def _filled(found: Type, expected: Type) -> Type:
+    """Gives each `none` the type that is expected of it."""
+    match found, expected:
+        case Tuple(), Tuple():
+            items = map(_filled, found.items, expected.items)
+            return expected if found == _NONE else replace(found, items=tuple(items))
+        case Array(), Array():
+            return replace(found, element=_filled(found.element, expected.element))
+    return found
+
+
 def _is_geometric(type_: Type) -> bool:
     if isinstance(type_, Struct):
         return False  # its fields were checked when it was built
@@ -116,7 +135,9 @@ def _conform(firing: Firing, found: Type, expected: Type, reason: Requirement) -
                 firing.equate(ONE, expected.unit, reason)
         case Bare(), Bare():
             firing.numbers.flows.add((found.number, expected.number))
-        case Tuple(), Tuple() if len(found.items) == len(expected.items):
+        case Tuple(), Tuple(is_optional=True) if found == _NONE:
+            pass
+        case Tuple(), Tuple() if _are_alike(found, expected):
             for item, expected_item in zip(found.items, expected.items, strict=True):
                 _conform(firing, item, expected_item, reason)
         case Array(), Array() if found.length == expected.length:
@@ -132,7 +153,8 @@ def _join(firing: Firing, left: Type, right: Type, reason: Agreement) -> Type:
         case Quantity(), Quantity() if algebra := common_algebra(left.form, right.form):
             firing.equate(left.unit, right.unit, reason)
             scales.check_comparable(firing, reason.right, right.unit, left.unit)
-            return Quantity(left.unit, _covering(algebra, left.form, right.form))
+            form = _covering(algebra, left.form, right.form)
+            return Quantity(left.unit, form, generic=left.generic)
         case (Unknown(), _) | (_, Unknown()) | (Bool(), Bool()):
             return left
         case Int(), Int():
@@ -151,11 +173,13 @@ def _join(firing: Firing, left: Type, right: Type, reason: Agreement) -> Type:
             return _join(firing, _beside(firing, left, right), right, reason)
         case Quantity(), Bare():
             return _join(firing, left, _beside(firing, right, left), reason)
-        case Tuple(), Tuple() if len(left.items) == len(right.items):
+        case Tuple(is_optional=True), Tuple(is_optional=True) if _NONE in (left, right):
+            return right if left == _NONE else left
+        case Tuple(), Tuple() if _are_alike(left, right):
             pairs = zip(left.items, right.items, strict=True)
-            return Tuple(tuple(_join(firing, first, second, reason) for first, second in pairs))
+            return replace(left, items=tuple(_join(firing, *pair, reason) for pair in pairs))
         case Array(), Array() if left.length == right.length:
-            return Array(_join(firing, left.element, right.element, reason), left.length)
+            return replace(left, element=_join(firing, left.element, right.element, reason))
         case Struct(), Struct() if left.declaration == right.declaration:
             return left
     raise _Incompatible(left, right)
@@ -191,6 +215,10 @@ def _mismatch(
 
 def _hint(clash: _Incompatible) -> str | None:
     match clash.left, clash.right:
+        case Tuple(is_optional=True), _:
+            return "`some(x)` makes an optional value, and `none` is the absent one"
+        case _, Tuple(is_optional=True):
+            return "get at an optional value with `if let x = … { }` or `or_else(…, fallback)`"
         case Quantity(), Int():
             return "an int does not become a real by itself: write `real(i)`"
         case Int(), Quantity() | Bare():
@@ -204,6 +232,8 @@ def _conversions(firing: Firing, side: Side, wanted: Type) -> list[Fix]:
     if side.subject or firing.graph.edges[side.vertex].rule is Rule.TUPLE:
         return []
     match side.type, wanted:
+        case found, Tuple((_, inner), is_optional=True) if type(found) is type(inner):
+            function = "some"
         case Int(), Quantity():
             function = "real"
         case Quantity(unit, form), Int() if form.is_real and not unit.dimension:

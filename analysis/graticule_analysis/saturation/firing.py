@@ -68,6 +68,8 @@ class Firing:
         self.call: CallSite | None = None
         self.positions: tuple[int | None, ...] = ()
         self.reciprocal: Form | None = None
+        self.fused: tuple[Vertex, ...] = ()
+        self.reported: Type | None = None
         self._made = 0
 
     def type(self, vertex: Vertex) -> Type:

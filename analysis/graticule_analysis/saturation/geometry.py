@@ -1,6 +1,6 @@
 """Rules for products, powers and the other operations that multivectors share with reals."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import reduce
 
@@ -12,7 +12,7 @@ from graticule_language import limits
 from graticule_language.algebra.clifford import REALS, Algebra, Product
 from graticule_language.diagnostics import Code, DiagnosticError, Fix
 from graticule_language.display import show_blades
-from graticule_language.hypergraph import Multiplication, Rule, Selector, SignedBlade
+from graticule_language.hypergraph import Multiplication, Rule, Selector, SignedBlade, Vertex
 from graticule_language.prose import listed
 from graticule_language.types import REAL, Bare, Form, Int, Quantity
 from graticule_language.units.unit import ONE, Unit
@@ -64,7 +64,42 @@ def product(firing: Firing) -> Value:
     for literal, other in zip(factors, reversed(factors), strict=True):
         if firing.graph.edges[other.vertex].rule is Rule.BLADE:
             arithmetic.warn_of_blade_typo(firing, literal.vertex, other)
+    if not any(factor.form.is_real for factor in factors):
+        firing.fused = _chain(firing, how.product)
     return multiply(firing, how.product, factors)
+
+
+def _chain(firing: Firing, kind: Product) -> tuple[Vertex, ...]:
+    """The operands of `a & b & c`, or the versor and subject of `m * x * ~m`, in any grouping.
+
+    Expanded whole, these cost less than one product after another.
+    """
+
+    def factors(vertex: Vertex) -> Iterator[Vertex]:
+        edge = firing.graph.edges[firing.graph.source_of(vertex)]
+        if edge.rule is Rule.PRODUCT and edge.detail.product is kind:
+            yield from edge.sources
+        else:
+            yield vertex
+
+    if kind is Product.GEOMETRIC:
+        left, right = firing.sources
+        for chain in ((*factors(left), right), (left, *factors(right))):
+            if len(chain) == 3 and _are_reverses(firing, chain[0], chain[2]):
+                return chain[:2]
+    elif kind in (Product.OUTER, Product.REGRESSIVE):
+        chain = tuple(each for source in firing.sources for each in factors(source))
+        return chain if chain != firing.sources else ()
+    return ()
+
+
+def _are_reverses(firing: Firing, first: Vertex, last: Vertex) -> bool:
+    (one, one_term), (other, other_term) = firing.values[first], firing.values[last]
+    if not isinstance(one, Quantity) or not isinstance(other, Quantity) or one.form.is_real:
+        return False
+    reverse = firing.terms.reverse
+    is_reversed = reverse(one_term) is other_term or reverse(other_term) is one_term
+    return is_reversed and one.unit.factor == other.unit.factor
 
 
 def multiply(firing: Firing, kind: Product, factors: Sequence[Operand]) -> Value:

@@ -16,35 +16,38 @@ from graticule_language.units.naming import coherent
 
 @query
 def saturated(db: Database, instance: Instance) -> Saturated:
-    return analysis.analyse(db, elaborate(db, instance.declaration).graph, instance.arguments)
+    graph = elaborate(db, instance.declaration, instance.generics).graph
+    return analysis.analyse(db, graph, instance.arguments)
 
 
 @query
 def signature(db: Database, instance: Instance) -> Signature | None:
     """None if nothing can be said: its users then stay silent."""
-    header = definition(db, instance.declaration)
+    declaration = instance.declaration
+    header = definition(db, declaration, instance.generics)
     if not isinstance(header, Header):
         return None
-    if header.result is not None and all(each.type is not None for each in header.parameters):
-        return Signature(header.parameters, header.result)
-    alone = saturated(db, Instance(instance.declaration))
-    if not elaborate(db, instance.declaration).is_whole or has_errors(alone.findings.diagnostics):
-        parameters = (replace(each, type=each.type or UNKNOWN) for each in header.parameters)
-        return Signature(tuple(parameters), header.result or UNKNOWN)
+    stated = tuple(replace(each, type=each.type or UNKNOWN) for each in header.parameters)
+    if header.result is not None and stated == header.parameters and not instance.generics:
+        return Signature(stated, header.result)
+    alone = saturated(db, Instance(declaration))
+    if not elaborate(db, declaration).is_whole or has_errors(alone.findings.diagnostics):
+        return Signature(stated, header.result or UNKNOWN)
     body = saturated(db, instance)
+    own = Findings()
+    if body is not alone:
+        elaborated = Findings(elaborate(db, declaration, instance.generics).diagnostics)
+        own = _caused_by_arguments(elaborated + body.findings, alone.findings)
+    if has_errors(own.diagnostics):
+        return Signature(stated, header.result or UNKNOWN, findings=own)
     types = [body.solved(body.raw_types[vertex]) for vertex in body.graph.body.parameters]
     result = header.result or inferred_result(db, body, with_facts=True)
-    own = _caused_by_arguments(body.findings, alone.findings) if instance.arguments else Findings()
-    if has_errors(own.diagnostics):
-        types = [each.type or UNKNOWN for each in header.parameters]
-        result = header.result or UNKNOWN
     parameters = (
         replace(each, type=each.type or type_)
         for each, type_ in zip(header.parameters, types, strict=True)
     )
-    return Signature(
-        tuple(parameters), result, body.demands.among(bare_numbers(*types, result)), own
-    )
+    demands = body.demands.among(bare_numbers(*types, result))
+    return Signature(tuple(parameters), result, demands, own)
 
 
 def inferred_result(db: Database, body: Saturated, with_facts: bool = False) -> Type:

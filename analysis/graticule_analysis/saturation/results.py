@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from graticule_analysis.checks.dimensions.elimination import Solution
 from graticule_analysis.checks.findings import Findings
 from graticule_analysis.saturation.numbers import Demands
-from graticule_language.algebra.clifford import REALS
-from graticule_language.hypergraph import Hypergraph, Parameter, Vertex
+from graticule_language.algebra.clifford import REALS, Product
+from graticule_language.elaborate.results import Generic
+from graticule_language.hypergraph import Hypergraph, Parameter, Rule, Vertex
 from graticule_language.places import Declaration
 from graticule_language.types import (
     INT,
@@ -25,10 +26,14 @@ ZERO = Quantity(form=Form(REALS, ()))
 
 @dataclass(frozen=True, slots=True)
 class Instance:
-    """A declaration, with types for its untyped parameters. Without any, they are taken as real."""
+    """A declaration, with types for its untyped parameters and arguments for its generic ones.
+
+    Without them it stands alone: the former are taken as real, and the latter are stand-ins.
+    """
 
     declaration: Declaration
     arguments: tuple[Type, ...] = ()
+    generics: tuple[Generic, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,9 +62,21 @@ class Saturated:
     calls: Mapping[Vertex, CallSite]
     positions: Mapping[Vertex, tuple[int | None, ...]]  # of a path's steps; None for an array's
     reciprocals: Mapping[Vertex, Form]  # of the divisor, for each quotient by a multivector
+    fused: Mapping[Vertex, tuple[Vertex, ...]]  # the operands of a chain that is one product
+    reported: Mapping[Vertex, Type]  # what each assertion sends to the test's runner
     findings: Findings
+    is_concrete: bool  # no type in it is a guess
     is_typed: bool  # every vertex has a type, so the graph can be lowered
     needs_types: bool  # it makes no sense for reals, and is checked where it is called
+
+    def operands(self, vertex: Vertex) -> tuple[Vertex, ...]:
+        return self.fused.get(vertex) or self.graph.edges[vertex].sources
+
+    def is_sandwich(self, vertex: Vertex) -> bool:
+        """`m >> x`, or `m * x * ~m` written out."""
+        edge = self.graph.edges[vertex]
+        is_written_out = vertex in self.fused and edge.detail.product is Product.GEOMETRIC
+        return edge.rule is Rule.SANDWICH or is_written_out
 
     def solved(self, type_: Type) -> Type:
         def solve(leaf: Type) -> Type:

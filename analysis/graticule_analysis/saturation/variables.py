@@ -118,7 +118,7 @@ def _updated(
     new = _updated(firing, inner, path[1:], indices, declared or isinstance(whole, Struct))
     match whole:
         case Array():
-            whole = Array(new.type, whole.length)
+            whole = replace(whole, element=new.type)
         case Tuple(items):
             whole = Tuple(
                 tuple(new.type if n == position else item for n, item in enumerate(items))

@@ -4,7 +4,15 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from heapq import heappop, heappush
 
-from graticule_analysis.saturation import aggregates, arithmetic, calls, geometry, variables
+from graticule_analysis.saturation import (
+    aggregates,
+    arithmetic,
+    assertions,
+    calls,
+    geometry,
+    optionals,
+    variables,
+)
 from graticule_analysis.saturation.firing import Firing, Surroundings, Value
 from graticule_language.diagnostics import DiagnosticError
 from graticule_language.hypergraph import Rule, Vertex
@@ -124,6 +132,10 @@ def _rules() -> Mapping[Rule, Callable[[Firing], Value]]:
         Rule.FIELD: aggregates.field,
         Rule.ITEM: aggregates.unpacked_item,
         Rule.INDEX: aggregates.index,
+        Rule.SOME: optionals.some,
+        Rule.NONE: optionals.none,
+        Rule.UNWRAP: optionals.part,
+        Rule.ASSERT: assertions.assertion,
         Rule.SUM: aggregates.reduction,
         Rule.DOT: aggregates.reduction,
         Rule.CALL: calls.call,

@@ -21,7 +21,7 @@ from graticule_language import hypergraph, limits
 from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
 from graticule_language.elaborate.chips import chip
 from graticule_language.elaborate.declarations import definition, elaborate
-from graticule_language.elaborate.results import Constant, Header
+from graticule_language.elaborate.results import Constant, Generic, Header
 from graticule_language.hypergraph import ChannelFamily, Edge, Parameter, Rule, Vertex
 from graticule_language.modules import keyword
 from graticule_language.places import Declaration, Place
@@ -49,7 +49,7 @@ def _node_count(db: Database, callee: Declaration) -> int:
         return 1
     graph = elaborate(db, callee).graph
     return 1 + sum(
-        _node_count(db, edge.detail.callee)
+        _node_count(db, edge.detail.callee.declaration)
         * math.prod(len(graph.edges[each].detail.values) for each in edge.regions[0].parameters)
         for _, edge in graph.with_rule(Rule.NODE)
     )
@@ -162,8 +162,9 @@ class _Flattening:
     ) -> dict[tuple[int, ...], range]:
         """The processes of each replica, by its indices."""
         edge = replicas.graph.edges[vertex]
-        callee, (region,) = edge.detail.callee, edge.regions
-        parameters = _parameters(self.db, callee)
+        instance, (region,) = replicas.body.calls[vertex].instance, edge.regions
+        callee = instance.declaration
+        parameters = _parameters(self.db, callee, instance.generics)
         types = [
             INT if isinstance(each.type, Port) else each.type or UNKNOWN for each in parameters
         ]
@@ -183,9 +184,8 @@ class _Flattening:
                 self._inline(callee, f"{name}.", [each.channel for each in connections], arguments)
             else:
                 tokens = tuple(self.channels[group[0].channel].token for group in wired)
-                kernel = BoundKernel(
-                    callee, tokens, tuple((each.type, each.row) for each in arguments)
-                )
+                bound = tuple((each.type, each.row) for each in arguments)
+                kernel = BoundKernel(callee, tokens, bound, instance.generics)
                 self.processes.append(
                     Process(name, kernel, connections, replicas.graph.place(vertex))
                 )
@@ -235,6 +235,8 @@ def _members(
         yield numbers[:leading], [each for rest in rests for each in nodes[node][(*indices, *rest)]]
 
 
-def _parameters(db: Database, declaration: Declaration) -> tuple[Parameter, ...]:
-    header = definition(db, declaration)
+def _parameters(
+    db: Database, declaration: Declaration, generics: tuple[Generic, ...] = ()
+) -> tuple[Parameter, ...]:
+    header = definition(db, declaration, generics)
     return header.parameters if isinstance(header, Header) else ()

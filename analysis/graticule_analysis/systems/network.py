@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from graticule_language.chips import Chip
+from graticule_language.elaborate.results import Generic
 from graticule_language.places import Declaration, Place
 from graticule_language.types import Direction, Number, Type
 
@@ -30,6 +31,7 @@ class BoundKernel:
     declaration: Declaration
     tokens: tuple[Type, ...]  # for each port parameter, the type of what its channels carry
     arguments: tuple[tuple[Type, tuple[Number, ...]], ...]  # the others: each one's type and row
+    generics: tuple[Generic, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

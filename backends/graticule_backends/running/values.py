@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NoReturn
 
-from graticule_analysis.ir.arithmetic import INT_MAX, INT_MIN, NumberFormat
+from graticule_analysis.ir.arithmetic import INT_MAX, INT_MIN, NumberFormat, as_kind
 from graticule_analysis.ir.interpreter import Row
 from graticule_backends.running import assumptions
 from graticule_language import types
@@ -27,6 +27,9 @@ def encode(type_: Type, row: Iterable[Number]) -> object:
 
 def _encode(type_: Type, cells: Iterator[Number]) -> object:
     match type_:
+        case types.Tuple((_, inner), is_optional=True):
+            is_present, value = next(cells), _encode(inner, cells)
+            return value if is_present else None
         case types.Tuple(items):
             return [_encode(item, cells) for item in items]
         case types.Array(element, length):
@@ -76,6 +79,10 @@ class Decoder:
                 yield self._int(type_, data, path)
             case Quantity():
                 yield from self._quantity(type_, data, path)
+            case types.Tuple((_, inner), is_optional=True):
+                yield data is not None
+                absent = (as_kind(0, kind, self.number) for kind in types.scalars(inner))
+                yield from absent if data is None else self._cells(inner, data, path)
             case types.Tuple(items):
                 values = self.items(data, path, len(items), _list_of(len(items)))
                 for index, (item, value) in enumerate(zip(items, values, strict=True)):

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from graticule_language import limits
 from graticule_language.algebra.clifford import Algebra, Blade
 from graticule_language.diagnostics import Code
 from graticule_language.display import show_type
-from graticule_language.elaborate import algebras, constants, declarations, facts, units
+from graticule_language.elaborate import algebras, constants, declarations, facts, generics, units
 from graticule_language.elaborate.context import Context
 from graticule_language.hypergraph import Reach
 from graticule_language.modules import keyword
@@ -30,6 +29,7 @@ from graticule_language.types import (
     is_known,
     leaves,
     map_leaves,
+    optional,
     oversize,
 )
 from graticule_language.units.unit import ONE
@@ -111,10 +111,10 @@ def _unchecked(context: Context, node: tree.Type) -> Type:
             return Tuple(tuple(annotation(context, item) for item in node.items))
         case tree.ArrayType():
             element = annotation(context, node.element)
-            length = constants.count(
-                context, node.length, "an array's length", 1, limits.VALUE_SCALARS
-            )
-            return UNKNOWN if length is None else Array(element, length)
+            length = generics.size(context, node.length, "an array's length")
+            return Array(element, length.value, length.spelling) if length else UNKNOWN
+        case tree.OptionalType():
+            return optional(annotation(context, node.base))
         case tree.UnitType():
             return _with_unit(context, node)
         case tree.RangedType():
@@ -136,11 +136,16 @@ def _change_leaves(type_: Type, change: Callable[[Type], Type]) -> Type:
         failed = isinstance(changed, Unknown)
         return changed
 
+    if isinstance(type_, Tuple) and type_.is_optional:
+        return optional(_change_leaves(type_.items[1], change))
     return map_leaves(type_, once)
 
 
 def _named(context: Context, node: tree.NamedType) -> Type:
     parts = node.path.parts
+    generic = context.generics.get(node.span.of(context.text))
+    if isinstance(generic, Type):
+        return generic
     meaning = context.resolve(parts)
     if meaning is None and len(parts) == 1 and parts[0].text in _BUILT_IN:
         return _built_in(context, node, parts[0].text)

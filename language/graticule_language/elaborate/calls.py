@@ -6,10 +6,17 @@ from dataclasses import dataclass
 from graticule_language import limits
 from graticule_language.algebra.clifford import Product
 from graticule_language.diagnostics import Code
-from graticule_language.elaborate import annotations, constants, declarations, expressions
+from graticule_language.elaborate import (
+    annotations,
+    constants,
+    declarations,
+    expressions,
+    generics,
+    statements,
+)
 from graticule_language.elaborate.context import Context
 from graticule_language.elaborate.results import Header
-from graticule_language.hypergraph import Multiplication, Reach, Rule, Vertex
+from graticule_language.hypergraph import Callee, Multiplication, Reach, Rule, Vertex
 from graticule_language.modules import keyword
 from graticule_language.places import Declaration, Span
 from graticule_language.prose import counted, listed, quoted
@@ -62,6 +69,11 @@ _BUILT_INS = {
     "wedge": _product(Product.OUTER, variadic=True),
     "meet": _product(Product.OUTER, variadic=True),
     "join": _product(Product.REGRESSIVE, variadic=True),
+    "some": _BuiltIn(Rule.SOME, 1),
+    "is_some": _BuiltIn(Rule.UNWRAP, 1, 0),
+    "or_else": _BuiltIn(Rule.MERGE, 2),
+    "assert": _BuiltIn(Rule.ASSERT, 1),
+    "assert_near": _BuiltIn(Rule.ASSERT, 3),
     "send": _BuiltIn(Rule.SEND, 2),
     "recv": _BuiltIn(Rule.RECV, 1),
     "derivative": _BuiltIn(Rule.DERIVATIVE, 2, reach=Reach.NOWHERE),
@@ -127,9 +139,14 @@ def _abandoned(context: Context, node: tree.Call) -> Vertex:
 def _declared(context: Context, node: tree.Call, callee: Declaration) -> Vertex:
     kind = keyword(context.db, callee)
     definition = declarations.definition(context.db, callee)
-    detail: Declaration | Struct
+    detail: Callee | Struct
+    arguments = list(node.arguments)
     if kind == "fn" and isinstance(definition, Header):
-        rule, detail, names = Rule.CALL, callee, [each.name for each in definition.parameters]
+        arguments, sizes = generics.given_sizes(context, definition, arguments)
+        if sizes is None:
+            return context.lost(node.span)
+        rule, detail = Rule.CALL, Callee(callee, sizes)
+        names = [each.name for each in definition.parameters]
     elif isinstance(definition, Struct):
         rule, detail, names = Rule.STRUCT, definition, list(definition.names)
     else:
@@ -138,10 +155,10 @@ def _declared(context: Context, node: tree.Call, callee: Declaration) -> Vertex:
             hint = "start it with `node` in a system" if kind in ("kernel", "system") else None
             context.report(Code.TYPE_MISMATCH, message, node.callee.span, hint)
         return _abandoned(context, node)
-    order = in_declared_order(context, callee.name, names, node.arguments, node.span)
+    order = in_declared_order(context, callee.name, names, arguments, node.span)
     if order is None:
         return _abandoned(context, node)
-    values = [expressions.expression(context, each.value) for each in node.arguments]
+    values = [expressions.expression(context, each.value) for each in arguments]
     reach = annotations.reach_of(detail if isinstance(detail, Struct) else None)
     sources = (values[position] for position in order)
     return context.add(rule, node.span, *sources, detail=detail, reach=reach)
@@ -160,6 +177,11 @@ def _built_in(context: Context, node: tree.Call, name: str) -> Vertex:
     first, *rest = (each.value for each in node.arguments)
     detail = built_in.detail
     match built_in.rule:
+        case Rule.MERGE:
+            return statements.or_else(context, node.span, first, rest[0])
+        case Rule.ASSERT if keyword(context.db, context.declaration) != "test":
+            context.report(Code.TYPE_MISMATCH, f"`{name}` belongs in a `test`", node.callee.span)
+            return _abandoned(context, node)
         case Rule.SEND | Rule.RECV:
             sources = [port_or_value(context, first)]
         case Rule.GRADE:
@@ -175,7 +197,7 @@ def _built_in(context: Context, node: tree.Call, name: str) -> Vertex:
     return context.add(built_in.rule, node.span, *sources, detail=detail, reach=built_in.reach)
 
 
-def _differentiated(context: Context, node: tree.Expression) -> Declaration | None:
+def _differentiated(context: Context, node: tree.Expression) -> Callee | None:
     parts = expressions.path_of(context, node)
     meaning = context.resolve(parts) if parts else None
     if isinstance(meaning, Declaration) and keyword(context.db, meaning) == "fn":
@@ -183,7 +205,7 @@ def _differentiated(context: Context, node: tree.Expression) -> Declaration | No
         if not isinstance(header, Header):
             return None
         if len(header.parameters) == 1:
-            return meaning
+            return Callee(meaning)
     elif meaning is not None and not isinstance(meaning, Declaration) and not meaning.path:
         return None
     message = "`derivative` takes the name of a function of one parameter"

@@ -9,7 +9,7 @@ from typing import Any
 from graticule_language import names
 from graticule_language.cycles import cycle_through
 from graticule_language.diagnostics import Code, Diagnostic, Fix, Label, Severity
-from graticule_language.elaborate.results import Mention
+from graticule_language.elaborate.results import Generic, Mention
 from graticule_language.hypergraph import Edge, Reach, Region, Rule, Vertex
 from graticule_language.modules import declaration_text
 from graticule_language.names import Ambiguous, Module, Namespace
@@ -26,8 +26,10 @@ class Local:
 
 
 class Context:
-    def __init__(self, db: Database, declaration: Declaration) -> None:
+    def __init__(self, db: Database, declaration: Declaration, given: tuple[Generic, ...]) -> None:
         self.db = db
+        self.given = given
+        self.generics: dict[str, Generic] = {}
         self.declaration = declaration
         self.text = declaration_text(db, declaration)
         self.edges: dict[Vertex, Edge] = {}

@@ -6,7 +6,7 @@ from graticule_language import names
 from graticule_language.diagnostics import Code, Diagnostic, Label, has_errors
 from graticule_language.elaborate import algebras, annotations, chips, routines, systems, units
 from graticule_language.elaborate.context import Context
-from graticule_language.elaborate.results import Definition, Elaboration, Header
+from graticule_language.elaborate.results import Definition, Elaboration, Generic, Header
 from graticule_language.hypergraph import Hypergraph, Region, Vertex
 from graticule_language.imports import STANDARD_LIBRARY, Failure, imports
 from graticule_language.modules import keyword, parsed
@@ -15,22 +15,38 @@ from graticule_language.query import Database, query
 from graticule_language.syntax import tree
 
 
-@query
-def definition(db: Database, declaration: Declaration) -> Definition:
+def definition(
+    db: Database, declaration: Declaration, generics: tuple[Generic, ...] = ()
+) -> Definition:
     """It reads no body, so editing one leaves the declaration's users alone."""
+    return _definition(db, declaration, generics)
+
+
+def elaborate(
+    db: Database, declaration: Declaration, generics: tuple[Generic, ...] = ()
+) -> Elaboration:
+    return _elaboration(db, declaration, generics)
+
+
+@query
+def _definition(
+    db: Database, declaration: Declaration, generics: tuple[Generic, ...]
+) -> Definition:
     syntax = parsed(db, declaration)
     if syntax.item is None:
         return None
     if has_errors(syntax.diagnostics) and not isinstance(syntax.item, routines.Routine):
         return None
-    return _define(Context(db, declaration), syntax.item)
+    return _define(Context(db, declaration, generics), syntax.item)
 
 
 @query
-def elaborate(db: Database, declaration: Declaration) -> Elaboration:
+def _elaboration(
+    db: Database, declaration: Declaration, generics: tuple[Generic, ...]
+) -> Elaboration:
     syntax = parsed(db, declaration)
     item = syntax.item
-    context = Context(db, declaration)
+    context = Context(db, declaration, generics)
     parameters: tuple[Vertex, ...] = ()
     results: tuple[Vertex, ...] = ()
     declared = item and _define(context, item)
@@ -60,7 +76,7 @@ def elaborate(db: Database, declaration: Declaration) -> Elaboration:
 
 def _define(context: Context, item: tree.Item) -> Definition:
     match item:
-        case tree.Function() | tree.Kernel() | tree.System() | tree.Const():
+        case tree.Function() | tree.Kernel() | tree.System() | tree.Const() | tree.Test():
             return routines.header(context, item)
         case tree.TypeAlias():
             return annotations.alias(context, item)

@@ -1,11 +1,14 @@
 """Expressions, as edges."""
 
+from fractions import Fraction
+
 from graticule_language import limits, names
 from graticule_language.algebra.clifford import Product
 from graticule_language.diagnostics import Code
-from graticule_language.elaborate import algebras, calls, constants, statements, units
+from graticule_language.elaborate import algebras, calls, constants, generics, statements, units
 from graticule_language.elaborate.context import Context, Local
 from graticule_language.hypergraph import (
+    Callee,
     Counter,
     Expectation,
     Literal,
@@ -13,6 +16,7 @@ from graticule_language.hypergraph import (
     Region,
     Rule,
     Selector,
+    Size,
     Vertex,
 )
 from graticule_language.modules import keyword
@@ -86,8 +90,10 @@ def expecting(context: Context, node: tree.Expression, expectation: Expectation 
         case tree.If(otherwise=tree.Block() | tree.If()), _:
             branches = Expectation(expectation.type, expectation.role, expectation.place)
             value = statements.conditional(context, node, branches)
-        case tree.TupleValue(), Tuple(types) if len(types) == len(node.items):
+        case tree.TupleValue(), Tuple(types, is_optional=False) if len(types) == len(node.items):
             value = _collection(context, node, list(map(part, node.items, types)))
+        case tree.Call(), Tuple((_, wanted), is_optional=True) if _is_some(context, node):
+            value = context.add(Rule.SOME, node.span, part(node.arguments[0].value, wanted))
         case tree.ArrayValue(), Array(element, length) if length == len(node.items):
             value = _collection(context, node, [part(item, element) for item in node.items])
         case _:
@@ -124,6 +130,15 @@ def path_of(context: Context, node: tree.Expression) -> tuple[tree.Name, ...] | 
     return None
 
 
+def _is_some(context: Context, call: tree.Call) -> bool:
+    match call:
+        case tree.Call(
+            callee=tree.Name(text="some") as name, arguments=(tree.Argument(name=None),)
+        ):
+            return context.resolve((name,)) is None
+    return False
+
+
 def _is_port(context: Context, local: Local) -> bool:
     edge = context.edges[local.vertex]
     return edge.rule in (Rule.PARAMETER, Rule.CHANNEL) and isinstance(edge.detail.type, Port)
@@ -140,8 +155,12 @@ def _name(context: Context, node: tree.Name) -> Vertex:
             return context.lost(node.span)
         current = context.versions.get(local.vertex, local.vertex)
         return context.add(Rule.READ, node.span, current, detail=node.text)
+    if isinstance(size := context.generics.get(node.text), Size):
+        return context.add(Rule.NUMBER, node.span, detail=Literal(Fraction(size.value), "whole"))
     if meaning := context.resolve((node,)):
         return _item(context, meaning, node.span)
+    if node.text == "none":
+        return context.add(Rule.NONE, node.span)
     if node.text == "pi":
         return context.add(Rule.NUMBER, node.span, detail=Literal(PI, "decimal"))
     offered = names.blade_algebras(context.db, context.declaration.module)
@@ -158,7 +177,7 @@ def _item(context: Context, meaning: Declaration | Module, span: Span) -> Vertex
     if isinstance(meaning, Declaration):
         kind = keyword(context.db, meaning)
         if kind == "const":
-            return context.add(Rule.CONSTANT, span, detail=meaning)
+            return context.add(Rule.CONSTANT, span, detail=Callee(meaning))
         message = f"`{meaning.name}` is declared with `{kind}`, so it is not a value"
         hint = f"call it: `{meaning.name}(…)`" if kind in ("fn", "struct") else None
         context.report(Code.TYPE_MISMATCH, message, span, hint)
@@ -232,7 +251,7 @@ def _collection(
 
 def _repeat(context: Context, node: tree.Repeat) -> Vertex:
     item = expression(context, node.item)
-    length = constants.count(context, node.length, "an array's length", 1, limits.VALUE_SCALARS)
+    length = generics.size(context, node.length, "an array's length")
     if length is None:
         return context.lost(node.span, item)
     return context.add(Rule.REPEAT, node.span, item, detail=length)
@@ -251,4 +270,9 @@ def _comprehension(context: Context, node: tree.Comprehension) -> Vertex:
     if values is None:
         return context.lost(node.span, item)
     body = Region((index,), tuple(order), (item,))
-    return context.add(Rule.MAP, node.span, item, detail=values, regions=(body,))
+    end = node.range.high
+    generic = context.generics.get(end.text) if isinstance(end, tree.Name) else None
+    length = generic if isinstance(generic, Size) and generic.value == len(values) else None
+    return context.add(
+        Rule.MAP, node.span, item, detail=length or Size(len(values)), regions=(body,)
+    )

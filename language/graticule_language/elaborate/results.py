@@ -7,11 +7,13 @@ from graticule_language.algebra.clifford import Algebra
 from graticule_language.algebra.polynomial import Polynomial
 from graticule_language.chips import Chip
 from graticule_language.diagnostics import Diagnostic
-from graticule_language.hypergraph import Hypergraph, Parameter, Vertex
+from graticule_language.hypergraph import Hypergraph, Parameter, Size, Vertex
 from graticule_language.places import Declaration, Place, Span
 from graticule_language.query import Database
 from graticule_language.types import Number, Type
 from graticule_language.units.unit import Atom, Unit
+
+Generic = Type | Size
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +22,7 @@ class Header:
 
     parameters: tuple[Parameter, ...]
     result: Type | None  # None if it is left to be inferred
+    generics: tuple[tuple[str, Generic], ...] = ()  # with their arguments, or stand-ins
 
 
 Definition = Header | Type | Algebra | Atom | Chip | None

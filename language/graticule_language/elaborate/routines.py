@@ -4,7 +4,7 @@ import math
 
 from graticule_language import limits, names
 from graticule_language.diagnostics import Code
-from graticule_language.elaborate import annotations, constants, expressions, statements
+from graticule_language.elaborate import annotations, constants, expressions, generics, statements
 from graticule_language.elaborate.context import Context, Local
 from graticule_language.elaborate.results import Header, Mention
 from graticule_language.hypergraph import Expectation, Parameter, Rule, Vertex
@@ -14,17 +14,20 @@ from graticule_language.places import Declaration
 from graticule_language.syntax import tree
 from graticule_language.types import NOTHING, UNKNOWN, Direction, Port, Type
 
-Routine = tree.Function | tree.Kernel | tree.System | tree.Const
+Routine = tree.Function | tree.Kernel | tree.System | tree.Const | tree.Test
 
 
 def header(context: Context, item: Routine) -> Header:
     if isinstance(item, tree.Const):
         return Header((), _stated(context, item.type))
+    if isinstance(item, tree.Test):
+        return Header((), NOTHING)
+    bound = () if isinstance(item, tree.System) else generics.bind(context, item.generics or ())
     is_function = isinstance(item, tree.Function)
     parameters = tuple(_parameter(context, each, is_function) for each in item.parameters)
     if not isinstance(item, tree.Function):
-        return Header(parameters, NOTHING)
-    return Header(parameters, _stated(context, item.result))
+        return Header(parameters, NOTHING, bound)
+    return Header(parameters, _stated(context, item.result), bound)
 
 
 def bind_parameters(context: Context, declared: Header) -> tuple[Vertex, ...]:
@@ -40,9 +43,9 @@ def bind_parameters(context: Context, declared: Header) -> tuple[Vertex, ...]:
 
 
 def body(
-    context: Context, item: tree.Function | tree.Kernel | tree.Const, declared: Header
+    context: Context, item: tree.Function | tree.Kernel | tree.Const | tree.Test, declared: Header
 ) -> Vertex:
-    if isinstance(item, tree.Kernel):
+    if isinstance(item, tree.Kernel | tree.Test):
         return statements.block(context, item.body, statements.NO_VALUE)
     written = item.type if isinstance(item, tree.Const) else item.result
     expectation = None

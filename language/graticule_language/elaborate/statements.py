@@ -1,6 +1,7 @@
 """Blocks, variables and control flow, put into SSA form."""
 
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 
 from graticule_language.diagnostics import Code, Fix, Label
 from graticule_language.elaborate import annotations, expressions
@@ -9,6 +10,7 @@ from graticule_language.hypergraph import (
     Assignment,
     Binding,
     Expectation,
+    Literal,
     Region,
     Rule,
     Selector,
@@ -44,9 +46,18 @@ def expect(context: Context, value: Vertex, expectation: Expectation) -> Vertex:
 
 
 def conditional(context: Context, node: tree.If, expectation: Expectation | None) -> Vertex:
-    condition = expressions.expecting(context, node.condition, Expectation(BOOL, "a condition"))
+    if node.pattern is None:
+        condition = expressions.expecting(context, node.condition, Expectation(BOOL, "a condition"))
+    else:
+        tested = expressions.expression(context, node.condition)
+        condition = _unwrap(context, tested, 0)
     if node.otherwise is None:
         expectation = Expectation(NOTHING, "an `if` without `else`")
+
+    def then() -> Vertex:
+        if node.pattern is not None:
+            _bind(context, node.pattern, _unwrap(context, tested, 1), Rule.LET, False)
+        return block(context, node.then, expectation)
 
     def otherwise() -> Vertex:
         match node.otherwise:
@@ -56,9 +67,25 @@ def conditional(context: Context, node: tree.If, expectation: Expectation | None
                 return expressions.expecting(context, node.otherwise, expectation)
         return context.add(Rule.TUPLE, Span(node.span.end, node.span.end))
 
+    return _branch(context, node.span, condition, then, otherwise)
+
+
+def or_else(
+    context: Context, span: Span, first: tree.Expression, fallback: tree.Expression
+) -> Vertex:
+    """The fallback is evaluated only if it is needed."""
+    tested = expressions.expression(context, first)
     return _branch(
-        context, node.span, condition, lambda: block(context, node.then, expectation), otherwise
+        context,
+        span,
+        _unwrap(context, tested, 0),
+        lambda: _unwrap(context, tested, 1),
+        lambda: expressions.expression(context, fallback),
     )
+
+
+def _unwrap(context: Context, optional: Vertex, part: int) -> Vertex:
+    return context.add(Rule.UNWRAP, context.edges[optional].span, optional, detail=part)
 
 
 def short_circuit(context: Context, node: tree.Binary) -> Vertex:
@@ -114,34 +141,38 @@ def _statement(context: Context, node: tree.Statement) -> None:
                 declared = annotations.annotation(context, node.type)
                 role = f"`{node.pattern.span.of(context.text)}`"
                 expectation = Expectation(declared, role, context.place(node.type.span), True)
-            _bind(
-                context, node, node.pattern, expressions.expecting(context, node.value, expectation)
-            )
+            value = expressions.expecting(context, node.value, expectation)
+            rule = Rule.VARIABLE if node.mutable else Rule.LET
+            _bind(context, node.pattern, value, rule, expectation is not None)
         case tree.Assignment():
             _assign(context, node)
         case tree.For():
             bound = Expectation(INT, "a loop's bound")
             start = expressions.expecting(context, node.range.low, bound)
             stop = expressions.expecting(context, node.range.high, bound)
-            _loop(context, node, start, stop)
+            _loop(context, node, (start, stop), lambda: block(context, node.body, NO_VALUE))
+        case tree.While():
+            _while(context, node)
         case tree.Loop():
             first = len(context.edges)
-            _loop(context, node)
+            _loop(context, node, (), lambda: block(context, node.body, NO_VALUE))
             _require_communication(context, node, first)
         case tree.Effect():
             expressions.expecting(context, node.value, NO_VALUE)
 
 
-def _bind(context: Context, node: tree.Binding, pattern: tree.Pattern, value: Vertex) -> None:
+def _bind(
+    context: Context, pattern: tree.Pattern, value: Vertex, rule: Rule, annotated: bool
+) -> None:
     if isinstance(pattern, tree.TuplePattern):
         for position, item in enumerate(pattern.items):
             detail = (position, len(pattern.items))
-            _bind(context, node, item, context.add(Rule.ITEM, pattern.span, value, detail=detail))
+            part = context.add(Rule.ITEM, pattern.span, value, detail=detail)
+            _bind(context, item, part, rule, annotated)
         return
-    rule = Rule.VARIABLE if node.mutable else Rule.LET
-    vertex = context.add(rule, pattern.span, value, detail=Binding(pattern.text, bool(node.type)))
+    vertex = context.add(rule, pattern.span, value, detail=Binding(pattern.text, annotated))
     context.locals[pattern.text] = Local(vertex, pattern.span)
-    if node.mutable:
+    if rule is Rule.VARIABLE:
         context.versions[vertex] = vertex
 
 
@@ -161,9 +192,12 @@ def _assign(context: Context, node: tree.Assignment) -> None:
         Selector(step.name.text, step.name.span) if isinstance(step, tree.Field) else None
         for step in steps
     )
-    detail = Assignment(path, variable, node.target.span)
-    old = context.versions[variable]
-    update = context.add(Rule.UPDATE, root.span, old, value, *indices, detail=detail)
+    _update(context, root.span, Assignment(path, variable, node.target.span), value, *indices)
+
+
+def _update(context: Context, span: Span, assignment: Assignment, *sources: Vertex) -> None:
+    variable = assignment.variable
+    update = context.add(Rule.UPDATE, span, context.versions[variable], *sources, detail=assignment)
     context.versions[variable] = update
     context.feed_back(variable, update)
 
@@ -202,21 +236,45 @@ def _assigned_variable(context: Context, root: tree.Expression) -> Vertex | None
     return None
 
 
-def _loop(context: Context, node: tree.For | tree.Loop, *bounds: Vertex) -> None:
-    named = (context.locals.get(name) for name in dict.fromkeys(_assigned_names(node.body)))
-    before = {
-        local.vertex: context.versions[local.vertex]
-        for local in named
-        if local and local.vertex in context.versions
-    }
+def _while(context: Context, node: tree.While) -> None:
+    """A `for` over the limit, whose rounds do nothing once the condition has been false."""
+    gap = Span(node.span.start, node.span.start)
+    limit = expressions.expecting(context, node.limit, Expectation(INT, "the limit of a `while`"))
+    zero = context.add(Rule.NUMBER, gap, detail=Literal(Fraction(0), "whole"))
+    start = expect(context, zero, Expectation(INT, "a loop's bound"))
+    true = context.add(Rule.BOOLEAN, gap, detail=True)
+    going = context.add(Rule.VARIABLE, gap, true, detail=Binding("", annotated=True))
+    context.versions[going] = going
+
+    def while_going(work: Callable[[], Vertex]) -> Vertex:
+        flag = context.add(Rule.READ, gap, context.versions[going], detail="")
+        return _branch(context, gap, flag, work, lambda: context.add(Rule.TUPLE, gap))
+
+    def test_and_run() -> Vertex:
+        holds = expressions.expecting(context, node.condition, Expectation(BOOL, "a condition"))
+        _update(context, gap, Assignment((), going, gap), holds)
+        return while_going(lambda: block(context, node.body, NO_VALUE))
+
+    _loop(context, node, (start, limit), lambda: while_going(test_and_run), going)
+    del context.versions[going]
+
+
+def _loop(
+    context: Context,
+    node: tree.For | tree.While | tree.Loop,
+    bounds: tuple[Vertex, ...],
+    one_round: Callable[[], Vertex],
+    *hidden: Vertex,
+) -> None:
+    named = (context.locals.get(name) for name in dict.fromkeys(_assigned_names(node)))
+    assigned = (*hidden, *(local.vertex for local in named if local))
+    before = {each: context.versions[each] for each in assigned if each in context.versions}
     head = Span(node.span.start, node.body.span.start)
     with context.region() as order:
-        counters = (
-            [expressions.counter(context, node.index, None)] if isinstance(node, tree.For) else []
-        )
+        counters = [expressions.counter(context, _index(node), None)] if bounds else []
         carried = {each: context.add(Rule.CARRY, head, first) for each, first in before.items()}
         context.versions.update(carried)
-        block(context, node.body, NO_VALUE)
+        one_round()
     after = {variable: context.versions[variable] for variable in before}
     for variable, carry in carried.items():
         context.feed_back(carry, after[variable])
@@ -225,9 +283,15 @@ def _loop(context: Context, node: tree.For | tree.Loop, *bounds: Vertex) -> None
         context.add(Rule.LOOP, node.span, regions=(body,))
         context.versions.update(before)  # for what follows, which never runs
         return
-    loop = context.add(Rule.FOR, node.span, *bounds, detail=node.range.inclusive, regions=(body,))
+    inclusive = isinstance(node, tree.For) and node.range.inclusive
+    loop = context.add(Rule.FOR, node.span, *bounds, detail=inclusive, regions=(body,))
     for variable, first in before.items():
         context.versions[variable] = context.add(Rule.EXIT, head, loop, first, after[variable])
+
+
+def _index(node: tree.For | tree.While | tree.Loop) -> tree.Name:
+    nowhere = Span(node.span.start, node.span.start)
+    return node.index if isinstance(node, tree.For) else tree.Name(nowhere, "")
 
 
 def _assigned_names(node: object) -> Iterator[str]:

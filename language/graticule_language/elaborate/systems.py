@@ -11,11 +11,13 @@ from graticule_language.elaborate import (
     constants,
     declarations,
     expressions,
+    generics,
     routines,
 )
 from graticule_language.elaborate.context import Context, Local
 from graticule_language.elaborate.results import Header
 from graticule_language.hypergraph import (
+    Callee,
     ChannelFamily,
     Colocation,
     Expectation,
@@ -77,14 +79,17 @@ def _channel(context: Context, clause: tree.Chan) -> None:
 def _node(context: Context, clause: tree.Instance) -> Vertex:
     callee = _callee(context, clause.callee)
     header = callee and declarations.definition(context.db, callee)
+    given, sizes = list(clause.arguments), None
+    if isinstance(header, Header):
+        given, sizes = generics.given_sizes(context, header, given)
     with context.region() as order:
         counters = _counters(context, clause.replications)
-        values = [calls.port_or_value(context, each.value) for each in clause.arguments]
-    if callee is None or not isinstance(header, Header) or counters is None:
+        values = [calls.port_or_value(context, each.value) for each in given]
+    if callee is None or not isinstance(header, Header) or counters is None or sizes is None:
         return context.lost(clause.name.span, *values)
     names = [parameter.name for parameter in header.parameters]
     span = Span(clause.callee.span.start, clause.span.end - 1)
-    positions = calls.in_declared_order(context, callee.name, names, clause.arguments, span)
+    positions = calls.in_declared_order(context, callee.name, names, given, span)
     if positions is None:
         return context.lost(clause.name.span, *values)
     arguments = tuple(values[position] for position in positions)
@@ -92,7 +97,7 @@ def _node(context: Context, clause: tree.Instance) -> Vertex:
         Rule.NODE,
         clause.name.span,
         *arguments,
-        detail=NodeFamily(clause.name.text, callee),
+        detail=NodeFamily(clause.name.text, Callee(callee, sizes)),
         regions=(Region(counters, tuple(order), arguments),),
     )
 

@@ -38,6 +38,9 @@ _DIRECT: dict[str, type[tree.Node]] = {
     "field": tree.Field,
     "for_loop": tree.For,
     "kernel": tree.Kernel,
+    "optional_type": tree.OptionalType,
+    "test": tree.Test,
+    "while_loop": tree.While,
     "parameter": tree.Parameter,
     "replication": tree.Replication,
     "setting": tree.Setting,
@@ -136,12 +139,13 @@ class Builder(LiteralBuilder):
         self,
         span: Span,
         name: Token,
+        generics: _Parameters | None,
         parameters: tuple[_Parameters, Span],
         result: tree.Type | None,
         targets: tree.Targets | None,
         body: tree.Block,
     ) -> tree.Function:
-        return tree.Function(span, _name(name), *parameters, result, targets, body)
+        return tree.Function(span, _name(name), generics, *parameters, result, targets, body)
 
     def parameters(self, span: Span, *parameters: tree.Parameter) -> tuple[_Parameters, Span]:
         return parameters, span
@@ -259,13 +263,14 @@ class Builder(LiteralBuilder):
     def conditional(
         self,
         span: Span,
+        pattern: tree.Pattern | None,
         condition: tree.Expression,
         then: tree.Block,
         otherwise: tree.Block | tree.If | tree.Missing | None,
     ) -> tree.If:
         if isinstance(otherwise, tree.Missing):
             otherwise = tree.Block(otherwise.span, (), otherwise)
-        return tree.If(span, condition, then, otherwise)
+        return tree.If(span, condition, then, otherwise, pattern)
 
     def binary(
         self, span: Span, left: tree.Expression, operator: Token, right: tree.Expression

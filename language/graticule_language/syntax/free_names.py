@@ -21,11 +21,15 @@ class _Walk:
         self.items: dict[str, None] = {}
         self.units: dict[str, None] = {}
         self._locals: Counter[str] = Counter()
+        self._generics: set[str] = set()
 
     def declaration(self, item: tree.Item) -> None:
         if not isinstance(item, tree.Function | tree.Kernel | tree.System):
             self._children(item)
             return
+        generics = None if isinstance(item, tree.System) else item.generics
+        self._generics = {parameter.name.text for parameter in generics or ()}
+        self._locals.update(self._generics)
         # A signature does not see its own parameters.
         self._visit(item.parameters)
         if isinstance(item, tree.Function):
@@ -50,8 +54,13 @@ class _Walk:
                 self.units[node.name.text] = None
             case tree.Path():
                 self.items[node.parts[0].text] = None
-            case tree.NamedType():
+            case tree.NamedType() if node.path.parts[0].text not in self._generics:
                 self._visit(node.path)
+            case tree.NamedType():
+                pass
+            case tree.If(pattern=tree.Name() | tree.TuplePattern() as pattern):
+                self._visit((node.condition, node.otherwise))
+                self._within(list(_bound_by(pattern)), node.then)
             case tree.Block():
                 self._block(node)
             case tree.For() | tree.Comprehension():

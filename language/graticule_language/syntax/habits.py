@@ -215,13 +215,14 @@ def _return(attempt: Attempt, report: Report) -> Repair | None:
 
 def _while(attempt: Attempt, report: Report) -> Repair | None:
     found = attempt.found
-    if found.kind != "while" or not attempt.takes("let"):
+    if found.kind != "{" or not attempt.takes("at") or not attempt.takes("and"):
         return None
-    if attempt.block_end(attempt.at) is None:
-        return None
-    message = "`while` is reserved, but there is no `while` statement yet"
-    report.error(found.span, message, "use a bounded loop, as in `for i in 0..n { … }`")
-    return attempt.replacing(attempt.at, "if")
+    gap = Span(attempt.previous.end, attempt.previous.end)
+    message = "a `while` needs a bound on its rounds: `while … at most N { … }`"
+    hint = "every function ends, and its cost is known"
+    report.error(found.span, message, hint, report.fix("Add `at most 100`", (gap, " at most 100")))
+    bound = (Token(kind, "", gap.start, gap.end) for kind in ("at", "most", MISSING))
+    return Repair(attempt.at, attempt.at, tuple(bound))
 
 
 def _two_words(attempt: Attempt, report: Report) -> Repair | None:

@@ -16,7 +16,7 @@ _OPERAND_STARTS = {NAME, MISSING, "NUMBER", "HEX", "STRING", "true", "false", "i
 _CONTINUATIONS = {"**", ">>", "==", "!=", "<=", ">=", "and", "or", *"^&|*/%+-<>([."}
 # A kind that only one construct allows, that construct, and the kinds that its name covers.
 _CONSTRUCTS = (
-    ("let", "a statement", {*_OPERAND_STARTS, "let", "var", "for", "loop", "else", ";"}),
+    ("let", "a statement", {*_OPERAND_STARTS, "let", "var", "for", "while", "loop", "else", ";"}),
     ("true", "an expression", _OPERAND_STARTS),
     (MISSING, "a type", _OPERAND_STARTS),
     ("UNIT_VARIABLE", "a unit", {"UNIT_VARIABLE", NAME, "NUMBER", "in", "("}),

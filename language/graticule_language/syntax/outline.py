@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 KEYWORDS = (
     *("fn", "const", "type", "struct", "unit", "algebra", "blades"),
-    *("kernel", "system", "chip", "policy", "mesh", "use"),
+    *("kernel", "system", "chip", "policy", "mesh", "test", "use"),
 )
 
 _LINE_ENDS = "\r\n"

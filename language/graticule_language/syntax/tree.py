@@ -103,7 +103,14 @@ class RefinedType(Node):
     fact: Expression
 
 
-Type = NamedType | TupleType | ArrayType | UnitType | RangedType | RefinedType | Missing
+@node
+class OptionalType(Node):
+    base: Type
+
+
+Type = (
+    NamedType | TupleType | ArrayType | UnitType | RangedType | RefinedType | OptionalType | Missing
+)
 
 
 # Expressions
@@ -205,6 +212,7 @@ class If(Node):
     condition: Expression
     then: Block
     otherwise: Block | If | None
+    pattern: Pattern | None = None  # of `if let`, whose condition is the optional value
 
 
 Expression = (
@@ -260,6 +268,13 @@ class For(Node):
 
 
 @node
+class While(Node):
+    condition: Expression
+    limit: Expression
+    body: Block
+
+
+@node
 class Loop(Node):
     body: Block
 
@@ -271,7 +286,7 @@ class Effect(Node):
     value: Expression
 
 
-Statement = Binding | Assignment | For | Loop | Effect
+Statement = Binding | Assignment | For | While | Loop | Effect
 
 
 # Parts of declarations
@@ -397,6 +412,7 @@ class Const(Node):
 @node
 class Function(Node):
     name: Name
+    generics: tuple[Parameter, ...] | None
     parameters: tuple[Parameter, ...]
     parameters_span: Span  # with the parentheses
     result: Type | None
@@ -432,6 +448,7 @@ class TypeAlias(Node):
 @node
 class Kernel(Node):
     name: Name
+    generics: tuple[Parameter, ...] | None
     parameters: tuple[Parameter, ...]
     body: Block
 
@@ -442,6 +459,12 @@ class System(Node):
     parameters: tuple[Parameter, ...]
     targets: Targets | None
     clauses: tuple[Clause, ...]
+
+
+@node
+class Test(Node):
+    name: Name
+    body: Block
 
 
 @node
@@ -465,5 +488,6 @@ Item = (
     | TypeAlias
     | Kernel
     | System
+    | Test
     | Described
 )

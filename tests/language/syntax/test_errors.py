@@ -35,7 +35,7 @@ MISTAKES = [
     ("a + b << 2", "<<", "no `<<`", []),
     ("return -a;", "return", "last expression", ["-a"]),
     ("if a { return 1; } 2", "return", "last expression", []),
-    ("while a < 1 { x = 1; } x", "while", "no `while` statement", []),
+    ("while a < 1 { x = 1; } x", "{", "needs a bound", ["while a < 1 at most 100 { x = 1; } x"]),
     ("for (i = 0; i < 4; i++) { x = 1; } x", "(", "expected a name", []),
     ("let mut x = 1;", "let mut", "`var`", ["var x = 1;"]),
     ("if a {} elif b {}", "elif", "else if", ["if a {} else if b {}"]),

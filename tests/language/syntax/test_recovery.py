@@ -27,7 +27,7 @@ SURVIVORS = {
     "const N: int = 2 * * 3;": "Const(N, int, Missing())",
     "const N = 4": "Const(N, 4)",
     "use std.pga3": "Use(std.pga3)",
-    "system s() { chan ? ? ?; chan c: int; }": "System(s, <Chan(c, int)>)",
+    "system s() { chan @ @ @; chan c: int; }": "System(s, <Chan(c, int)>)",
     "fn f(x: real y: real) { x }": "None",
     "fn f(x: real) -> { x }": "None",
     "fn f(x: real) -> real": "None",

@@ -1,6 +1,6 @@
 """The symbolic values of one declaration, and the questions that can be asked about them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from graticule_analysis.checks.grades import budgets
@@ -69,10 +69,10 @@ class Terms(Values):
         match type:
             case Tuple(items):
                 parts = ((self.item(term, at, item), item) for at, item in enumerate(items))
-                return Tuple(tuple(self.with_facts(*part) for part in parts))
-            case Array(element, length):
+                return replace(type, items=tuple(self.with_facts(*part) for part in parts))
+            case Array(element):
                 part = self.item(term, self.any_position, element)
-                return Array(self.with_facts(part, element), length)
+                return replace(type, element=self.with_facts(part, element))
             case Quantity(unit, form):
                 if found := self._facts(self.scale(term, 1 / unit.factor), form):
                     return replace(type, form=replace(form, facts=(*form.facts, *found)))
@@ -105,8 +105,8 @@ class Terms(Values):
             if parts[blade]
         )
 
-    def proofs(self, terms: Iterable[Term] = ()) -> tuple[Proof, ...]:
-        """Every obligation discharged so far, which covers whatever `terms` rest on."""
+    def proofs(self) -> tuple[Proof, ...]:
+        """Every obligation discharged so far."""
         return tuple(self._ledger.proofs)
 
     def _quantities(

@@ -31,6 +31,8 @@ def convert(arrays: Arrays, source: Type, target: Type, value: Lowered) -> Lower
     code = arrays.code
     code.spend(1)
     match source, target:
+        case Tuple(()), _ if target != source:  # the absent value of a `none`
+            return arrays.storage.constant(target, [0] * scalar_count(target))
         case Int(), Quantity():
             real = code.emit(Op.TO_REAL, as_scalar(value))
             return fitted(code, target.form, {SCALAR: _scaled(code, real, 1 / target.unit.factor)})
@@ -70,6 +72,8 @@ def _keeps_row(source: Type, target: Type) -> bool:
             return source.form.stored == target.form.stored and factor == 1 and not offset
         case Array(), Array():
             return _keeps_row(source.element, target.element)
+        case Tuple(()), _:
+            return target == source
         case Tuple() | Struct(), _:
             return all(map(_keeps_row, source.items, item_types(target)))
     return type(source) is type(target)

@@ -1,0 +1,45 @@
+"""Rules for what a test asserts."""
+
+from dataclasses import replace
+
+from graticule_analysis.checks.dimensions.equations import Agreement
+from graticule_analysis.saturation import conformance, operands
+from graticule_analysis.saturation.firing import Firing, Value
+from graticule_language.hypergraph import Expectation
+from graticule_language.types import BOOL, Array, Bare, Form, Quantity, Tuple, Type, map_leaves
+from graticule_language.units.built_in import step_of
+
+
+def assertion(firing: Firing) -> Value:
+    """It has no value. What the test reports to its runner is kept as `firing.reported`."""
+    if len(firing.sources) == 1:
+        conformance.expect(firing, firing.sources[0], Expectation(BOOL, "what is asserted"))
+        firing.reported = BOOL
+    else:
+        firing.reported = _closeness(firing)
+    return Value(Tuple(()), firing.terms.pack([]))
+
+
+def _closeness(firing: Firing) -> Type:
+    """The two values in one type, and the tolerance in their unit."""
+    found, wanted, tolerance = firing.sources
+    reason = Agreement(firing.side(found), firing.side(wanted), "compare")
+    joined = conformance.join(firing, firing.type(found), firing.type(wanted), reason)
+
+    def plain(leaf: Type) -> Type:
+        if isinstance(leaf, Bare):
+            leaf = conformance.as_quantity(firing, leaf)
+        if not isinstance(leaf, Quantity):
+            return leaf
+        return replace(leaf, form=Form.of(leaf.form.algebra, leaf.form.blades or (0,)))
+
+    compared = inner = map_leaves(joined, plain)
+    while isinstance(inner, Array):
+        inner = inner.element
+    if not isinstance(inner, Quantity):
+        hint = "compare fields one by one, and ints with `assert(a == b)`"
+        raise firing.wrong_type(found, "a real, a multivector or an array of them", hint)
+    step = Quantity(step_of(inner.unit) if inner.unit.offset else inner.unit)
+    operands.quantity(firing, tolerance)
+    conformance.expect(firing, tolerance, Expectation(step, "the tolerance"))
+    return Tuple((compared, compared, step))

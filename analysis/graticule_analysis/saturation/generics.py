@@ -1,0 +1,123 @@
+"""Works out a callee's generic arguments from the types of the arguments that it is given."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+
+from graticule_analysis.saturation.firing import Firing
+from graticule_language.diagnostics import Code
+from graticule_language.elaborate.results import Generic, Header
+from graticule_language.hypergraph import Callee, Size
+from graticule_language.types import (
+    INT,
+    REAL,
+    Array,
+    Bare,
+    Form,
+    Int,
+    Port,
+    Quantity,
+    Tuple,
+    Type,
+    map_leaves,
+)
+from graticule_language.units.unit import ONE, AtomKind, Unit
+
+
+def infer(
+    firing: Firing, callee: Callee, header: Header, bare_as: Type = INT
+) -> tuple[Generic, ...]:
+    """`bare_as` is what a type becomes if all that it is matched with is whole bare numbers."""
+    found: dict[str, list[Generic]] = defaultdict(list)
+    for name, size in callee.sizes:
+        found[name].append(size)
+    for source, parameter in zip(firing.sources, header.parameters, strict=True):
+        for name, generic in _matches(header, parameter.type, firing.type(source)):
+            found[name].append(generic)
+    arguments: list[Generic] = []
+    for name, stand_in in header.generics:
+        if not found[name]:
+            hint = f"give it by name, as in `{name} = 4`" if isinstance(stand_in, Size) else None
+            message = f"the arguments do not say what `{name}` of `{callee.declaration.name}` is"
+            raise firing.error(Code.TYPE_MISMATCH, message, hint=hint)
+        types = [each for each in found[name] if not isinstance(each, Size)]
+        arguments.append(_argument(name, types, bare_as) if types else found[name][0])
+    return tuple(arguments)
+
+
+def _matches(header: Header, pattern: Type | None, given: Type) -> Iterator[tuple[str, Generic]]:
+    sizes = {each.value: name for name, each in header.generics if isinstance(each, Size)}
+    match pattern, given:
+        case Quantity(generic=str(name)), _ if not isinstance(given, Port):
+            # `T[m]` states the unit itself, and leaves only the rest to `T`.
+            yield name, map_leaves(given, _without_unit) if pattern.unit != ONE else given
+        case Array(), Array():
+            if pattern.spelling and pattern.spelling == sizes.get(pattern.length):
+                yield pattern.spelling, Size(given.length, given.spelling)
+            yield from _matches(header, pattern.element, given.element)
+        case Tuple(), Tuple():
+            for item, given_item in zip(pattern.items, given.items, strict=False):
+                yield from _matches(header, item, given_item)
+        case Port(), Port():
+            counts = zip(pattern.shape, given.shape, strict=False)
+            yield from ((sizes[ours], Size(theirs)) for ours, theirs in counts if ours in sizes)
+            yield from _matches(header, pattern.token, given.token)
+
+
+def _without_unit(leaf: Type) -> Type:
+    return replace(leaf, unit=ONE) if isinstance(leaf, Quantity) else leaf
+
+
+def _argument(name: str, candidates: Sequence[Type], bare_as: Type) -> Type:
+    """The first candidate, widened to cover the others. The call checks that they all fit it."""
+    covering = candidates[0]
+    for other in candidates[1:]:
+        covering = _widened(covering, other)
+    numbers = count()
+
+    def close(leaf: Type) -> Type:
+        match leaf:
+            case Bare():
+                return bare_as if leaf.whole else REAL
+            case Int():
+                return replace(leaf, bounds=None)
+            case Quantity():
+                unit = leaf.unit.plain
+                if any(atom.kind is not AtomKind.NAMED for atom, _ in unit.powers):
+                    unit = Unit.variable(f"'{name}{next(numbers) or ''}")
+                return replace(leaf, unit=unit, bounds=None, form=_never_empty(leaf.form))
+        return leaf
+
+    return map_leaves(covering, close)
+
+
+def _never_empty(form: Form) -> Form:
+    """`0[m]` has no blades, but stands for a real."""
+    return form if form.blades else REAL.form
+
+
+def _widened(left: Type, right: Type) -> Type:
+    match left, right:
+        case Bare(), Bare():
+            return replace(left, whole=left.whole and right.whole, zero=left.zero and right.zero)
+        case Bare(), Quantity() if not left.zero:
+            return replace(right, form=_union(right.form, REAL.form))
+        case Quantity(), Bare():
+            return _widened(right, left)
+        case Bare(), _:
+            return right
+        case Quantity(), Quantity():
+            return replace(left, form=_union(left.form, right.form))
+        case Array(), Array():
+            return replace(left, element=_widened(left.element, right.element))
+        case Tuple(), Tuple() if len(left.items) == len(right.items):
+            return replace(left, items=tuple(map(_widened, left.items, right.items)))
+    return left
+
+
+def _union(left: Form, right: Form) -> Form:
+    algebra = right.algebra if left.is_real else left.algebra
+    if left == right or (not right.is_real and right.algebra != algebra):
+        return left
+    return Form.of(algebra, {*left.blades, *right.blades})

@@ -1,0 +1,43 @@
+"""The code for an expression does not depend on how it is spelt, or on whose types it uses."""
+
+import pytest
+
+from graticule_analysis.ir.cost import cost
+from tests.support import Source
+
+OWN_ALGEBRA = """
+algebra Mine = clifford(3, 0, 1);
+type M = Mine<0, 2, 4> where self * ~self == 1;
+type P = Mine<3> where self.e123 == 1;
+struct Pose { motor: M }
+"""
+
+
+# The counts are the best known for these operations.
+@pytest.mark.parametrize(
+    ("body", "counts"),
+    [
+        ("-> P { m >> p }", (21, 18)),
+        ("-> P { m * p * ~m }", (21, 18)),
+        ("-> P { m * (p * ~m) }", (21, 18)),
+        ("-> P { ~m * p * m }", (21, 18)),
+        ("-> P { let half = m * p; let back = ~m; half * back }", (21, 18)),
+        ("-> P { pose.motor * p * ~pose.motor }", (21, 18)),
+        ("-> P { (m * pose.motor) * p * ~(m * pose.motor) }", (48 + 21, 40 + 18)),
+        ("{ p & q & r }", (9, 11)),
+        ("{ p & (q & r) }", (9, 11)),
+    ],
+)
+def test_written_out_forms_cost_no_more(body, counts):
+    source = Source(f"{OWN_ALGEBRA} fn f(m: M, pose: Pose, p: P, q: P, r: P) {body}")
+    assert source.codes() == []
+    count = cost(source.code("f"))
+    assert (count.mul, count.add) == counts
+
+
+def test_a_product_with_another_reverse_is_no_sandwich():
+    source = Source(
+        "algebra G = clifford(2, 0, 0); fn f(a: G<0, 2>, b: G<0, 2>, v: G<1>) { a * v * ~b }"
+    )
+    # (1)(e1)(-e12) is -e2.
+    assert source.call("f", [1.0, 0.0], [0.0, 1.0], [1.0, 0.0]) == (0.0, -1.0)
