@@ -9,6 +9,7 @@ import pytest
 import graticule
 from graticule_analysis.ir.arithmetic import FLOAT32, FLOAT64
 from graticule_analysis.ir.interpreter import Budget, Program
+from graticule_backends.cpu import batch as batch_loop
 from graticule_backends.cpu import machine
 from graticule_backends.cpu.machine import Processor
 from graticule_backends.cpu.program import NativeProgram
@@ -141,6 +142,7 @@ def test_random_programs_over_aggregates(tmp_path, seed):
 @pytest.mark.parametrize("vector_bytes", [16, 32, 64])
 def test_c_order_for_every_width_of_value_and_vector(tmp_path, monkeypatch, vector_bytes):
     monkeypatch.setattr(Processor, "vector_bytes", vector_bytes)
+    monkeypatch.setattr(batch_loop, "_TRANSPOSING_VECTOR_BYTES", vector_bytes)
     lengths = [1, 2, 3, 5, 6, 8, 12]
     parameters = ", ".join(f"x{n}: [real; {n}]" for n in lengths)
     results = ", ".join(f"[x{n}[{n - 1} - i] + 1 for i in 0..{n}]" for n in lengths)

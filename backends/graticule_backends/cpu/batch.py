@@ -4,8 +4,9 @@ An element's arguments are all read before its result is written, so the two may
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
+from graticule_analysis.ir.cost import cost
 from graticule_analysis.ir.model import Function, Op, Operation, Value
 from graticule_backends.cpu.cells import Cells
 from graticule_backends.cpu.lanes import Lanes, LaneTranslator
@@ -21,6 +22,9 @@ _STACK_BYTES = 16_384
 # Past these, a body gains too little from vectors for the stack and the compile time they take.
 _LANE_CELLS = 1_024
 _LANE_OPERATIONS = 8_000
+# Wider vectors transpose more slowly, which takes this much arithmetic to make up for.
+_TRANSPOSING_VECTOR_BYTES = 32
+_OPERATIONS_A_TRANSPOSED_SCALAR = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +54,8 @@ def write_batch(
         for access in accesses:
             Transfer(routine, cells, access, single.buffers[buffer], integer(0)).read()
 
+    if _mostly_transposes(function, batch):
+        vector_bytes = min(vector_bytes, _TRANSPOSING_VECTOR_BYTES)
     lanes = Lanes(vector_bytes // cells.size(Scalar.REAL), varying_values(function, varying))
     if len(varying) > 1 and _suits_lanes(function, lanes):
         # After a failed check, the loop below finds the element and the check.
@@ -78,6 +84,12 @@ def _write_elements(
     translator.translate()
     for access in outputs:
         Transfer(routine, cells, access, translator.buffers[result], index).write()
+
+
+def _mostly_transposes(function: Function, batch: Batch) -> bool:
+    accesses = (access for group in batch.accesses for access in group)
+    scalars = sum(access.stream.size for access in accesses if access.needs_transposing)
+    return sum(astuple(cost(function))) < _OPERATIONS_A_TRANSPOSED_SCALAR * scalars
 
 
 def _suits_lanes(function: Function, lanes: Lanes) -> bool:

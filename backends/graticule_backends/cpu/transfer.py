@@ -5,10 +5,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import product
 
-from graticule_backends.cpu import transpose
 from graticule_backends.cpu.cells import Cells
 from graticule_backends.cpu.streams import Layout, Stream, packed_strides
 from graticule_backends.cpu.translator import Memory
+from graticule_backends.cpu.transpose import SEGMENT_BYTES, Transposer
 from graticule_backends.cpu.writer import I32, I64, Kind, Operand, Routine, integer
 
 # A longer value is copied by a loop; a shorter one cell by cell, so that it stays in registers.
@@ -29,6 +29,10 @@ class Access:
     is_long: bool = False  # too long to be in the cache
     bypass: Operand | None = None  # whether stores go straight to memory; see `bypass_alignment`
 
+    @property
+    def needs_transposing(self) -> bool:
+        return self.layout is Layout.PACKED and self.stream.size > 1
+
     @staticmethod
     def packed(stream: Stream, pointer: Operand, item: int) -> "Access":
         strides = tuple(map(integer, packed_strides(stream.shape, item)))
@@ -40,8 +44,8 @@ def bypass_alignment(layout: Layout, vector_bytes: int) -> int | None:
 
     It is very slow unless each cache line is filled by one store, or by stores in a row.
     """
-    if layout is Layout.PACKED and vector_bytes >= 16:
-        return 16
+    if layout is Layout.PACKED and vector_bytes >= SEGMENT_BYTES:
+        return SEGMENT_BYTES
     return CACHE_LINE if layout is Layout.PLANAR and vector_bytes >= CACHE_LINE else None
 
 
@@ -55,35 +59,34 @@ class Transfer:
         self._access = access
         self._row = row
         self._kind = Kind(cells.stored(access.stream.scalar), row.lanes)
-        self._vector_bytes = cells.size(access.stream.scalar) * row.lanes
+        self._vector_bytes = self._kind.bytes
         self._start = routine.advance(access.pointer, index, access.stride)
 
     def read(self) -> None:
         routine = self._routine
-        if self._is_transposed:
-            vectors = [self._load(pointer) for pointer in self._vectors()]
-            planes = transpose.to_planes(routine, vectors)
-            for plane, (_, cell) in zip(planes, self._places(), strict=True):
-                routine.store(plane, cell)
+        if not self._is_transposed:
+            for outside, cell in self._places():
+                routine.store(self._load(outside), cell)
             return
-        for outside, cell in self._places():
-            routine.store(self._load(outside), cell)
+        transposer = Transposer(routine, self._kind)
+        self._prefetch(self._start, self._vector_bytes * self._access.stream.size)
+        pieces = [routine.load(transposer.segment, at) for at in self._pieces(transposer)]
+        for plane, (_, cell) in zip(transposer.to_planes(pieces), self._places(), strict=True):
+            routine.store(plane, cell)
 
     def write(self) -> None:
         routine = self._routine
-        if self._is_transposed:
-            planes = [routine.load(self._kind, cell) for _, cell in self._places()]
-            vectors = transpose.from_planes(routine, planes)
-            for vector, pointer in zip(vectors, self._vectors(), strict=True):
-                self._store(vector, pointer)
+        if not self._is_transposed:
+            for outside, cell in self._places():
+                self._store(routine.load(self._kind, cell), outside)
             return
-        for outside, cell in self._places():
-            self._store(routine.load(self._kind, cell), outside)
+        transposer = Transposer(routine, self._kind)
+        pieces = transposer.to_pieces([routine.load(self._kind, at) for _, at in self._places()])
+        self._store_in_a_row(pieces, self._pieces(transposer))
 
     @property
     def _is_transposed(self) -> bool:
-        packed = self._access.layout is Layout.PACKED
-        return packed and self._row.lanes > 1 and self._access.stream.size > 1
+        return self._row.lanes > 1 and self._access.needs_transposing
 
     @property
     def _is_adjacent(self) -> bool:
@@ -92,7 +95,7 @@ class Transfer:
     def _load(self, pointer: Operand) -> Operand:
         routine, kind = self._routine, self._kind
         if self._is_adjacent:
-            self._prefetch(pointer)
+            self._prefetch(pointer, self._vector_bytes)
             return routine.load(kind, pointer)
         vector = Operand(kind, "poison")
         for lane, address in self._lanes(pointer):
@@ -102,38 +105,44 @@ class Transfer:
 
     def _store(self, vector: Operand, pointer: Operand) -> None:
         routine = self._routine
-        alignment = bypass_alignment(self._access.layout, self._vector_bytes)
-        if self._access.bypass and alignment:
-            cached, end = routine.label(), routine.label()
-            routine.leave_unless(self._access.bypass, cached)
-            routine.store_past_cache(vector, pointer, alignment)
-            routine.jump(end)
-            routine.start(cached)
-            self._prefetch(pointer)
-            routine.store(vector, pointer)
-            routine.enter(end)
-            return
         if self._is_adjacent:
-            routine.store(vector, pointer)
+            self._store_in_a_row([vector], [pointer])
             return
         for lane, address in self._lanes(pointer):
             item = routine.value(Kind(vector.kind.element), f"extractelement {vector}, i32 {lane}")
             routine.store(item, address)
 
-    def _prefetch(self, pointer: Operand) -> None:
+    def _store_in_a_row(self, pieces: Sequence[Operand], pointers: Sequence[Operand]) -> None:
+        routine, stores = self._routine, list(zip(pieces, pointers, strict=True))
+        alignment = bypass_alignment(self._access.layout, self._vector_bytes)
+        cached, end = routine.label(), routine.label()
+        if self._access.bypass and alignment:
+            routine.leave_unless(self._access.bypass, cached)
+            for piece, pointer in stores:
+                routine.store_past_cache(piece, pointer, alignment)
+            routine.jump(end)
+            routine.start(cached)
+        self._prefetch(pointers[0], sum(piece.kind.bytes for piece in pieces))
+        for piece, pointer in stores:
+            routine.store(piece, pointer)
+        routine.enter(end)
+
+    def _prefetch(self, pointer: Operand, size: int) -> None:
         """The processor's own prefetcher cannot follow a stream for every coefficient."""
         if self._access.is_long and self._row.lanes > 1:
             reading, second_level, data = (integer(flag, I32) for flag in (0, 2, 1))
-            ahead = self._routine.offset(pointer, _PREFETCH_BYTES)
-            self._routine.perform("llvm.prefetch.p0", ahead, reading, second_level, data)
+            for line in range(0, size, CACHE_LINE):
+                ahead = self._routine.offset(pointer, _PREFETCH_BYTES + line)
+                self._routine.perform("llvm.prefetch.p0", ahead, reading, second_level, data)
 
     def _lanes(self, pointer: Operand) -> Iterator[tuple[int, Operand]]:
         for lane in range(self._row.lanes):
             yield lane, self._routine.advance(pointer, integer(lane), self._access.stride)
 
-    def _vectors(self) -> Iterator[Operand]:
-        for number in range(self._access.stream.size):
-            yield self._routine.offset(self._start, number * self._vector_bytes)
+    def _pieces(self, transposer: Transposer) -> list[Operand]:
+        size = self._vector_bytes * self._access.stream.size
+        offsets = range(0, size, transposer.segment.bytes)
+        return [self._routine.offset(self._start, offset) for offset in offsets]
 
     def _places(self) -> Iterator[tuple[Operand, Operand]]:
         """Each scalar's address in the stream and in the row, while its code is being written."""

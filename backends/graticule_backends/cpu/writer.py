@@ -30,6 +30,10 @@ class Kind:
         return replace(self, element=element)
 
     @property
+    def bytes(self) -> int:
+        return BYTES[self.element] * self.lanes
+
+    @property
     def suffix(self) -> str:
         """How the name of an overloaded intrinsic spells this type."""
         element = _SUFFIXES.get(self.element, self.element)
