@@ -111,8 +111,10 @@ def _earlier_candidates(attempt: Attempt) -> Iterator[Repair]:
     """A mistake can go unnoticed for a few tokens, as a missing `;` before a `[` does."""
     earlier = range(attempt.at - 1, max(attempt.at - 1 - _LOOK_BACK, 1), -1)
     yield from (attempt.inserting(index, ";") for index in earlier if attempt.starts_line(index))
+    # A keyword with nothing after it is more likely half a statement than a name.
+    is_cut_short = attempt.found.kind in ";}" or attempt.starts_line(attempt.at)
     for index in earlier:
-        if attempt.tokens[index].kind in RESERVED:
+        if attempt.tokens[index].kind in RESERVED and not is_cut_short:
             yield attempt.replacing(index, NAME)
         if attempt.tokens[index].kind in "()[]{};,":
             yield attempt.replacing(index)

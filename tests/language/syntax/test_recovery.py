@@ -14,7 +14,7 @@ each_example = pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.n
 LARKS_WORDS = re.compile(r"\$END|\b(NAME|NUMBER|HEX|STRING|MISSING|FOREIGN|UNIT_VARIABLE)\b")
 
 SURVIVORS = {
-    "fn f(x: int) -> int { let a = ? ? ?; a }": (
+    "fn f(x: int) -> int { let a = $ $ $; a }": (
         "Function(f, <Parameter(x, int)>, int, Block(<Binding(a, Missing())>, a))"
     ),
     "fn f() -> int { g(1, ": "Function(f, int, Block(Call(g, <1>)))",
