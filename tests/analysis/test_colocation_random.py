@@ -6,8 +6,11 @@ from random import Random
 import pytest
 
 from graticule_analysis.checks.colocation import check_colocation
+from graticule_analysis.checks.colocation.obligations import searching
+from graticule_analysis.checks.colocation.problem import problem_of
+from graticule_analysis.solver import discharge
 from graticule_analysis.systems.flatten import network
-from tests.analysis.placements import clause_text, random_case
+from tests.analysis.placements import Case, clause_text, random_case
 from tests.analysis.second_solver import assert_cvc5_agrees
 from tests.support import Source
 
@@ -34,7 +37,6 @@ def compare(seeds):
         expected = "colocation-infeasible" if case.is_feasible(()) else "resource-exceeded"
         assert first.code == expected, text
         tally[expected] += 1
-        tally["searched"] += first.message.startswith("no placement")
         labelled = {source.text_at(label.place) for label in first.labels}
         blamed = [clause for clause in case.clauses if clause_text(clause) in labelled]
         assert not case.is_feasible(blamed), text
@@ -52,5 +54,31 @@ def compare(seeds):
 @pytest.mark.slow
 def test_verdicts_are_exact_blame_is_minimal_and_fixes_work():
     tally = compare(range(100))
-    assert min(tally.values()) >= 2
-    assert len(tally) == 4
+    assert min(tally.values()) >= 10
+    assert len(tally) == 3
+
+
+def test_the_search_alone_is_exact():
+    source = Source("")
+    for seed in range(200, 250):
+        case = random_case(Random(seed), most_clauses=4)
+        source.edit(case.source())
+        system = network(source.db, source.declaration("top"))
+        board = system.chips[0][0]
+        problem, _ = problem_of(source.db, system, board, board.grid)
+        verdict = discharge(source.db, searching(problem, range(len(case.words))))
+        assert verdict.status == ("sat" if case.is_feasible(case.clauses) else "unsat"), case
+
+
+@pytest.mark.parametrize(
+    ("words", "codes"),
+    [
+        ((5, 4, 4, 3, 2, 2), []),
+        ((6, 6, 5, 3), ["resource-exceeded"]),
+        ((6, 5, 3, 3, 3), ["resource-exceeded"]),
+    ],
+)
+def test_packings_that_neither_counting_nor_first_fit_settles(words, codes):
+    case = Case(2, 1, 4, 40, words, (), ())
+    assert case.is_feasible(()) == (not codes)
+    assert Source(case.source()).codes() == codes

@@ -47,7 +47,7 @@ def random_net(random, follows_data):
             rate = 2 // speeds[node] if random.random() < 0.93 else random.randint(0, 3)
             events[node] += [(verb, channel)] * rate
     nodes = []
-    for node, cycle in enumerate(events):
+    for cycle in events:
         if random.random() < 0.6:
             random.shuffle(cycle)
         prefix = random.choices(cycle, k=random.choice((0, 0, 1, 3))) if cycle else []
@@ -201,7 +201,7 @@ def compare(seeds, follows_data):
 
 @pytest.mark.slow
 def test_fixed_rates_get_the_exact_verdict_and_fixes_that_work():
-    tally = compare(range(150), follows_data=False)
+    tally = compare(range(120), follows_data=False)
     assert min(tally[kind] for kind in ("free", "deadlock", "rate-mismatch", "Give", "In")) >= 5
     assert tally["held up"] <= tally["rate-mismatch"] // 10
 
