@@ -90,7 +90,7 @@ class Attempt:
         for index in range(self.at, 0, -1):
             before = self.tokens[index - 1].kind
             may_start = not closed and before in ";{}"
-            if may_start and (self.takes("let", index) or self.takes("require", index)):
+            if may_start and (self.takes("var", index) or self.takes("require", index)):
                 return index
             closed = max(closed + (before == "}") - (before == "{"), 0)
         return None
@@ -128,7 +128,7 @@ class Attempt:
         binds = "=" in kinds and (start == 0 or kinds[0] in ("let", "var"))
         if binds:
             start += kinds.index("=") + 1
-        elif not self.takes("let", start):
+        elif not self.takes("var", start):
             return Repair(start, end) if start else None
         first, last = self.tokens[start], self.tokens[end - 1]
         missing = Token(MISSING, "", min(first.start, last.end), last.end)

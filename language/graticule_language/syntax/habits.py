@@ -194,7 +194,7 @@ def _left_shift(attempt: Attempt, report: Report) -> Repair | None:
 
 def _return(attempt: Attempt, report: Report) -> Repair | None:
     found = attempt.found
-    if found.text != "return" or not attempt.takes("let"):
+    if found.text != "return" or not attempt.takes("var"):
         return None
     end = attempt.statement_end(attempt.at)
     value = attempt.tokens[attempt.at + 1 : end]

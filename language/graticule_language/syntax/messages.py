@@ -16,8 +16,8 @@ _OPERAND_STARTS = {NAME, MISSING, "NUMBER", "HEX", "STRING", "true", "false", "i
 _CONTINUATIONS = {"**", ">>", "==", "!=", "<=", ">=", "and", "or", *"^&|*/%+-<>([."}
 # A kind that only one construct allows, that construct, and the kinds that its name covers.
 _CONSTRUCTS = (
-    ("let", "a statement", {*_OPERAND_STARTS, "let", "var", "for", "while", "loop", "else", ";"}),
-    ("true", "an expression", _OPERAND_STARTS),
+    ("var", "a statement", {*_OPERAND_STARTS, "let", "var", "for", "while", "loop", "else", ";"}),
+    ("true", "an expression", {*_OPERAND_STARTS, "let"}),
     (MISSING, "a type", _OPERAND_STARTS),
     ("UNIT_VARIABLE", "a unit", {"UNIT_VARIABLE", NAME, "NUMBER", "in", "("}),
     ("%", "an operator", _CONTINUATIONS),

@@ -70,7 +70,7 @@ def completion(attempt: Attempt) -> Repair | None:
 
 
 def _finishers(attempt: Attempt, stack: Stack) -> Iterator[str]:
-    if attempt.automaton.takes(stack, "let") and attempt.found.kind != END:
+    if attempt.automaton.takes(stack, "var") and attempt.found.kind != END:
         return
     yield from (kind for kind in _FINISHERS if kind != "}" or attempt.found.kind == END)
     yield from (",",) if attempt.automaton.takes(stack, "*") else _OPENERS

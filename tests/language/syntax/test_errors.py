@@ -41,6 +41,7 @@ MISTAKES = [
     ("if a {} elif b {}", "elif", "else if", ["if a {} else if b {}"]),
     ("let loop = 1; loop + loop", "loop", "reserved word", []),
     ("for", "}", "expected a name after `for`", []),
+    ("if", "}", "expected an expression after `if`", []),
     ("/* a */\n1", "/* a */", "comment", ["// a\n1"]),
     (".5", ".5", "decimal point", ["0.5"]),
     ("5. + x", "5.", "decimal point", ["5.0 + x"]),
