@@ -128,6 +128,14 @@ def test_tuples(lib):
         lib.swap(1)
 
 
+def test_an_optional_value_is_a_mask_and_values(tmp_path):
+    text = "fn root(x: real) -> real? { if x >= 0 { some(sqrt(x)) } else { none } }"
+    x = np.arange(-20.0, 20.0)
+    present, roots = library(tmp_path, text).root(x)
+    np.testing.assert_array_equal(present, x >= 0)
+    np.testing.assert_array_equal(roots[present], np.sqrt(x[20:]))
+
+
 @pytest.mark.parametrize("order", "CF")
 def test_arrays_add_axes(lib, order):
     matrices = np.array(np.arange(3600.0).reshape(3, 40, 30), order=order)
