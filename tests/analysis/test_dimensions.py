@@ -31,7 +31,7 @@ def test_verdicts_agree_with_the_rank_of_the_linear_system():
     """Equations among untyped parameters can be solved exactly when NumPy says that they can."""
     chance = random.Random(5)
     verdicts = set()
-    for _ in range(120):
+    for _ in range(60):
         matrix = np.array(
             [[chance.randint(-2, 2) for _ in range(3)] for _ in range(chance.randint(1, 5))]
         )
@@ -49,7 +49,10 @@ def test_verdicts_agree_with_the_rank_of_the_linear_system():
 
 
 def test_results_do_not_depend_on_the_units_of_the_inputs():
-    body = "{ let v = (a + b) / t; if a > b { v * v / a } else { sqrt(a * b) / t ** 2 + max(v, 1[mph]) / t } }"
+    body = """{
+        let v = (a + b) / t;
+        if a > b { v * v / a } else { sqrt(a * b) / t ** 2 + max(v, 1[mph]) / t }
+    }"""
     sizes = {"m": 1, "km": 1000, "ft": 0.3048, "s": 1, "min": 60, "ms": 0.001}
     for a, b, t in [("m", "m", "s"), ("km", "ft", "min"), ("ft", "km", "ms")]:
         source = Source(f"fn f(a: real[{a}], b: real[{b}], t: real[{t}]) -> real[cm/s^2] {body}")

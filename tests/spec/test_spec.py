@@ -54,7 +54,7 @@ def approximately(expected):
     return pytest.approx(expected, rel=1e-6, abs=1e-12) if isinstance(expected, float) else expected
 
 
-@pytest.mark.parametrize("block", blocks())
+@pytest.mark.parametrize("block", list(blocks()))
 def test_block(block):
     source = project(block)
     expected = [
