@@ -201,7 +201,7 @@ def compare(seeds, follows_data):
 
 @pytest.mark.slow
 def test_fixed_rates_get_the_exact_verdict_and_fixes_that_work():
-    tally = compare(range(120), follows_data=False)
+    tally = compare(range(150), follows_data=False)
     assert min(tally[kind] for kind in ("free", "deadlock", "rate-mismatch", "Give", "In")) >= 5
     assert tally["held up"] <= tally["rate-mismatch"] // 10
 
