@@ -147,6 +147,8 @@ def opened(subject: Subject, text: str) -> Iterator[tuple[Client, float]]:
         with subprocess.Popen(
             subject.command,
             cwd=folder,
+            # An installed package has its bytecode; without it every launch would compile.
+            env={**os.environ, "PYTHONDONTWRITEBYTECODE": ""},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -36,6 +36,8 @@ def carry_out(arguments: Namespace) -> Status:
                 else "run the tests"
             )
             note(harmless(f"cannot {action}: {tally(refusal.diagnostics)}"))
+            if arguments.command == "run" and arguments.input is None:
+                note("note: there was no input; `--input IN.json` or `--input -` gives one")
         return Status.ERRORS
 
 

@@ -142,6 +142,7 @@ def test_missing_data_is_an_error_in_the_data(graticule):
     outcome = graticule("run examples/motors.grat corner_area --input in.json --format json", files)
     assert outcome.status == 1
     assert "side" in outcome.json["diagnostics"][0]["message"]
+    assert "--input IN.json" in graticule("run examples/motors.grat corner_area").err
 
 
 @pytest.mark.slow

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from graticule_analysis.checks.findings import Findings
 from graticule_ide.disk import absolute
 from graticule_ide.workspace import Workspace
 from graticule_language.diagnostics import Code, Diagnostic
@@ -74,6 +75,18 @@ def test_diagnostics_are_put_in_source_order_without_repeats(tmp_path):
         Diagnostic(Code.SYNTAX, name, Place(Declaration(file, name), Span(6, 7))) for name in "AB"
     )
     assert [each.message for each in workspace.locate_all([second, first, second])] == ["A", "B"]
+
+
+def test_an_editor_is_shown_a_diagnostic_from_elsewhere_in_its_own_file(tmp_path, monkeypatch):
+    workspace = Workspace()
+    lib = workspace.open(tmp_path / "lib.grat", GOOD)
+    user = workspace.open(tmp_path / "user.grat", USER)
+    far = Diagnostic(Code.SYNTAX, "far", Place(Declaration(lib, "length"), Span(3, 9)))
+    found = [(Declaration(user, "twice"), Findings((far,)))]
+    monkeypatch.setattr("graticule_ide.workspace.module_findings", lambda db, path: found)
+    (moved,) = workspace.diagnostics(user)
+    assert (moved.file, moved.line) == (user, 2)
+    assert [(label.file, label.start, label.end) for label in moved.labels] == [(lib, 3, 9)]
 
 
 def test_a_line_added_above_moves_diagnostics_and_proves_nothing_again(tmp_path):
