@@ -102,10 +102,10 @@ def _unaliased(type_: Type) -> Type:
 
 
 def _algebra(reader: Reader, algebra: Algebra) -> str:
-    counts = ", ".join(str(algebra.squares.count(square)) for square in (1, -1, 0))
+    counts = ", ".join(map(str, algebra.signature))
     units = [
         f"{algebra.blade_name(1 << vector)}: [{reader.unit(unit)}]"
         for vector, unit in enumerate(algebra.vector_units)
-        if unit.powers
+        if unit.powers or algebra.null_pair >> vector & 1
     ]
     return f"clifford({counts})" + (f" {{ {', '.join(units)} }}" if units else "")

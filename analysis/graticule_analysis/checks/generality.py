@@ -7,6 +7,7 @@ from graticule_analysis.checks.wording import Wording
 from graticule_analysis.saturation.results import Saturated
 from graticule_language import limits
 from graticule_language.algebra.clifford import Algebra, Blade, Product
+from graticule_language.algebra.counting import table_size
 from graticule_language.diagnostics import Code, Diagnostic, Fix, Severity
 from graticule_language.hypergraph import Expectation, Rule, Vertex
 from graticule_language.query import Database
@@ -53,7 +54,6 @@ def _blades_of(body: Saturated, vertex: Vertex) -> set[Blade]:
 def _product_costs(algebra: Algebra, blades: tuple[Blade, ...]) -> str:
     if len(blades) ** 2 > limits.BLADE_PAIRS:
         return ""
-    null = algebra.squares.count(0)
-    dense = 4 ** (algebra.size - null) * 3**null
+    dense, _ = table_size(algebra, Product.GEOMETRIC)
     sparse = sum(1 for _ in algebra.table(Product.GEOMETRIC, blades, blades))
     return f", and a product of two takes {dense:,} multiplications rather than {sparse:,}"

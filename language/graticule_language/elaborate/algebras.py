@@ -1,14 +1,16 @@
 """`algebra` declarations, and names that mean blades."""
 
+import re
 from dataclasses import replace
 
 from graticule_language import limits, names
-from graticule_language.algebra.clifford import Algebra, grade
+from graticule_language.algebra.clifford import NULL_PAIR, Algebra, grade
 from graticule_language.diagnostics import Code, Diagnostic
+from graticule_language.display import show_unit
 from graticule_language.elaborate import constants, declarations, units
 from graticule_language.elaborate.context import Context
 from graticule_language.hypergraph import Rule, SignedBlade, Vertex
-from graticule_language.modules import keyword
+from graticule_language.modules import keyword, parsed
 from graticule_language.names import Namespace
 from graticule_language.places import Declaration, Place, Span
 from graticule_language.prose import listed
@@ -19,8 +21,53 @@ def declare(context: Context, item: tree.Algebra) -> Algebra | None:
     counts = _signature(context, item.signature)
     if counts is None:
         return None
-    algebra = Algebra.clifford(context.declaration, *counts)
+    pair = {each.vector.text: each.vector for each in item.units if each.vector.text in NULL_PAIR}
+    if pair and not _can_pair(context, item, list(pair.values()), counts):
+        return None
+    algebra = _with_units(context, item, Algebra.clifford(context.declaration, *counts, bool(pair)))
+    if algebra is None or not pair:
+        return algebra
+    product = algebra.blade_unit(algebra.null_pair)
+    if not product.dimension and product.factor == 1:
+        return algebra
+    origin, infinity = algebra.vector_units[-2:]
+    context.report(
+        Code.DIMENSION_MISMATCH,
+        "`eo | ei` is the plain number -1, so their units must be reciprocal, "
+        f"and [{show_unit(origin)}] and [{show_unit(infinity)}] are not",
+        pair["ei"].span,
+        f"write `ei: [{show_unit(origin**-1)}]`",
+    )
+    return None
+
+
+def _can_pair(
+    context: Context, item: tree.Algebra, named: list[tree.Name], counts: tuple[int, int, int]
+) -> bool:
+    if not counts[0] or not counts[1]:
+        context.report(
+            Code.TYPE_MISMATCH,
+            "the null pair `eo` and `ei` replaces a positive and a negative basis vector, "
+            f"and this signature has no {'negative' if counts[0] else 'positive'} one",
+            item.signature.span,
+            "the conformal algebra of three dimensions is `clifford(4, 1, 0)`",
+        )
+        return False
+    if len(named) == 1:
+        (missing,) = set(NULL_PAIR) - {named[0].text}
+        context.report(
+            Code.TYPE_MISMATCH,
+            f"`{named[0].text}` is half of a null pair, and `{missing}` is missing",
+            named[0].span,
+            "name both, as in `{ eo: [m], ei: [1/m] }`, or `{ eo: [1], ei: [1] }` for no units",
+        )
+        return False
+    return True
+
+
+def _with_units(context: Context, item: tree.Algebra, algebra: Algebra) -> Algebra | None:
     vector_units = list(algebra.vector_units)
+    named: dict[int, Span] = {}
     for entry in item.units:
         unit = units.unit(context, entry.unit)
         blade, _ = algebra.parse_blade(entry.vector.text) or (0, 1)
@@ -33,9 +80,12 @@ def declare(context: Context, item: tree.Algebra) -> Algebra | None:
                 "any other squares to the plain number 1 or -1",
             )
             return None
+        if vector in named:
+            context.report_repeat("a basis vector", entry.vector, named[vector])
+            return None
         if unit is None:
             return None
-        vector_units[vector] = unit
+        vector_units[vector], named[vector] = unit, entry.vector.span
     return replace(algebra, vector_units=tuple(vector_units))
 
 
@@ -54,8 +104,8 @@ def qualified_blade(context: Context, of: Declaration, name: tree.Name, span: Sp
     algebra = declarations.definition(context.db, of)
     if not isinstance(algebra, Algebra):
         return context.lost(span)
-    if parsed := algebra.parse_blade(name.text):
-        return context.add(Rule.BLADE, span, detail=SignedBlade(algebra, *parsed))
+    if blade := algebra.parse_blade(name.text):
+        return context.add(Rule.BLADE, span, detail=SignedBlade(algebra, *blade))
     context.diagnostics.append(no_such_blade(algebra, name.text, context.place(name.span)))
     return context.lost(span)
 
@@ -71,14 +121,14 @@ def bare_blade(
         algebra = declarations.definition(context.db, declaration) if usable else None
         if not isinstance(algebra, Algebra):
             return context.lost(span)
-        if parsed := algebra.parse_blade(name):
-            return context.add(Rule.BLADE, span, detail=SignedBlade(algebra, *parsed))
+        if blade := algebra.parse_blade(name):
+            return context.add(Rule.BLADE, span, detail=SignedBlade(algebra, *blade))
     return None
 
 
 def qualified_spellings(context: Context, name: str) -> list[str]:
     """What an unknown name that looks like a blade may have meant."""
-    if not (name.startswith("e") and name[1:].isdecimal()):
+    if not re.fullmatch("e[0-9oi]+", name):
         return []
     visible = names.visible(context.db, context.declaration.module, Namespace.ITEMS)
     offered = names.blade_algebras(context.db, context.declaration.module)
@@ -86,7 +136,13 @@ def qualified_spellings(context: Context, name: str) -> list[str]:
         f"{each.name}.{name}"
         for each in visible
         if keyword(context.db, each) == "algebra" and each not in offered
+        if name[1:].isdecimal() or _names_null_pair(parsed(context.db, each).item)
     ][:1]
+
+
+def _names_null_pair(item: tree.Item | None) -> bool:
+    entries = item.units if isinstance(item, tree.Algebra) else ()
+    return any(entry.vector.text in NULL_PAIR for entry in entries)
 
 
 def _signature(context: Context, signature: tree.Expression) -> tuple[int, int, int] | None:

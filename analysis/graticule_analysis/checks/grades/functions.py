@@ -63,9 +63,12 @@ class Functions(Arithmetic):
         """Whether it provably has no inverse, whatever the inputs."""
         if term.is_real:
             return not term.blades
-        null = sum(1 << at for at, square in enumerate(term.algebra.squares) if not square)
-        if all(blade & null for blade in term.blades):
-            return True
+        algebra = term.algebra
+        of_pair = {
+            each & algebra.null_pair for each in term.blades if not each & algebra.degenerate
+        }
+        if len(of_pair) <= 1 and all(grade(each) == 1 for each in of_pair):
+            return True  # every blade has a degenerate vector, or the same half of a null pair
         adjugate = self._adjugate(term)
         return adjugate is not None and self._is_zero(adjugate[1])
 
@@ -231,13 +234,7 @@ class Functions(Arithmetic):
 
 @query
 def closure(db: Database, algebra: Algebra, generators: Blades) -> Blades:
-    """The blades of all products of the generators."""
-    null = sum(1 << at for at, square in enumerate(algebra.squares) if not square)
-    reached = {SCALAR}
-    for generator in sorted(generators):
-        # A blade commutes with any other up to sign, and its square is a real.
-        reached |= {blade ^ generator for blade in reached if not blade & generator & null}
-    return frozenset(reached)
+    return algebra.closure(generators)
 
 
 def _could_be_rotor(a: Term) -> bool:

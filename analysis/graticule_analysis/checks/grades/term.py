@@ -112,9 +112,10 @@ def product_table(
 def squared_norm_table(db: Database, algebra: Algebra, blades: Blades) -> Table:
     """The scalar part of `x * ~x`, as a product of `x` with itself."""
     return Table.of(
-        (blade, blade, SCALAR, sign * reverse_sign(blade))
+        (blade, partner, SCALAR, sign * reverse_sign(blade))
         for blade in sorted(blades)
-        for *_, sign in algebra.table(Product.GEOMETRIC, [blade], [blade])
+        if (partner := algebra.partner(blade)) in blades
+        for *_, sign in algebra.table(Product.INNER, [blade], [partner])
     )
 
 

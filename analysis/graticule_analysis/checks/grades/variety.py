@@ -196,7 +196,10 @@ def _rotor(algebra: Algebra, squares: Mapping[Blade, int], draw: Draw) -> Exact:
     axis = next((vector for vector, square in squares.items() if square), None)
     if axis is None:
         return rotor
-    sphere = Polynomial({(each, each): square for each, square in squares.items()})
+    sphere = Polynomial.sum(
+        Polynomial({(min(left, right), max(left, right)): sign})
+        for left, right, _, sign in algebra.table(Product.INNER, squares, squares)
+    )
     sphere -= Polynomial.constant(squares[axis])
     base: Exact = {vector: int(vector == axis) for vector in squares}
     for _ in range(len(squares) // 2 * 2):

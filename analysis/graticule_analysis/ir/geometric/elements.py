@@ -180,20 +180,32 @@ class Element:
         magnitudes = [abs(self[blade]) for blade in self.blades]
         return reduce(add, magnitudes) if magnitudes else self.context.real(0)
 
+    def weighted(self) -> Element:
+        """The part that contributes to the scalar part of its square."""
+        algebra = self.context.algebra
+        return self.where(
+            lambda blade: (
+                not blade & algebra.degenerate and algebra.partner(blade) in self.coefficients
+            )
+        )
+
     def spectral_bound(self) -> Real:
         """No eigenvalue is larger. Null blades, however long a translation, move none of them."""
-        return self.where(lambda blade: self.context.square_sign(blade) != 0).size()
+        algebra = self.context.algebra
+        bound = self.where(lambda blade: self.context.square_sign(blade) != 0).size()
+        # A dilation trades the size of the eo part for that of the ei part, and keeps eigenvalues.
+        halves = self.where(lambda b: not b & algebra.degenerate and algebra.partner(b) != b)
+        origin = halves.where(lambda blade: blade < algebra.partner(blade))
+        infinity = halves.where(lambda blade: blade > algebra.partner(blade))
+        if origin and infinity:
+            return bound + (origin.size() * infinity.size() * 2).sqrt()
+        return bound
 
     def subalgebra(self, operation: str) -> Blades:
         """The blades that its powers can have, if they are few enough to iterate on."""
-        algebra, generators = self.context.algebra, self.blades
-        blades, latest = {SCALAR}, {SCALAR}
-        while latest:
-            products = algebra.table(Product.GEOMETRIC, latest, generators)
-            latest = {blade for _, _, blade, _ in products} - blades
-            blades |= latest
-            if len(blades) > _SUBALGEBRA_BLADES:
-                raise self._too_general(operation)
+        blades = self.context.algebra.closure(self.blades)
+        if len(blades) > _SUBALGEBRA_BLADES:
+            raise self._too_general(operation)
         return tuple(sorted(blades))
 
     def _too_general(self, operation: str) -> DiagnosticError:

@@ -1,10 +1,14 @@
 """Inverses and whole powers."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import reduce
+from operator import add
 
 from graticule_analysis.ir.geometric.elements import Blades, Element
 from graticule_analysis.ir.geometric.elimination import solve
+from graticule_analysis.ir.geometric.reals import Real
 from graticule_analysis.ir.geometric.study import is_study
 from graticule_analysis.ir.geometric.tables import with_negations
 from graticule_language.algebra.clifford import SCALAR, Blade, Product, grade, reverse_sign
@@ -84,11 +88,17 @@ def _by_elimination(x: Element) -> Element:
     """Solves x y = 1. A characteristic polynomial would be cheaper, but loses too many digits."""
     context, builder = x.context, x.context.builder
     blades = x.subalgebra("inverse")
-    values = [*with_negations(builder, x.row), builder.real(0), builder.real(1)]
-    zero, one = len(values) - 2, len(values) - 1
-    rows = {blade: [zero] * len(blades) + [one if blade == SCALAR else zero] for blade in blades}
     table = context.table(Product.GEOMETRIC, x.blades, blades)
+    # With a null pair, two of x's coefficients can fall in one cell of the matrix.
+    cells: defaultdict[tuple[Blade, int], tuple[int, ...]] = defaultdict(tuple)
     for left, right, result in table.entries:
-        rows[table.results[result]][right] = left
-    solution = solve(builder, values, list(rows.values()))
+        cells[table.results[result], right] += (left,)
+    signed = [Real(builder, value) for value in with_negations(builder, x.row)]
+    positions = {parts: at for at, parts in enumerate(dict.fromkeys(cells.values()))}
+    values = [reduce(add, (signed[part] for part in parts)).value for parts in positions]
+    zero, one = len(values), len(values) + 1
+    rows = {blade: [zero] * len(blades) + [one if blade == SCALAR else zero] for blade in blades}
+    for (blade, column), parts in cells.items():
+        rows[blade][column] = positions[parts]
+    solution = solve(builder, [*values, builder.real(0), builder.real(1)], list(rows.values()))
     return Element(context, dict(zip(blades, solution, strict=True)))

@@ -15,8 +15,7 @@ _CONVERGED = 1e-6  # the step from here leaves an error of about its square
 
 
 def norm(x: Element) -> Real:
-    context = x.context
-    weighted = x.where(lambda blade: context.square_sign(blade) != 0)
+    context, weighted = x.context, x.weighted()
     if len(weighted.blades) <= 1:
         return weighted.size()
     square = _scalar_product(weighted, ~weighted)

@@ -24,8 +24,9 @@ class Square:
         others = context.unknown(context.blades_of(Product.GEOMETRIC, x, x)).rest
         if not annihilate(others, others):
             return None
-        square, signs = x.times(x), set(map(context.square_sign, x.blades))
-        return Square(square.scalar, square.rest, -1 in signs, 1 in signs)
+        # A blade that counts here but squares to zero meets its partner, with either sign.
+        square, signs = x.times(x), set(map(context.square_sign, x.weighted().blades))
+        return Square(square.scalar, square.rest, bool(signs - {1}), bool(signs - {-1}))
 
     def root(self) -> Real:
         """Of the scalar part's magnitude."""

@@ -93,12 +93,17 @@ def table_entries(
     if wanted is None:
         yield from algebra.table(product, lefts, rights)
         return
-    # In an orthogonal basis, one factor and the result settle the other factor.
+    # One factor and the result settle the other factor, but for the vectors of a null pair.
     complement = algebra.pseudoscalar if product is Product.REGRESSIVE else 0
     present, results = set(rights), set(wanted)
+    differences = {
+        blade ^ complement ^ pair for blade in results for pair in (0, algebra.null_pair)
+    }
     for left in lefts:
-        if len(results) < len(present):
-            partners = sorted(present.intersection(left ^ blade ^ complement for blade in results))
+        if len(differences) < len(present):
+            partners = sorted(present.intersection(left ^ blade for blade in differences))
         else:
-            partners = [right for right in rights if left ^ right ^ complement in results]
-        yield from algebra.table(product, (left,), partners)
+            partners = [right for right in rights if left ^ right in differences]
+        yield from (
+            each for each in algebra.table(product, (left,), partners) if each[2] in results
+        )
