@@ -8,6 +8,7 @@ VALUE_SCALARS = 1_000_000  # in one value
 TYPE_DEPTH = 64
 TYPE_PARTS = 4_096  # fields and items, in one type
 UNIT_EXPONENT = 1_000
+UNIT_DECADES = 150  # so that the ratio of two units is a float
 CONSTANT_EXPONENT = 1_000_000
 EMITTED_OPERATIONS = 400_000  # in one function or kernel, calls inlined
 CONSTANT_STEPS = 2_000_000  # to evaluate one constant

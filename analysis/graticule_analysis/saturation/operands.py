@@ -7,12 +7,11 @@ from graticule_analysis.checks.dimensions.equations import Requirement
 from graticule_analysis.checks.grades import Term
 from graticule_analysis.saturation import conformance, scales
 from graticule_analysis.saturation.firing import Firing, Value
-from graticule_language import limits
 from graticule_language.algebra.clifford import REALS, SCALAR, Algebra
 from graticule_language.diagnostics import Code, Label
 from graticule_language.hypergraph import Expectation, Vertex
 from graticule_language.types import INT, REAL, REAL_FORM, Bare, Form, Int, Quantity
-from graticule_language.units.unit import ONE, Unit, is_within_limits
+from graticule_language.units.unit import ONE, Unit, excess
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,7 +126,7 @@ def result(
     if not all(operand.form.is_real for operand in operands):
         return multivector_result(firing, unit, term, operands)
     # Reals are not cancelled: compensated summation computes what algebra says is zero.
-    _check_exponents(firing, unit)
+    _check_limits(firing, unit)
     algebra = algebra_of(firing, operands)
     form = REAL_FORM if algebra is REALS and not zero else Form(algebra, () if zero else (SCALAR,))
     return Value(Quantity(unit, form), term)
@@ -136,7 +135,7 @@ def result(
 def multivector_result(
     firing: Firing, unit: Unit, term: Term, operands: Sequence[Operand], hint: str | None = None
 ) -> Value:
-    _check_exponents(firing, unit)
+    _check_limits(firing, unit)
     blades = firing.terms.blades(term)
     if not blades and all(firing.terms.blades(operand.term) for operand in operands):
         message = f"{firing.words.quote(firing.vertex)} is always zero"
@@ -144,7 +143,6 @@ def multivector_result(
     return Value(Quantity(unit, Form.of(algebra_of(firing, operands), blades)), term)
 
 
-def _check_exponents(firing: Firing, unit: Unit) -> None:
-    if unit.powers and not is_within_limits(unit):
-        message = f"a unit's exponents are limited to {limits.UNIT_EXPONENT:,}"
-        raise firing.error(Code.LIMIT_EXCEEDED, message)
+def _check_limits(firing: Firing, unit: Unit) -> None:
+    if unit.powers and (problem := excess(unit)):
+        raise firing.error(Code.LIMIT_EXCEEDED, problem)

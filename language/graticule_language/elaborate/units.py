@@ -1,5 +1,8 @@
 """Unit expressions, and `unit` declarations."""
 
+from dataclasses import replace
+from fractions import Fraction
+
 from graticule_language import limits, names
 from graticule_language.diagnostics import Code
 from graticule_language.elaborate import constants, declarations
@@ -9,7 +12,7 @@ from graticule_language.names import Namespace
 from graticule_language.places import Declaration, Span
 from graticule_language.syntax import tree
 from graticule_language.units.built_in import UNPREFIXED, base_atom, built_in_atom, step_of
-from graticule_language.units.unit import ONE, Atom, Unit, is_within_limits
+from graticule_language.units.unit import ONE, Atom, Unit, excess
 
 
 def unit(context: Context, expression: tree.UnitExpression) -> Unit | None:
@@ -19,9 +22,8 @@ def unit(context: Context, expression: tree.UnitExpression) -> Unit | None:
         if named is None:
             return None
         product *= named**factor.exponent
-    if not is_within_limits(product):
-        message = f"a unit's exponents are limited to {limits.UNIT_EXPONENT:,}"
-        context.report(Code.LIMIT_EXCEEDED, message, expression.span)
+    if problem := excess(product):
+        context.report(Code.LIMIT_EXCEEDED, problem, expression.span)
         return None
     # In J/degC a degree is a step, not a point on the scale.
     if len(factors) > 1 or not product.offset:
@@ -41,7 +43,14 @@ def declare(context: Context, item: tree.UnitItem) -> Atom | None:
         message = "a unit's size must be positive, and neither generic nor a point on a scale"
         context.report(Code.TYPE_MISMATCH, message, item.value.span)
         return None
-    return Atom(item.name.text, of.dimension, size * of.factor, declaration=context.declaration)
+    factor = size * of.factor
+    atom = Atom(item.name.text, of.dimension, factor, declaration=context.declaration)
+    if problem := excess(Unit.of(atom)):
+        context.report(Code.LIMIT_EXCEEDED, problem, item.value.span)
+        return None
+    # Units defined as powers of one another would otherwise grow ever longer fractions.
+    is_long = factor.denominator > 10**limits.NUMBER_DIGITS
+    return replace(atom, factor=Fraction(float(factor))) if is_long else atom
 
 
 def _named(context: Context, name: tree.Name) -> Unit | None:

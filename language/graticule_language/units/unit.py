@@ -8,6 +8,7 @@ from decimal import Decimal, localcontext
 from enum import Enum, auto
 from fractions import Fraction
 from functools import cached_property
+from math import log10
 from typing import TypeVar
 
 from graticule_language import limits
@@ -120,12 +121,20 @@ def conversion(source: Unit, target: Unit) -> tuple[Fraction, Fraction]:
     return (source / target).factor, shift / target.factor if shift else shift
 
 
-def is_within_limits(unit: Unit) -> bool:
-    """Whether its exponents are small enough for its size to be worked out quickly."""
-    return all(
-        max(abs(power.numerator) // power.denominator, power.denominator) <= limits.UNIT_EXPONENT
-        for _, power in unit.plain.powers
+def excess(unit: Unit) -> str | None:
+    """Which limit a unit is past, if any. Within them its size is a float, and quick to find."""
+    powers = unit.plain.powers
+    for _, power in powers:
+        if max(abs(power.numerator) // power.denominator, power.denominator) > limits.UNIT_EXPONENT:
+            return f"a unit's exponents are limited to {limits.UNIT_EXPONENT:,}"
+    decades = sum(
+        power * (log10(atom.factor.numerator) - log10(atom.factor.denominator))
+        for atom, power in powers
+        if atom.factor != 1
     )
+    if abs(decades) > limits.UNIT_DECADES:
+        return f"a unit is limited to 10^±{limits.UNIT_DECADES} times the SI one"
+    return None
 
 
 def collect(powers: Iterable[tuple[K, Exponent]]) -> list[tuple[K, Exponent]]:
