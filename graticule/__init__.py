@@ -16,15 +16,27 @@ from graticule.errors import CompileError, RunError
 if TYPE_CHECKING:
     from graticule.library import Library
 
-__all__ = ["CompileError", "RunError", "load"]
+__all__ = ["CompileError", "RunError", "load", "loads"]
 
 
-def load(path: str | PathLike[str], threads: int | None = 1) -> Library:
-    """Checks a `.grat` file, and gives its functions as attributes that take NumPy arrays.
+def load(path: str | PathLike[str], threads: int | None = None) -> Library:
+    """Checks a `.grat` file, and gives its functions and systems as attributes that take arrays.
 
     Large batches are split between `threads` threads; None means one for each core.
     Raises CompileError if the file has errors, and OSError if it cannot be read.
     """
     from graticule.library import Library
+    from graticule_ide.disk import Disk, absolute
 
-    return Library(path, threads)
+    file = absolute(path)
+    return Library(file, Disk().read(file), threads)
+
+
+def loads(source: str, threads: int | None = None) -> Library:
+    """As `load`, from text. A `use` is relative to the current folder."""
+    from graticule.library import Library
+    from graticule_ide.disk import absolute
+
+    if not isinstance(source, str):
+        raise TypeError(f"`source` must be a str, not {type(source).__name__}")
+    return Library(absolute("<string>"), source, threads)

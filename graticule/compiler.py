@@ -1,67 +1,64 @@
-"""The compiler's state behind one library, which any thread may ask for code."""
+"""The compiler behind one library. Importing it is slow, so it waits until the cache has failed."""
 
-from os import PathLike
-from threading import Lock
+from collections.abc import Iterable
 
 from graticule.errors import CompileError
-from graticule_analysis.code import function_code
-from graticule_analysis.ir.model import Function
+from graticule.exports import Checked, Export
+from graticule_backends import pipeline
+from graticule_backends.errors import ProgramError
 from graticule_ide.located import FileDiagnostic
+from graticule_ide.signatures import Reader, signature
 from graticule_ide.workspace import Workspace
 from graticule_language import modules
 from graticule_language.diagnostics import Diagnostic
-from graticule_language.display import show_type
+from graticule_language.imports import used_modules
 from graticule_language.names import lookup
-from graticule_language.places import Declaration
+
+_CALLABLE = ("fn", "system")
 
 
 class Compiler:
-    """Keeps the text that it checked, whatever happens to the files afterwards."""
+    """Keeps the texts that it was given or has read, whatever happens to the files afterwards."""
 
-    def __init__(self, path: str | PathLike[str]) -> None:
+    def __init__(self, file: str, texts: Iterable[tuple[str, str]]) -> None:
+        self._file = file
         self._workspace = Workspace()
         self._db = self._workspace.db
-        self._lock = Lock()
-        self.file = self._workspace.load(path)
-        diagnostics = self._workspace.check(self.file)
+        for path, text in texts:
+            self._workspace.open(path, text)
+
+    def check(self) -> Checked:
+        """Raises CompileError."""
+        diagnostics = self._workspace.check(self._file)
         if any(diagnostic.is_error for diagnostic in diagnostics):
             raise CompileError(diagnostics)
+        texts = ((path, self._db.file(path) or "") for path in used_modules(self._db, self._file))
+        outline = modules.outline(self._db, self._file)
+        return Checked(
+            tuple(texts), tuple(each.name for each, kind in outline if kind in _CALLABLE)
+        )
 
-    def function_names(self) -> list[str]:
-        with self._lock:
-            outline = modules.outline(self._db, self.file)
-        return [declaration.name for declaration, keyword in outline if keyword == "fn"]
-
-    def find(self, name: str) -> Declaration:
-        """A function that the module declares or uses. Raises KeyError."""
-        with self._lock:
-            declaration = lookup(self._db, self.file, name)
-            if declaration is None:
-                raise KeyError(f"{self.file} has no function `{name}`")
-            keyword = modules.keyword(self._db, declaration)
-        if keyword != "fn":
-            raise KeyError(f"`{name}` is declared with `{keyword}`, and only a `fn` can be called")
-        return declaration
-
-    def code(self, declaration: Declaration) -> Function:
-        with self._lock:
-            code = function_code(self._db, declaration)
-        if isinstance(code, Diagnostic):
-            raise CompileError([self.locate(code)])
-        return code
-
-    def heading(self, declaration: Declaration) -> str:
+    def export(self, name: str) -> Export:
+        """A function or system that the module declares or uses. Raises KeyError."""
+        db = self._db
+        entry = lookup(db, self._file, name)
+        if entry is None:
+            raise KeyError(f"{self._file} has no function or system `{name}`")
+        keyword = modules.keyword(db, entry)
+        if keyword not in _CALLABLE:
+            problem = "only a `fn` or a `system` can be called"
+            raise KeyError(f"`{name}` is declared with `{keyword}`, and {problem}")
+        heading = signature(Reader(db, self._file), entry)
+        described = (
+            entry.name,
+            keyword == "system",
+            heading,
+            modules.parsed(db, entry).documentation,
+        )
         try:
-            code = self.code(declaration)
-        except CompileError as error:
-            return f"fn {declaration.name}, which cannot be called: {error.diagnostics[0].message}"
-        parameters = ", ".join(f"{each.name}: {show_type(each.type)}" for each in code.parameters)
-        return f"fn {declaration.name}({parameters}) -> {show_type(code.result)}"
-
-    def documentation(self, declaration: Declaration) -> str:
-        with self._lock:
-            return modules.parsed(self._db, declaration).documentation
+            return Export(*described, pipeline.lower(db, entry))
+        except ProgramError as error:
+            return Export(*described, self.locate(error.diagnostics[0]))
 
     def locate(self, diagnostic: Diagnostic) -> FileDiagnostic:
-        with self._lock:
-            return self._workspace.locate(diagnostic)
+        return self._workspace.locate(diagnostic)

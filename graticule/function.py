@@ -8,10 +8,11 @@ from typing import Any
 
 from graticule.arrays import is_single, leaves_of, put_together, take_apart
 from graticule.caller import Caller
-from graticule.compiler import Compiler
 from graticule.errors import CompileError
+from graticule.exports import Export
+from graticule.module import Module
 from graticule_analysis.ir import model
-from graticule_language.places import Declaration
+from graticule_ide.located import FileDiagnostic
 from graticule_language.prose import counted
 
 
@@ -49,12 +50,12 @@ class _Interface:
 
 
 class Function:
-    # Nothing is compiled until the first call, and then once for each precision and layout.
+    # No machine code is made until the first call, and then once for each precision and layout.
 
-    def __init__(self, compiler: Compiler, declaration: Declaration, threads: int) -> None:
-        self.__name__ = self.__qualname__ = declaration.name
-        self._compiler = compiler
-        self._declaration = declaration
+    def __init__(self, module: Module, export: Export, threads: int) -> None:
+        self.__name__ = self.__qualname__ = export.name
+        self._module = module
+        self._export = export
         self._threads = threads
 
     def __call__(self, /, *positional: object, **named: object) -> Any:
@@ -75,7 +76,7 @@ class Function:
         return put_together(interface.code.result, arrays[len(values) :])
 
     def __repr__(self) -> str:
-        return f"<graticule {self._compiler.heading(self._declaration)}>"
+        return f"<graticule {self._export.signature}>"
 
     @property
     def object_code(self) -> tuple[bytes, ...]:
@@ -84,14 +85,13 @@ class Function:
 
     @property
     def __doc__(self) -> str:  # type: ignore[override]
-        declaration = self._declaration
-        parts = [self._compiler.heading(declaration), self._compiler.documentation(declaration)]
-        try:
+        export = self._export
+        if isinstance(export.code, FileDiagnostic):
+            details = f"It cannot be called: {export.code.message}"
+        else:
             leaves = (*self._interface.inputs, *self._interface.results)
-        except CompileError:
-            leaves = ()
-        parts.append("\n".join(f"{leaf.name}: {leaf.describe()}" for leaf in leaves))
-        return "\n\n".join(filter(None, parts))
+            details = "\n".join(f"{leaf.name}: {leaf.describe()}" for leaf in leaves)
+        return "\n\n".join(filter(None, (export.signature, export.documentation, details)))
 
     @property
     def __signature__(self) -> inspect.Signature | None:
@@ -109,9 +109,13 @@ class Function:
 
     @cached_property
     def _interface(self) -> _Interface:
-        return _Interface(self._compiler.code(self._declaration))
+        code = self._export.code
+        if isinstance(code, FileDiagnostic):
+            raise CompileError([code])
+        assert isinstance(code, model.Function)
+        return _Interface(code)
 
     @cached_property
     def _caller(self) -> Caller:
-        interface, locate = self._interface, self._compiler.locate
+        interface, locate = self._interface, self._module.locate
         return Caller(interface.code, interface.inputs, interface.results, self._threads, locate)

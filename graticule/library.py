@@ -1,43 +1,62 @@
-"""A checked module, whose functions are its attributes."""
+"""A checked module, whose functions and systems are its attributes."""
+
+from __future__ import annotations
 
 import operator
 import os
+from typing import TYPE_CHECKING
 
-from graticule.compiler import Compiler
-from graticule.function import Function
+from graticule.module import Module
+
+if TYPE_CHECKING:
+    from graticule.function import Function
+    from graticule.system import System
 
 
 class Library:
-    """`library.name` and `library["name"]` are the function of that name.
+    """`library.name` and `library["name"]` are the function or system of that name.
 
     It has no public attributes of its own, so that it hides none of the module's names.
     """
 
-    def __init__(self, path: str | os.PathLike[str], threads: int | None) -> None:
-        self.__threads = (os.cpu_count() or 1) if threads is None else operator.index(threads)
+    def __init__(self, file: str, text: str, threads: int | None) -> None:
+        self.__threads = _usable_cores() if threads is None else operator.index(threads)
         if self.__threads < 1:
             raise ValueError(f"`threads` must be at least 1, but is {threads}")
-        self.__compiler = Compiler(path)
+        self.__module = Module(file, text)
+        self.__exports: dict[str, Function | System] = {}
 
-    def __getattr__(self, name: str) -> Function:
-        # Copying asks for special names before there is a compiler to ask.
+    def __getattr__(self, name: str) -> Function | System:
+        # Copying asks for special names before there is a module to ask.
         if name.startswith(("__", "_Library__")):
             raise AttributeError(name)
         try:
-            return self[name]
+            vars(self)[name] = found = self[name]
         except KeyError as error:
             raise AttributeError(*error.args, name=name, obj=self) from None
+        return found
 
-    def __getitem__(self, name: str) -> Function:
-        known = vars(self).get(name)
-        if isinstance(known, Function):
-            return known
-        function = Function(self.__compiler, self.__compiler.find(name), self.__threads)
-        vars(self).setdefault(name, function)
-        return function
+    def __getitem__(self, name: str) -> Function | System:
+        if name not in self.__exports:
+            self.__exports.setdefault(name, self.__callable(name))
+        return self.__exports[name]
 
     def __dir__(self) -> list[str]:
-        return self.__compiler.function_names()
+        return list(self.__module.names)
 
     def __repr__(self) -> str:
-        return f"<graticule library {self.__compiler.file}: {', '.join(dir(self))}>"
+        return f"<graticule library {self.__module.file}: {', '.join(dir(self))}>"
+
+    def __callable(self, name: str) -> Function | System:
+        export = self.__module.export(name)
+        if export.is_system:
+            from graticule.system import System
+
+            return System(self.__module, export)
+        from graticule.function import Function
+
+        return Function(self.__module, export, self.__threads)
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

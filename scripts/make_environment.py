@@ -52,6 +52,9 @@ def install(directory: Path, lock: Path, mutex: int) -> None:
     options = ("install", "--quiet", "--disable-pip-version-check", "--no-user", "--no-deps")
     run(*pip, *options, "--requirement", lock)
     run(*pip, *options, "--no-build-isolation", "--editable", ROOT)
+    # As pip does for any other package; start-up is several times slower without it.
+    packages = [init.parent for init in ROOT.glob("*/graticule_*/__init__.py")]
+    run(python, "-I", "-m", "compileall", "-q", ROOT / "graticule", *packages)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,8 @@ from graticule_backends.output import publish
 from graticule_backends.running.calls import run_calls
 from graticule_backends.running.ports import run_system
 from graticule_language import modules
-from graticule_language.diagnostics import Diagnostic, DiagnosticError
+from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
+from graticule_language.elaborate.declarations import elaborate
 from graticule_language.places import Declaration, Place
 from graticule_language.prose import listed, quoted
 from graticule_language.query import Database
@@ -71,7 +72,7 @@ def run(
 def _prepare(db: Database, entry: Declaration, options: Options) -> tuple[Backend, Job]:
     _choose("--number", options.number, _NUMBERS)
     chip = targets.find_chip(db, entry.module, options.target)
-    subject = _lower(db, entry)
+    subject = lower(db, entry)
     backend = targets.find_backend(chip, subject.place)
     _choose(f"--emit for `{options.target}`", options.emit, (*backend.listings, "ir"))
     number = _number_format(options, subject.place)
@@ -92,7 +93,8 @@ def _number_format(options: Options, entry: Place) -> NumberFormat:
     return _FORMATS[name]
 
 
-def _lower(db: Database, entry: Declaration) -> Function | System:
+def lower(db: Database, entry: Declaration) -> Function | System:
+    """The scalar code of a function or a system. Raises ProgramError or UsageError."""
     keyword = modules.keyword(db, entry)
     if keyword == "fn":
         return _lowered(function_code(db, entry))
@@ -101,7 +103,10 @@ def _lower(db: Database, entry: Declaration) -> Function | System:
         raise UsageError(f"{what}; only a `fn` or a `system` can be built or run")
     flat = network(db, entry)
     if flat is None:
-        raise UsageError(f"the system `{entry.name}` has errors; `graticule check` shows them")
+        name = Place(entry, elaborate(db, entry).name)
+        message = f"`{entry.name}` cannot run alone: it has parameters besides its ports, or errors"
+        hint = "give it its arguments in a `node` of another system"
+        raise ProgramError([Diagnostic(Code.TYPE_MISMATCH, message, name, hint=hint)])
     code = (_lowered(kernel_code(db, process.kernel, True)) for process in flat.processes)
     return System(flat, tuple(code))
 

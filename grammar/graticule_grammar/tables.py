@@ -5,7 +5,6 @@ is missing, damaged or unwritable only costs that time again.
 """
 
 import json
-import os
 import zlib
 from contextlib import suppress
 from functools import cache
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from graticule_grammar import grammar_text
+from graticule_grammar.cache_folder import cache_folder
 
 END = "$END"
 
@@ -40,7 +40,7 @@ class Tables(TypedDict):
 
 @cache
 def tables() -> Tables:
-    return load_tables(_cache_folder())
+    return load_tables(cache_folder())
 
 
 def load_tables(folder: Path | None) -> Tables:
@@ -60,16 +60,6 @@ def _compile(grammar: str) -> Tables:
     from graticule_grammar.compiler import compile_grammar  # importing Lark is slow too
 
     return compile_grammar(grammar)
-
-
-def _cache_folder() -> Path | None:
-    base = Path(os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or "")
-    if not base.is_absolute():
-        try:
-            base = Path.home() / ".cache"
-        except RuntimeError:
-            return None
-    return base / "graticule"
 
 
 def _checksum(content: bytes) -> bytes:

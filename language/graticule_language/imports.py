@@ -10,6 +10,9 @@ from graticule_language.query import Database, query
 from graticule_language.syntax import tree
 
 STANDARD_LIBRARY = PurePath(__file__).parent / "std"
+STANDARD_MODULES = (
+    "vga2", "vga3", "pga2", "pga3", "sta", "complex", "quaternion", "constants",
+)  # fmt: skip
 BUILT_IN_CHIPS = str(STANDARD_LIBRARY / "chips.grat")
 
 
@@ -25,6 +28,10 @@ class Import:
     path: str
     alias: str | None
     failure: Failure | None
+
+
+def is_standard(path: str) -> bool:
+    return PurePath(path).is_relative_to(STANDARD_LIBRARY)
 
 
 def module_path(user: str, parts: tuple[str, ...]) -> str:

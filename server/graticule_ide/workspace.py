@@ -10,7 +10,7 @@ from graticule_ide.disk import Disk, absolute
 from graticule_ide.located import FileDiagnostic, FileEdit, FileFix, FileLabel
 from graticule_language import modules
 from graticule_language.diagnostics import Diagnostic, Fix, Label
-from graticule_language.imports import used_modules
+from graticule_language.imports import is_standard, used_modules
 from graticule_language.places import Declaration, Place, Span
 from graticule_language.query import Database, query
 from graticule_language.source import LineIndex
@@ -68,10 +68,14 @@ class Workspace:
         return _line_index(self.db, file)
 
     def check(self, *paths: AnyPath) -> tuple[FileDiagnostic, ...]:
-        """The diagnostics of these files and of all they use. Raises OSError as `load` does."""
+        """The diagnostics of these files and of all they use. Raises OSError as `load` does.
+
+        The standard library is checked when it is released, and here only if it is named.
+        """
         self.refresh()
         roots = [self.load(path) for path in paths]
-        files = dict.fromkeys(file for root in roots for file in used_modules(self.db, root))
+        used = dict.fromkeys(file for root in roots for file in used_modules(self.db, root))
+        files = [file for file in used if file in roots or not is_standard(file)]
         return self.locate_all(
             diagnostic
             for file in files

@@ -67,7 +67,7 @@ def test_a_function_outlives_its_file_and_its_library(tmp_path):
 def test_names(lib):
     assert dir(lib) == ["answer", "boost", "generic", "next", "swap", "transpose", "weigh"]
     assert lib["answer"] is lib.answer
-    for name, words in (("absent", "no function `absent`"), ("idle", "`kernel`")):
+    for name, words in (("absent", "no function or system `absent`"), ("idle", "`kernel`")):
         with pytest.raises(AttributeError, match=words):
             getattr(lib, name)
 

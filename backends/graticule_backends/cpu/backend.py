@@ -11,7 +11,7 @@ from graticule_backends.cpu.cells import Cells
 from graticule_backends.cpu.exports import Entry, symbol, write_entry
 from graticule_backends.cpu.header import ExportedKernel, function_header, system_header
 from graticule_backends.cpu.machine import Processor, compile_module
-from graticule_backends.cpu.program import NativeProgram
+from graticule_backends.cpu.program import RUNNER
 from graticule_backends.cpu.resumable import write_resumable
 from graticule_backends.cpu.writer import Module
 
@@ -73,7 +73,7 @@ def _write_system(module: Module, system: System, cells: Cells) -> tuple[str, di
 
 
 def _runner(job: Job) -> Runner:
-    return Runner(NativeProgram, pace=500_000_000)
+    return RUNNER
 
 
 BACKEND = Backend(_build, _runner, listings=tuple(_LISTINGS))

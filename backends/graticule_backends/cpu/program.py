@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from graticule_analysis.ir.arithmetic import NumberFormat
 from graticule_analysis.ir.interpreter import Budget, Kernel, Receive, Row, Send, failed_check
 from graticule_analysis.ir.model import Function
+from graticule_backends.backend import Runner
 from graticule_backends.cpu.cells import Cells
 from graticule_backends.cpu.machine import Processor, compile_module, link
 from graticule_backends.cpu.resumable import HEADER, TOKEN_CELL, Event, write_resumable
@@ -66,3 +67,6 @@ class NativeProgram:
                     raise DiagnosticError(failed_check(site.message, site.place))
                 case _:
                     return
+
+
+RUNNER = Runner(NativeProgram, pace=500_000_000)

@@ -7,7 +7,7 @@ from graticule_analysis.ir.arithmetic import NumberFormat
 from graticule_analysis.ir.interpreter import Row
 from graticule_analysis.systems.network import Channel, Network
 from graticule_backends.backend import Runner, System
-from graticule_backends.running.scheduler import Allowance, Scheduler
+from graticule_backends.running.scheduler import Allowance, Outcome, Scheduler
 from graticule_backends.running.values import Decoder, describe, encode, names_of
 from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
 from graticule_language.prose import counted, quoted
@@ -30,46 +30,51 @@ def run_system(
     outcome = Scheduler(network, executables, inputs, Allowance(steps, runner.pace), take).run()
 
     output: dict[str, object] = {}
-    for name, members in _families(network, Direction.OUT).items():
+    for name, members in families(network, Direction.OUT).items():
         token, shape = network.channels[members[0]].token, network.channels[members[0]].shape
         lists = ([encode(token, row) for row in outcome.outputs[member]] for member in members)
-        output[name] = _nested(shape, lists)
-    notes = [
+        output[name] = nested(shape, lists)
+    return output, unread_notes(network, inputs, outcome)
+
+
+def unread_notes(
+    network: Network, inputs: Mapping[int, Sequence[Row]], outcome: Outcome
+) -> list[str]:
+    return [
         f"{counted(unread, 'value')} of the {len(inputs[channel]):,} given for "
         f"`{network.channels[channel].name}` {'was' if unread == 1 else 'were'} left unread"
         for channel, unread in outcome.unread.items()
         if unread
     ]
-    return output, notes
 
 
-def _families(network: Network, direction: Direction) -> dict[str, list[int]]:
-    families: dict[str, list[int]] = {}
+def families(network: Network, direction: Direction) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
     for number, channel in enumerate(network.channels):
         if channel.port is direction:
-            families.setdefault(channel.family, []).append(number)
-    return families
+            found.setdefault(channel.family, []).append(number)
+    return found
 
 
-def _nested(shape: Sequence[int], items: Iterator[object]) -> object:
-    return [_nested(shape[1:], items) for _ in range(shape[0])] if shape else next(items)
+def nested(shape: Sequence[int], items: Iterator[object]) -> object:
+    return [nested(shape[1:], items) for _ in range(shape[0])] if shape else next(items)
 
 
 def _read_inputs(
     network: Network, data: object, number: NumberFormat, checked: bool
 ) -> dict[int, list[Row]]:
-    families = _families(network, Direction.IN)
-    hint = f"the input ports of `{network.name}` are {names_of(list(families))}"
+    ports = families(network, Direction.IN)
+    hint = f"the input ports of `{network.name}` are {names_of(list(ports))}"
     if not isinstance(data, dict):
         message = f"the input should be an object of lists by port, but is {describe(data)}"
         raise DiagnosticError(Diagnostic(Code.TYPE_MISMATCH, message, network.place, hint=hint))
-    known = {*families, *(each.name for each in network.channels if each.port is Direction.IN)}
+    known = {*ports, *(each.name for each in network.channels if each.port is Direction.IN)}
     for key in data:
         if key not in known:
             message = f"the input has {quoted(key)}, which is not an input port of `{network.name}`"
             raise DiagnosticError(Diagnostic(Code.UNKNOWN_NAME, message, network.place, hint=hint))
     inputs = {}
-    for members in families.values():
+    for members in ports.values():
         first = network.channels[members[0]]
         decoder = Decoder(first.place, number, checked)
         for member, indices in zip(members, product(*map(range, first.shape)), strict=True):

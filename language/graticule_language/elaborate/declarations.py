@@ -1,14 +1,12 @@
 """The two queries of elaboration: what a declaration offers others, and its whole hypergraph."""
 
-from pathlib import PurePath
-
 from graticule_language import names
 from graticule_language.diagnostics import Code, Diagnostic, Label, has_errors
 from graticule_language.elaborate import algebras, annotations, chips, routines, systems, units
 from graticule_language.elaborate.context import Context
 from graticule_language.elaborate.results import Definition, Elaboration, Generic, Header
 from graticule_language.hypergraph import Hypergraph, Region, Vertex
-from graticule_language.imports import STANDARD_LIBRARY, Failure, imports
+from graticule_language.imports import Failure, imports, is_standard
 from graticule_language.modules import keyword, parsed
 from graticule_language.places import Declaration, Place, Span
 from graticule_language.query import Database, query
@@ -124,7 +122,7 @@ def _check_use(context: Context, item: tree.Use) -> None:
         context.report(Code.LIMIT_EXCEEDED, message, item.path.span, hint)
     elif use.failure is Failure.MISSING:
         hint = f"it would be `{dotted.replace('.', '/')}.grat`, relative to this file"
-        if PurePath(use.path).is_relative_to(STANDARD_LIBRARY):
+        if is_standard(use.path):
             hint = "the standard library has `std.pga3`"
         context.report(Code.UNKNOWN_NAME, f"there is no module `{dotted}`", item.path.span, hint)
 

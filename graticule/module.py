@@ -1,0 +1,61 @@
+"""A checked module, answered from the disk cache where it can be and by the compiler otherwise."""
+
+from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING
+
+from graticule.cache import Cache
+from graticule.exports import Checked, Export
+from graticule_ide.located import FileDiagnostic
+from graticule_language.diagnostics import Diagnostic
+from graticule_language.source import decode
+
+if TYPE_CHECKING:
+    from graticule.compiler import Compiler
+
+
+class Module:
+    """Any thread may ask it for code."""
+
+    def __init__(self, file: str, text: str) -> None:
+        """Raises CompileError."""
+        self.file = file
+        self.cache = Cache()
+        self._lock = Lock()
+        self._compiler: Compiler | None = None
+        self._texts: tuple[tuple[str, str], ...] = ((file, text),)
+        checked = self.cache.read("module", file, text)
+        if not isinstance(checked, Checked) or not all(map(_is_current, checked.texts[1:])):
+            checked = self._started().check()
+            self.cache.write(checked, "module", file, text)
+        self._texts = checked.texts
+        self.names = checked.names
+
+    def export(self, name: str) -> Export:
+        """Raises KeyError."""
+        key = ("export", name, *(part for pair in self._texts for part in pair))
+        found = self.cache.read(*key)
+        if not isinstance(found, Export):
+            with self._lock:
+                found = self._started().export(name)
+            self.cache.write(found, *key)
+        return found
+
+    def locate(self, diagnostic: Diagnostic) -> FileDiagnostic:
+        with self._lock:
+            return self._started().locate(diagnostic)
+
+    def _started(self) -> "Compiler":
+        if self._compiler is None:
+            from graticule.compiler import Compiler
+
+            self._compiler = Compiler(self.file, self._texts)
+        return self._compiler
+
+
+def _is_current(used: tuple[str, str]) -> bool:
+    path, text = used
+    try:
+        return Path(path).is_file() and decode(Path(path).read_bytes()) == text
+    except OSError:
+        return False

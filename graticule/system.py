@@ -1,0 +1,148 @@
+"""A Graticule system as a Python callable, from arrays of inputs to arrays of outputs."""
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from graticule.arrays import (
+    FLOAT32,
+    FLOAT64,
+    Array,
+    DType,
+    leaves_of,
+    put_together,
+    real_dtype,
+    take_apart,
+)
+from graticule.errors import CompileError, RunError
+from graticule.exports import Export
+from graticule.module import Module
+from graticule_analysis.ir import arithmetic
+from graticule_analysis.ir.interpreter import Row
+from graticule_analysis.systems.network import Channel
+from graticule_backends import backend
+from graticule_backends.cpu.program import RUNNER
+from graticule_backends.cpu.streams import Stream
+from graticule_backends.running.ports import families, nested, unread_notes
+from graticule_backends.running.scheduler import Allowance, Scheduler
+from graticule_ide.located import FileDiagnostic
+from graticule_language.diagnostics import DiagnosticError
+from graticule_language.prose import counted
+from graticule_language.types import Direction, scalar_count
+
+
+class System:
+    def __init__(self, module: Module, export: Export) -> None:
+        self.__name__ = self.__qualname__ = export.name
+        self.__doc__ = "\n\n".join(filter(None, (export.signature, export.documentation)))
+        self._module = module
+        self._export = export
+        self._programs: dict[str, list[backend.Executable]] = {}  # by number format
+
+    def __call__(
+        self,
+        inputs: Mapping[str, object] | None = None,
+        /,
+        *,
+        take: int | None = None,
+        steps: int | None = None,
+        **ports: object,
+    ) -> dict[str, Any]:
+        """Runs it afresh until nothing can move, or until each output has `take` values."""
+        system = self._export.code
+        if isinstance(system, FileDiagnostic):
+            raise CompileError([system])
+        assert isinstance(system, backend.System)
+        for name, limit in (("take", take), ("steps", steps)):
+            if limit is not None and limit < 0:
+                raise ValueError(f"`{name}` cannot be negative, but is {limit}")
+        network = system.network
+        parts = dict(self._parts(system, {**(inputs or {}), **ports}))
+        leaves = [leaf for n in parts for leaf in leaves_of("", network.channels[n].token)]
+        real = real_dtype(leaves, [part for each in parts.values() for part in each]) or FLOAT64
+        rows = {n: _rows(network.channels[n], given, real) for n, given in parts.items()}
+        programs = self._compiled(system, real)
+        try:
+            outcome = Scheduler(network, programs, rows, Allowance(steps, RUNNER.pace), take).run()
+        except DiagnosticError as error:
+            raise RunError(self._module.locate(error.diagnostic), ()) from None
+        for note in unread_notes(network, rows, outcome):
+            warnings.warn(note, stacklevel=2)
+        return {
+            name: nested(
+                network.channels[members[0]].shape,
+                (_arrays(network.channels[n], outcome.outputs[n], real) for n in members),
+            )
+            for name, members in families(network, Direction.OUT).items()
+        }
+
+    def __repr__(self) -> str:
+        return f"<graticule {self._export.signature}>"
+
+    def _parts(
+        self, system: backend.System, given: Mapping[str, object]
+    ) -> Iterator[tuple[int, list[object]]]:
+        """For each input channel, what was given for each leaf of its type."""
+        ports = families(system.network, Direction.IN)
+        for name in given.keys() - ports.keys():
+            raise TypeError(f"{self.__name__}() has no input port `{name}`")
+        for name, members in ports.items():
+            if name not in given:
+                raise TypeError(f"{self.__name__}() needs values for the port `{name}`")
+            values = _each_port(given[name], system.network.channels[members[0]].shape, name)
+            for number, value in zip(members, values, strict=True):
+                channel = system.network.channels[number]
+                yield number, list(take_apart(channel.token, value, channel.name))
+
+    def _compiled(self, system: backend.System, real: DType) -> list[backend.Executable]:
+        number = arithmetic.FLOAT32 if real == FLOAT32 else arithmetic.FLOAT64
+        if number.name not in self._programs:
+            loaded = {code: RUNNER.load(code, number) for code in dict.fromkeys(system.code)}
+            self._programs[number.name] = [loaded[code] for code in system.code]
+        return self._programs[number.name]
+
+
+def _each_port(value: object, shape: Sequence[int], name: str) -> Iterator[object]:
+    if not shape:
+        yield value
+        return
+    if (
+        not isinstance(value, list | tuple | np.ndarray)
+        or np.isscalar(value)
+        or len(value) != shape[0]
+    ):
+        raise ValueError(f"`{name}` must have {counted(shape[0], 'item')}, one for each port")
+    for index, item in enumerate(value):
+        yield from _each_port(item, shape[1:], f"{name}[{index}]")
+
+
+def _rows(channel: Channel, parts: Sequence[object], real: DType) -> list[Row]:
+    leaves = leaves_of(channel.name, channel.token)
+    arrays = [leaf.convert(part, real) for leaf, part in zip(leaves, parts, strict=True)]
+    if all(array.shape == (0,) for array in arrays):
+        return []
+    shapes = {leaf.batch_shape(array) for leaf, array in zip(leaves, arrays, strict=True)}
+    if len(shapes) != 1 or len(shape := shapes.pop()) != 1:
+        wanted = ", and ".join(leaf.describe().replace("...", "n", 1) for leaf in leaves)
+        raise ValueError(f"`{channel.name}` takes a run of n values, so it must have {wanted}")
+    table = np.empty((*shape, scalar_count(channel.token)), object)
+    for leaf, array in zip(leaves, arrays, strict=True):
+        table[:, _cells(leaf.stream)] = array.astype(object)
+    return list(map(tuple, table.tolist()))
+
+
+def _arrays(channel: Channel, rows: Sequence[Row], real: DType) -> object:
+    table = np.array(rows, object).reshape(len(rows), scalar_count(channel.token))
+    leaves = leaves_of(channel.name, channel.token)
+    arrays = (table[:, _cells(leaf.stream)].astype(leaf.dtype(real)) for leaf in leaves)
+    return put_together(channel.token, arrays)
+
+
+def _cells(stream: Stream) -> Array:
+    """Where each number of the stream lies in a row."""
+    cells = np.array(stream.first)
+    for length, step in zip(stream.shape, stream.steps, strict=True):
+        cells = cells[..., np.newaxis] + step * np.arange(length)
+    return cells
