@@ -6,6 +6,7 @@ from itertools import cycle, repeat
 from typing import Any, cast
 
 from graticule_analysis.ir.arithmetic import FLOAT64, NumberFormat, as_kind, computation
+from graticule_analysis.ir.early_exit import EarlyExit, early_exit
 from graticule_analysis.ir.model import Block, Buffer, Function, Op, Operation, Value
 from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
 from graticule_language.places import Place
@@ -162,7 +163,7 @@ class Program:
             case Op.IF:
                 return _branch(operands[0], blocks[0], blocks[1], results)
             case Op.FOR:
-                return _counted_loop(operands[0], operands[1], operands[2:], blocks[0], results)
+                return _counted_loop(operands, blocks[0], results, early_exit(operation))
             case Op.LOOP:
                 return _endless_loop(operands, blocks[0])
             case Op.SEND:
@@ -253,13 +254,16 @@ def _branch(condition: int, if_true: _Routine, if_false: _Routine, results: list
 
 
 def _counted_loop(
-    start: int, stop: int, initial: list[int], body: _Routine, results: list[int]
+    operands: list[int], body: _Routine, results: list[int], exit_: EarlyExit | None
 ) -> _Step:
+    start, stop, *initial = operands
     index, *carried = body.parameters
 
     def loop(slots: _Slots) -> Kernel:
         _move(slots, carried, initial)
         for position in range(slots[start], slots[stop]):
+            if exit_ and slots[carried[exit_.position]] == exit_.when:
+                break
             slots[index] = position
             yield from body.run(slots)
             _move(slots, carried, body.results)

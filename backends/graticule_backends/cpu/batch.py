@@ -13,7 +13,7 @@ from graticule_backends.cpu.lanes import Lanes, LaneTranslator
 from graticule_backends.cpu.streams import Layout
 from graticule_backends.cpu.transfer import Access, Transfer
 from graticule_backends.cpu.translator import Arena, Memory, Translator, buffer_of, checks
-from graticule_backends.cpu.variance import runs_in_step, varying_values
+from graticule_backends.cpu.variance import varying_values
 from graticule_backends.cpu.writer import I64, Operand, Routine, Variable, integer
 from graticule_language.types import Scalar
 
@@ -99,7 +99,6 @@ def _suits_lanes(function: Function, lanes: Lanes) -> bool:
     return (
         len(operations) <= _LANE_OPERATIONS
         and sum(buffer_of(buffer).length for buffer in buffers) <= _LANE_CELLS
-        and runs_in_step(function, lanes.varying)
     )
 
 

@@ -1,7 +1,7 @@
 """Translates a scalar body for several elements at once, one in each lane of a vector.
 
 What is the same for all of them stays scalar. Where they disagree on a branch, each side runs under
-a mask, unless no lane takes it.
+a mask, unless no lane takes it. A loop turns until the last lane has left it.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,6 @@ from graticule_backends.cpu.cells import Cells
 from graticule_backends.cpu.translator import Memory, Translator, buffer_of
 from graticule_backends.cpu.writer import (
     BYTES,
-    I1,
     Kind,
     Operand,
     Routine,
@@ -38,6 +37,7 @@ class LaneTranslator(Translator):
         self._lanes = lanes
         self._abandon = abandon
         self._mask = integer(1, Kind("i1", lanes.count))
+        self._in_loop = routine.variable(self._mask.kind, self._mask)
 
     def lanes(self, value: Value) -> int:
         return self._lanes.count if value in self._lanes.varying else 1
@@ -48,7 +48,7 @@ class LaneTranslator(Translator):
 
     def check(self, operation: Operation, condition: Operand) -> None:
         failing = self._within_mask(self._negated(self.routine.widen(condition, self._lanes.count)))
-        self.routine.leave_unless(self._negated(self._any(failing)), self._abandon)
+        self.routine.leave_unless(self._negated(self.routine.any(failing)), self._abandon)
 
     def load(self, memory: Memory, index: Operand, element: str) -> Operand:
         if index.kind.lanes == 1:
@@ -77,12 +77,36 @@ class LaneTranslator(Translator):
         masks = [self._within_mask(side) for side in (condition, self._negated(condition))]
         for mask, block in zip(masks, operation.blocks, strict=True):
             self._mask = mask
-            with routine.when(self._any(mask)):
+            with routine.when(routine.any(mask)):
                 self.block(block, operation.origin.place)
-                for variable, value in zip(results, block.results, strict=True):
-                    new = routine.widen(self.use(value), self._lanes.count)
-                    routine.assign(variable, routine.select(mask, new, routine.read(variable)))
+                self.carry(results, block.results)
         self._mask = outer
+
+    def count(self, operation: Operation) -> None:
+        outer = self._mask, self._in_loop
+        # A lane that has left must stay out, even once its index has wrapped.
+        self._in_loop = self.routine.variable(self._mask.kind, self._mask)
+        super().count(operation)
+        self._mask, self._in_loop = outer
+
+    def continue_while(self, condition: Operand, end: str) -> None:
+        if condition.kind.lanes == 1:
+            super().continue_while(condition, end)
+            return
+        routine = self.routine
+        self._mask = routine.select(
+            routine.read(self._in_loop), condition, integer(0, condition.kind)
+        )
+        routine.assign(self._in_loop, self._mask)
+        routine.leave_unless(routine.any(self._mask), end)
+
+    def carry(self, variables: Sequence[Variable], values: Sequence[Value]) -> None:
+        routine = self.routine
+        for variable, value in zip(variables, values, strict=True):
+            new = routine.widen(self.use(value), variable.kind.lanes)
+            if variable.kind.lanes > 1:
+                new = routine.select(self._mask, new, routine.read(variable))
+            routine.assign(variable, new)
 
     def _pointers(self, memory: Memory, index: Operand, element: str) -> Operand:
         offsets = [lane % memory.lanes * BYTES[element] for lane in range(self._lanes.count)]
@@ -94,6 +118,3 @@ class LaneTranslator(Translator):
 
     def _negated(self, condition: Operand) -> Operand:
         return self.routine.binary("xor", condition, integer(1, condition.kind))
-
-    def _any(self, mask: Operand) -> Operand:
-        return self.routine.call(I1, f"llvm.vector.reduce.or.{mask.kind.suffix}", mask)

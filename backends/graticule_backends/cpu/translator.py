@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import cast
 
+from graticule_analysis.ir.early_exit import early_exit
 from graticule_analysis.ir.model import Block, Buffer, Function, Op, Operation, Value
 from graticule_backends.cpu import arithmetic
 from graticule_backends.cpu.cells import Cells
-from graticule_backends.cpu.writer import I32, Kind, Operand, Routine, Variable, integer
+from graticule_backends.cpu.writer import Kind, Operand, Routine, Variable, integer
 from graticule_language.places import Place
 from graticule_language.types import Scalar
 
@@ -118,7 +119,7 @@ class Translator(ABC):
                 self.branch(operation, self.use(operation.operands[0]), results)
                 self.read(operation.results, results)
             case Op.FOR:
-                self._count(operation)
+                self.count(operation)
             case _:
                 self.define(operation.results[0], self._compute(operation))
 
@@ -159,7 +160,7 @@ class Translator(ABC):
         for value, variable in zip(values, variables, strict=True):
             self.define(value, self.routine.read(variable))
 
-    def _count(self, operation: Operation) -> None:
+    def count(self, operation: Operation) -> None:
         routine, (block,) = self.routine, operation.blocks
         start, stop, *initial = operation.operands
         variables = index, *carried = self.variables(block.parameters)
@@ -167,16 +168,29 @@ class Translator(ABC):
         head, end = routine.label(), routine.label()
         routine.enter(head)
         self.after_join(operation)
-        routine.leave_unless(routine.compare("icmp slt", routine.read(index), self.use(stop)), end)
         self.read(block.parameters, variables)
+        position, limit = routine.alike(self.use(block.parameters[0]), self.use(stop))
+        self.continue_while(routine.compare("icmp slt", position, limit), end)
+        if exit_ := early_exit(operation):
+            flag = routine.read(carried[exit_.position])
+            self.continue_while(routine.binary("xor", flag, integer(exit_.when, flag.kind)), end)
         self.block(block, operation.origin.place)
-        self.assign(carried, block.results)
-        following = routine.binary("add nsw", self.use(block.parameters[0]), integer(1, I32))
-        routine.assign(index, following)
+        self.carry(carried, block.results)
+        # Only a lane that has left the loop can overflow.
+        add = "add nsw" if index.kind.lanes == 1 else "add"
+        position = self.use(block.parameters[0])
+        routine.assign(index, routine.binary(add, position, integer(1, index.kind)))
         routine.jump(head)
         routine.start(end)
         self.after_join(operation)
         self.read(operation.results, carried)
+
+    def continue_while(self, condition: Operand, end: str) -> None:
+        self.routine.leave_unless(condition, end)
+
+    def carry(self, variables: Sequence[Variable], values: Sequence[Value]) -> None:
+        """Assigns for just those elements that the code is running for."""
+        self.assign(variables, values)
 
     def _compute(self, operation: Operation) -> Operand:
         fused = self._fused.get(operation)

@@ -15,12 +15,6 @@ def varying_values(function: Function, buffers: Iterable[Value]) -> frozenset[Va
     return frozenset(varying)
 
 
-def runs_in_step(function: Function, varying: frozenset[Value]) -> bool:
-    """Whether every loop turns equally often for every element."""
-    loops = (operation for operation in function.body.walk() if operation.op is Op.FOR)
-    return all(varying.isdisjoint(loop.operands[:2]) for loop in loops)
-
-
 def _spread(block: Block, varying: set[Value], masked: bool) -> None:
     for operation in block.operations:
         match operation.op:
@@ -41,9 +35,13 @@ def _spread(block: Block, varying: set[Value], masked: bool) -> None:
 
 def _spread_through_loop(loop: Operation, varying: set[Value], masked: bool) -> None:
     (body,) = loop.blocks
-    carried = body.parameters[1:]
-    _follow(loop.operands[2:], carried, varying)
-    _spread(body, varying, masked)
+    index, *carried = body.parameters
+    start, stop, *initial = loop.operands
+    _follow((start, *initial), (index, *carried), varying)
+    diverges = start in varying or stop in varying
+    if diverges:
+        varying.update(carried)
+    _spread(body, varying, masked or diverges)
     _follow(body.results, carried, varying)
     _follow(carried, loop.results, varying)
 

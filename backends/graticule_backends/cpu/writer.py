@@ -59,7 +59,7 @@ class Variable:
 
 
 def integer(value: int, kind: Kind = I64) -> Operand:
-    return Operand(kind, str(value) if kind.lanes == 1 else f"splat ({kind.element} {value})")
+    return Operand(kind, f"{value:d}" if kind.lanes == 1 else f"splat ({kind.element} {value:d})")
 
 
 def integers(element: str, values: Sequence[int]) -> Operand:
@@ -152,6 +152,11 @@ class Routine:
     def perform(self, name: str, *arguments: Operand) -> None:
         self.do(self._call("void", name, arguments))
 
+    def any(self, mask: Operand) -> Operand:
+        if mask.kind.lanes == 1:
+            return mask
+        return self.call(I1, f"llvm.vector.reduce.or.{mask.kind.suffix}", mask)
+
     def shuffle(self, left: Operand, right: Operand, picks: Sequence[int]) -> Operand:
         kind = Kind(left.kind.element, len(picks))
         return self.value(kind, f"shufflevector {left}, {right}, {integers('i32', picks)}")
@@ -163,6 +168,11 @@ class Routine:
         kind = Kind(operand.kind.element, lanes)
         first = self.value(kind, f"insertelement {kind} poison, {operand}, i32 0")
         return self.shuffle(first, first, [0] * lanes)
+
+    def alike(self, *operands: Operand) -> list[Operand]:
+        """All with as many lanes as the widest."""
+        lanes = max(operand.kind.lanes for operand in operands)
+        return [self.widen(operand, lanes) for operand in operands]
 
     def offset(self, pointer: Operand, distance: Operand | int) -> Operand:
         """The address `distance` bytes on."""
