@@ -11,7 +11,7 @@ from graticule_language.syntax import tree
 
 STANDARD_LIBRARY = PurePath(__file__).parent / "std"
 STANDARD_MODULES = (
-    "vga2", "vga3", "pga2", "pga3", "sta", "complex", "quaternion", "constants",
+    "vga2", "vga3", "pga2", "pga3", "cga3", "sta", "complex", "quaternion", "constants",
 )  # fmt: skip
 BUILT_IN_CHIPS = str(STANDARD_LIBRARY / "chips.grat")
 

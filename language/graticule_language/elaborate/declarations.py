@@ -9,6 +9,7 @@ from graticule_language.hypergraph import Hypergraph, Region, Vertex
 from graticule_language.imports import Failure, imports, is_standard
 from graticule_language.modules import keyword, parsed
 from graticule_language.places import Declaration, Place, Span
+from graticule_language.prose import listed
 from graticule_language.query import Database, query
 from graticule_language.syntax import tree
 
@@ -123,7 +124,7 @@ def _check_use(context: Context, item: tree.Use) -> None:
     elif use.failure is Failure.MISSING:
         hint = f"it would be `{dotted.replace('.', '/')}.grat`, relative to this file"
         if is_standard(use.path):
-            hint = "the standard library has `std.pga3`"
+            hint = f"the standard library has {listed(f'`std.{n}`' for n in STANDARD_MODULES)}"
         context.report(Code.UNKNOWN_NAME, f"there is no module `{dotted}`", item.path.span, hint)
 
 
