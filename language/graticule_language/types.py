@@ -32,7 +32,7 @@ class Scalar(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Fact:
-    """One equality of a `where` clause.
+    """One equality of a `where` clause, or `versor(self)`.
 
     Each polynomial is zero. Its variables are blades, standing for the value's coefficients on
     them (ascending indices, in the value's own unit).
@@ -40,6 +40,10 @@ class Fact:
 
     text: str
     polynomials: tuple[Polynomial, ...]
+    is_versor: bool = False  # which in eight dimensions would take thousands of polynomials
+
+
+VERSOR = Fact("versor(self)", (), is_versor=True)
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,10 @@ class Form:
     @property
     def is_real(self) -> bool:
         return self.blades in ((), (SCALAR,))
+
+    @property
+    def is_versor(self) -> bool:
+        return VERSOR in self.facts
 
     @property
     def grades(self) -> tuple[int, ...]:

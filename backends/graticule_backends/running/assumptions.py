@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from graticule_language.algebra.clifford import Blade
 from graticule_language.algebra.polynomial import Polynomial
+from graticule_language.algebra.versors import versor_equations_at
 from graticule_language.types import Bounds, Fact
 
 # An input may have been typed to six significant digits, or to six decimal places.
@@ -24,7 +25,7 @@ def agrees(given: float, exact: float) -> bool:
 
 def violation(fact: Fact, coefficients: Mapping[Blade, float]) -> float | None:
     """By how much the fact is missed, if rounding the coefficients cannot explain that."""
-    for polynomial in fact.polynomials:
+    for polynomial in versor_equations_at(coefficients) if fact.is_versor else fact.polynomials:
         residue, tolerance = _evaluate(polynomial, coefficients)
         if not math.isfinite(residue) or abs(residue) > tolerance:
             return abs(residue)

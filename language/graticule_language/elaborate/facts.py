@@ -11,7 +11,7 @@ from graticule_language.elaborate import constants, expressions
 from graticule_language.elaborate.context import Context, Local
 from graticule_language.hypergraph import Parameter, Rule
 from graticule_language.syntax import tree
-from graticule_language.types import UNKNOWN, Fact, Quantity, Type, Unknown
+from graticule_language.types import UNKNOWN, VERSOR, Fact, Quantity, Type, Unknown
 
 
 def refine(context: Context, base: Type, node: tree.RefinedType) -> Type:
@@ -48,9 +48,16 @@ def _conjuncts(fact: tree.Expression) -> Iterator[tree.Expression]:
 
 
 def _fact(context: Context, base: Quantity, equality: tree.Expression) -> Fact | None:
+    match equality:
+        case tree.Call(
+            callee=tree.Name(text="versor"),
+            arguments=(tree.Argument(name=None, value=tree.Name(text="self")),),
+        ):
+            return VERSOR
     if not isinstance(equality, tree.Binary) or equality.operator.text != "==":
-        message = "a fact is one or more equalities joined by `and`"
-        context.report(Code.TYPE_MISMATCH, message, equality.span, "as in `self * ~self == 1`")
+        message = "a fact is an equality or `versor(self)`, or several of those joined by `and`"
+        hint = "as in `versor(self) and self * ~self == 1`"
+        context.report(Code.TYPE_MISMATCH, message, equality.span, hint)
         return None
     unconstrained = replace(base, form=replace(base.form, facts=(), fixed=(), alias=None))
     nowhere = equality.span._replace(end=equality.span.start)

@@ -19,9 +19,15 @@ from graticule_analysis.checks.grades.term import (
     Op,
     Term,
     product_table,
+    squared_norm_table,
     summands,
 )
-from graticule_analysis.checks.grades.versors import TRUSTED_FROM, grades, is_geometric, is_versor
+from graticule_analysis.checks.grades.versors import (
+    TRUSTED_FROM,
+    are_reverses,
+    grades,
+    is_geometric,
+)
 from graticule_language import limits
 from graticule_language.algebra.clifford import (
     REALS,
@@ -34,6 +40,7 @@ from graticule_language.algebra.clifford import (
 )
 from graticule_language.algebra.polynomial import Polynomial, Rational
 from graticule_language.query import Database
+from graticule_language.types import VERSOR
 
 _Mapping = Iterable[tuple[Blade, Blade, Rational]]
 
@@ -42,7 +49,7 @@ class Arithmetic:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._ledger = Ledger(db)
-        self._prover = Prover(self._ledger, {})
+        self._prover = Prover(self._ledger, {}, {})
         self._interned: dict[Hashable, Term] = {}
 
     def blades(self, term: Term) -> Blades:
@@ -115,6 +122,9 @@ class Arithmetic:
                     return self.constant(algebra, {SCALAR: 1})
             if a.is_real and b.is_real:
                 return self._step(Op.PRODUCT, (a, b), REAL_TABLE, algebra, ONLY_SCALAR)
+            if self._trusts(algebra) and b is self.reverse(a) and self._is_versor(a):
+                norm = self._prover.versors.norm(a)
+                return self.constant(algebra, {SCALAR: norm}) if norm else self._squared_norm(a)
         if len(a.blades) * len(b.blades) > limits.BLADE_PAIRS:
             return self._term(Op.OPAQUE, (a, b), kind, algebra, _by_parity(algebra, kind, a, b))
         table = product_table(self._db, algebra, kind, a.blades, b.blades)
@@ -123,12 +133,26 @@ class Arithmetic:
             blades = frozenset(blade for blade in blades if grade(blade) in kept)
         return self._step(Op.PRODUCT, (a, b), table, algebra, blades)
 
-    def _preserved_grades(self, half: Term, last: Term) -> set[int] | None:
-        """The grades of x, if this is `v * x * ~v` for a versor v of a large algebra."""
-        if half.algebra.size < TRUSTED_FROM or not is_geometric(half):
-            return None
-        versor, x = half.operands
-        return grades(x) if last is self.reverse(versor) and is_versor(versor) else None
+    def _preserved_grades(self, a: Term, b: Term) -> set[int] | None:
+        """The grades of x, if `a * b` is a multiple of `v * x * ~v` for a versor v."""
+        chains = [(*a.operands, b)] if is_geometric(a) else []
+        chains += [(a, *b.operands)] if is_geometric(b) else []
+        for first, x, last in chains:
+            if are_reverses(first, last) and self._is_versor(first):
+                return grades(x)
+        return None
+
+    def _trusts(self, algebra: Algebra) -> bool:
+        """Whether to use the theorems about versors. Where Z3 can do without them, it does."""
+        return algebra.size >= TRUSTED_FROM or (algebra, VERSOR) in self._ledger.facts
+
+    def _is_versor(self, a: Term) -> bool:
+        return self._trusts(a.algebra) and self._prover.versors.is_versor(a)
+
+    def _squared_norm(self, a: Term) -> Term:
+        """The scalar part of `a * ~a`."""
+        table = squared_norm_table(self._db, a.algebra, a.blades)
+        return self._step(Op.PRODUCT, (a, a), table, a.algebra, table.results)
 
     def _moved(self, a: Term, algebra: Algebra) -> Term:
         if a.algebra is algebra:
@@ -185,25 +209,34 @@ class Arithmetic:
         algebra: Algebra = REALS,
         blades: Blades = NO_BLADES,
         given: Equations = (),
+        is_versor: bool = False,
     ) -> Term:
-        key = (op, operands, data, algebra, blades, given)
+        key = (op, operands, data, algebra, blades, given, is_versor)
         if (term := self._interned.get(key)) is None:
             if given:
                 blades -= {blade for blade, value in pinned(given).items() if not value}
                 given = restricted(given, blades)
-            term = Term(op, operands, data, algebra, blades, given, len(self._interned))
+            term = Term(op, operands, data, algebra, blades, given, len(self._interned), is_versor)
             self._interned[key] = term
         return term
 
-    def _assuming(self, a: Term, algebra: Algebra, blades: Blades, equations: Equations) -> Term:
+    def _assuming(
+        self,
+        a: Term,
+        algebra: Algebra,
+        blades: Blades,
+        equations: Equations,
+        is_versor: bool = False,
+    ) -> Term:
         """The same value, known to have only these blades and to satisfy the equations."""
         blades &= a.blades
         if not blades:
             return self.constant(algebra, {})
         equations = restricted(equations, blades)
-        if blades == a.blades and all(each in a.given for each in equations):
+        is_new = (is_versor and not a.is_versor) or not set(equations) <= set(a.given)
+        if blades == a.blades and not is_new:
             return a
-        return self._term(Op.ASCRIBED, (a,), None, algebra, blades, equations)
+        return self._term(Op.ASCRIBED, (a,), None, algebra, blades, equations, is_versor)
 
 
 def common_algebra(terms: Iterable[Term]) -> Algebra:

@@ -1,6 +1,6 @@
 """Small inputs for which an equation fails, confirmed by Z3."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -9,10 +9,17 @@ from random import Random
 from graticule_analysis.checks.grades import budgets, numeric
 from graticule_analysis.checks.grades.equations import equals
 from graticule_analysis.checks.grades.numeric import Values
-from graticule_analysis.checks.grades.points import Point, Sample, is_opaque, known_of
+from graticule_analysis.checks.grades.points import (
+    Point,
+    Sample,
+    is_opaque,
+    known_of,
+    meets_assumptions,
+)
 from graticule_analysis.checks.grades.script import Script
 from graticule_analysis.checks.grades.term import (
     POLYNOMIAL_OPS,
+    Blades,
     Equations,
     Op,
     Term,
@@ -20,7 +27,9 @@ from graticule_analysis.checks.grades.term import (
 )
 from graticule_analysis.checks.grades.variety import (
     Exact,
+    is_exact_versor,
     simplest_point,
+    small_non_versor,
     small_point,
     typical_point,
 )
@@ -35,6 +44,7 @@ Inputs = tuple[tuple[Hashable, Algebra, Coefficients], ...]
 
 _LOOP_ROUNDS = 3
 _FALLBACK_SIZES = (1, 2, 1, 2, 2, 2, 3, 2, 3, 4)  # tried before a value that is not small
+_NON_VERSOR_SEED = 2  # early enough to be tried where there is work for only a few trials
 _PINNED_DIGITS = 30
 _CONFIRMED_DEGREE = 5_000
 _READABLE_DENOMINATOR = 10**6
@@ -74,8 +84,7 @@ class _Trial(Point):
             return self._random.choice(operands)
         if term.op is Op.RECURRENCE:
             values, faithful = self._carried.get(term, operands[0])
-            fits = term.blades.issuperset(values) and numeric.satisfies(values, term.given)
-            return Sample(values, faithful and fits)
+            return Sample(values, faithful and meets_assumptions(term, values))
         if is_opaque(term) or term not in self.inputs:
             point = self._drawn(term, known_of(term, operands))
             if point is None:
@@ -87,26 +96,33 @@ class _Trial(Point):
         return {}
 
     def _drawn(self, term: Term, known: Equations) -> Exact | None:
-        if not self._seed and (point := simplest_point(term.blades, known)) is not None:
-            return point
-        # The earliest trials have the fewest blades, and so read best.
-        most = (1, 2, 2, 3, len(term.blades))[min(self._seed // 6, 4 if self._seed % 2 else 2)]
-        for size in (most, *_FALLBACK_SIZES):
-            point = small_point(term.blades, known, size, self._random)
-            if point is not None:
+        for point in self._small_points(term.blades, known):
+            if point is not None and (not term.is_versor or is_exact_versor(point)):
                 return point
-        return typical_point(self._db, term.algebra, term.blades, known, self._seed % 4)
+        seed = self._seed % 4
+        return typical_point(self._db, term.algebra, term.blades, known, term.is_versor, seed)
+
+    def _small_points(self, blades: Blades, known: Equations) -> Iterator[Exact | None]:
+        """The earliest trials have the fewest blades, and so read best."""
+        if not self._seed:
+            yield simplest_point(blades, known)
+        elif self._seed == _NON_VERSOR_SEED and known:
+            yield small_non_versor(blades, known, self._random)
+        most = (1, 2, 2, 3, len(blades))[min(self._seed // 6, 4 if self._seed % 2 else 2)]
+        for size in (most, *_FALLBACK_SIZES):
+            yield small_point(blades, known, size, self._random)
 
 
 def find_counterexample(
-    db: Database, term: Term, goals: Equations, loops: Mapping[Term, Term]
+    db: Database, term: Term, goals: Callable[[Values], Equations], loops: Mapping[Term, Term]
 ) -> Counterexample | None:
+    """`goals` gives the equations that a value of the term must satisfy."""
     for trial in _trials(db, term, loops):
         values, faithful = trial.sample(term)
         if not faithful:
             continue
         with numeric.precisely():
-            residues = ((goal, numeric.residue(goal, values)) for goal in goals)
+            residues = ((goal, numeric.residue(goal, values)) for goal in goals(values))
             broken = next((each for each in residues if each[1]), None)
         obligation = None if broken is None else _confirmation(trial, term, *broken)
         if obligation is not None:

@@ -86,20 +86,33 @@ def completed(db: Database, algebra: Algebra, blades: Blades, equations: Equatio
     """
     if len(blades) > MOST_BLADES or all(equation.degree < 2 for equation in equations):
         return equations
-    scalar, forward = squared_norm(db, algebra, blades, False)
+    _, forward = squared_norm(db, algebra, blades, False)
     _, backward = squared_norm(db, algebra, blades, True)
     has_forward = evidently_imply(db, equations, forward)
     if has_forward == evidently_imply(db, equations, backward):
         return equations
-    values = filter(None, (_constant_ratio(equation, scalar) for equation in equations))
-    if any(evidently_imply(db, equations, (scalar - Polynomial.constant(c),)) for c in values):
+    if stated_norm(db, algebra, blades, equations):
         return (*equations, *(backward if has_forward else forward))
     return equations
 
 
 @query
+def stated_norm(
+    db: Database, algebra: Algebra, blades: Blades, equations: Equations
+) -> Rational | None:
+    """The constant, not zero, that the equations evidently give the scalar part of `x * ~x`."""
+    scalar, _ = squared_norm(db, algebra, blades, False)
+    for value in filter(None, (_constant_ratio(equation, scalar) for equation in equations)):
+        if evidently_imply(db, equations, (scalar - Polynomial.constant(value),)):
+            return simplest(value)
+    return None
+
+
+@query
 def evidently_imply(db: Database, equations: Equations, goals: Equations) -> bool:
     """Whether division alone shows it."""
+    if set(goals) <= set(equations):
+        return True
     try:
         ideal = Ideal(equations, Meter(budgets.ATTEMPT_STEPS))
         return all(ideal.cofactors(goal, complete=False) is not None for goal in goals)

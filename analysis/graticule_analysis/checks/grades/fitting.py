@@ -18,6 +18,7 @@ from graticule_analysis.checks.grades.term import Blades, Equations, Term
 from graticule_analysis.solver import Obligation, Proof, Status
 from graticule_language.algebra.clifford import Blade, in_storage_order
 from graticule_language.algebra.polynomial import Polynomial
+from graticule_language.algebra.versors import versor_equations_at
 from graticule_language.types import Fact, Quantity
 
 
@@ -66,10 +67,12 @@ class Fitting:
         )
 
     def of_fact(self, fact: Fact) -> Misfit | None:
+        claim = f"the result has {fact.text}"
         goals = restricted(fact.polynomials, self.term.blades)
-        if self.prover.holds(self.term, goals):
-            return None
-        outcome = self._settle(goals, "facts", f"the result has {fact.text}")
+        if fact.is_versor:
+            outcome = self._settle_versor(claim)
+        else:
+            outcome = self.prover.holds(self.term, goals) or self._settle(goals, "facts", claim)
         if outcome is True:
             return None
         inputs, found = (outcome.inputs, outcome.found) if outcome else ((), ())
@@ -79,14 +82,23 @@ class Fitting:
         """A counterexample, or else whether trying harder proves the goals after all."""
         db = self.ledger.db
         outcome: Counterexample | Obligation | None
-        if (outcome := find_counterexample(db, self.term, goals, self.loops)) is None:
+        if (outcome := find_counterexample(db, self.term, lambda _: goals, self.loops)) is None:
             if len(self.prover.established(self.term, goals, insist=True)) == len(goals):
                 return True
             outcome = search(db, self.term, goals)
         if isinstance(outcome, Counterexample):
-            refuted = f"there are inputs that refute: {claim}"
-            self.ledger.proofs[Proof(check, refuted, outcome.obligation, Status.SAT)] = None
-            return outcome
+            return self._recorded(outcome, check, claim)
         if outcome is not None:
             self.ledger.proofs[Proof(check, claim, outcome, Status.UNSAT)] = None
         return outcome is not None
+
+    def _settle_versor(self, claim: str) -> Counterexample | bool:
+        if self.prover.versors.is_versor(self.term):
+            return True
+        found = find_counterexample(self.ledger.db, self.term, versor_equations_at, self.loops)
+        return found is not None and self._recorded(found, "facts", claim)
+
+    def _recorded(self, found: Counterexample, check: str, claim: str) -> Counterexample:
+        refuted = f"there are inputs that refute: {claim}"
+        self.ledger.proofs[Proof(check, refuted, found.obligation, Status.SAT)] = None
+        return found

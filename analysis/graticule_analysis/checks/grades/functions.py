@@ -20,7 +20,6 @@ from graticule_analysis.checks.grades.term import (
     Term,
     operands_first,
     product_table,
-    squared_norm_table,
 )
 from graticule_analysis.checks.grades.variety import exact_root
 from graticule_analysis.checks.grades.versors import grades
@@ -75,9 +74,7 @@ class Functions(Arithmetic):
     def norm(self, a: Term) -> Term:
         if a.is_real:
             return self.absolute(a)
-        table = squared_norm_table(self._db, a.algebra, a.blades)
-        square = self._step(Op.PRODUCT, (a, a), table, a.algebra, table.results)
-        return self.sqrt(self.absolute(square))
+        return self.sqrt(self.absolute(self._squared_norm(a)))
 
     def normalize(self, a: Term) -> Term:
         square = self._times(a, self.reverse(a))
@@ -124,8 +121,9 @@ class Functions(Arithmetic):
         if (not a.is_real and not self._times(a, a).blades) or not a.blades:
             return self.add(self._number(1), a)
         blades = self._span(a)
-        given = self._unit_equations(a.algebra, blades) if grades(a) == {2} else ()
-        return self._term(Op.EXPONENTIAL, (a,), None, a.algebra, blades, given)
+        is_rotor = grades(a) == {2}
+        given = self._unit_equations(a.algebra, blades) if is_rotor else ()
+        return self._term(Op.EXPONENTIAL, (a,), None, a.algebra, blades, given, is_rotor)
 
     def log(self, a: Term) -> Term:
         if a.is_real:
@@ -216,7 +214,7 @@ class Functions(Arithmetic):
 
     def _adjugate(self, a: Term) -> tuple[Term, Term] | None:
         """A multivector and a real whose quotient is the inverse, by two conjugations at most."""
-        if len(a.blades) > _CLOSED_FORM_BLADES:
+        if len(a.blades) > _CLOSED_FORM_BLADES and not self._is_versor(a):
             return None
         conjugate = [(each, each, reverse_sign(each) * (-1) ** grade(each)) for each in a.blades]
         for first in (self.reverse(a), self._linear(a, a.algebra, conjugate)):

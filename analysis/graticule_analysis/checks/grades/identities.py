@@ -103,7 +103,7 @@ def _plausible(db: Database, window: Window, goals: Equations) -> Equations:
 
 def _typical(db: Database, number: int, node: Node, operands: Sequence[Values]) -> Values | None:
     if node.op is Op.SYMBOL:
-        sample = typical_values(db, node.algebra, node.blades, node.known, number)
+        sample = typical_values(db, node.algebra, node.blades, node.known, False, number)
         return sample.values if sample.faithful else None
     if node.op in POLYNOMIAL_OPS:
         values = numeric.step(node.op, node.data, operands, node.blades)

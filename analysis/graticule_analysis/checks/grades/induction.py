@@ -36,7 +36,7 @@ def inductive_prover(ledger: Ledger, loops: dict[Term, Term]) -> Prover:
         for variable in loops
     }
     for _ in range(budgets.INDUCTION_ROUNDS):
-        prover = Prover(ledger, invariants)
+        prover = Prover(ledger, invariants, loops)
         # Refuting costs far less than proving, so proofs wait until nothing more is refuted.
         kept = {
             variable: prover.point.satisfied(later, invariants[variable])
@@ -53,4 +53,4 @@ def inductive_prover(ledger: Ledger, loops: dict[Term, Term]) -> Prover:
             return prover
         invariants = kept
     ledger.spent = True
-    return Prover(ledger, {})
+    return Prover(ledger, {}, loops)

@@ -19,6 +19,7 @@ from graticule_language.prose import listed
 from graticule_language.types import Array, Bare, Form, Quantity, Struct, Tuple, Type
 
 _UNIT_NORM = "self*~self==1"
+_TERMS_SHOWN = 16
 
 
 @dataclass(frozen=True)
@@ -157,6 +158,8 @@ class Misfits:
                 name = algebra.blade_name(blade)
                 term = size if not blade else name if size == "1" else f"{size}*{name}"
                 terms.append(f"{'-' if value < 0 else '+'} {term}")
+        if len(terms) > _TERMS_SHOWN:
+            terms[_TERMS_SHOWN:] = ["+ …"]
         written = " ".join(terms) or "+ 0"
         return written[2:] if written.startswith("+") else f"-{written[2:]}"
 

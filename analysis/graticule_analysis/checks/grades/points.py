@@ -25,6 +25,7 @@ from graticule_analysis.checks.grades.term import (
 from graticule_analysis.checks.grades.variety import typical_point
 from graticule_language.algebra.clifford import SCALAR, Algebra, Product
 from graticule_language.algebra.polynomial import Polynomial
+from graticule_language.algebra.versors import versor_equations_at
 from graticule_language.query import Database, query
 from graticule_language.types import Fact
 
@@ -78,8 +79,7 @@ class Point(ABC):
     def _computed(self, term: Term, operands: Sequence[Values]) -> Values | None:
         if term.op is Op.ASCRIBED:
             (values,) = operands
-            holds = term.blades.issuperset(values) and numeric.satisfies(values, term.given)
-            return values if holds else None
+            return values if meets_assumptions(term, values) else None
         if term.op in POLYNOMIAL_OPS:
             return numeric.step(term.op, term.data, operands, term.blades)
         if term.op is Op.EXPONENTIAL:
@@ -98,6 +98,11 @@ def is_opaque(term: Term) -> bool:
     )
 
 
+def meets_assumptions(term: Term, values: Values) -> bool:
+    of_versor = versor_equations_at(values) if term.is_versor else ()
+    return term.blades.issuperset(values) and numeric.satisfies(values, (*term.given, *of_versor))
+
+
 def known_of(term: Term, operands: Sequence[Sample]) -> Equations:
     """What a symbol or an opaque function satisfies, given these values of its operands."""
     if term.promise and numeric.satisfies(operands[0].values, term.promise.premise):
@@ -107,11 +112,11 @@ def known_of(term: Term, operands: Sequence[Sample]) -> Equations:
 
 @query
 def typical_values(
-    db: Database, algebra: Algebra, blades: Blades, equations: Equations, seed: int
+    db: Database, algebra: Algebra, blades: Blades, equations: Equations, is_versor: bool, seed: int
 ) -> Sample:
-    point = typical_point(db, algebra, blades, equations, seed)
+    point = typical_point(db, algebra, blades, equations, is_versor, seed)
     if point is None:
-        return Sample(typical_values(db, algebra, blades, (), seed).values, False)
+        return Sample(typical_values(db, algebra, blades, (), False, seed).values, False)
     with numeric.precisely():
         return Sample(numeric.decimals(point), True)
 
@@ -191,4 +196,6 @@ class TypicalPoint(Point):
 
     def _drawn(self, term: Term, equations: Equations) -> Sample:
         self._draws += 1
-        return typical_values(self._db, term.algebra, term.blades, equations, self._draws)
+        return typical_values(
+            self._db, term.algebra, term.blades, equations, term.is_versor, self._draws
+        )

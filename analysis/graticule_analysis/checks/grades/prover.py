@@ -4,10 +4,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from graticule_analysis.checks.grades import budgets
-from graticule_analysis.checks.grades.equations import completed, restricted, within
+from graticule_analysis.checks.grades.equations import (
+    completed,
+    evidently_imply,
+    restricted,
+    within,
+)
 from graticule_analysis.checks.grades.identities import Attempt, prove_window
 from graticule_analysis.checks.grades.points import TypicalPoint
 from graticule_analysis.checks.grades.term import Equations, Op, Term
+from graticule_analysis.checks.grades.versors import Versors
 from graticule_analysis.checks.grades.window import (
     Window,
     can_open,
@@ -59,9 +65,12 @@ class _TooDeep(Exception):
 
 
 class Prover:
-    def __init__(self, ledger: Ledger, invariants: Mapping[Term, Equations]) -> None:
-        """`invariants` are assumed of recurrences."""
+    def __init__(
+        self, ledger: Ledger, invariants: Mapping[Term, Equations], loops: Mapping[Term, Term]
+    ) -> None:
+        """`invariants` are assumed of recurrences, and `loops` say what each of those becomes."""
         self.point = TypicalPoint(ledger.db, ledger.facts, invariants)
+        self.versors = Versors(ledger.db, self.point, self.holds, invariants, loops)
         self._ledger = ledger
         self._invariants = invariants
         self._verdicts: dict[tuple[Term, Polynomial], bool] = {}
@@ -124,7 +133,8 @@ class Prover:
             return set(goals)
         if not insist or self.point.sample(term).faithful:
             goals = self.point.satisfied(term, goals)
-        proved: set[Polynomial] = set()
+        proved = self._of_versor(term, goals)
+        goals = tuple(goal for goal in goals if goal not in proved)
         for opened in deepening(term) if goals else ():
             window = window_of(
                 window_terms(term, opened),
@@ -137,6 +147,12 @@ class Prover:
             if not goals or attempt.too_large:
                 break
         return proved
+
+    def _of_versor(self, term: Term, goals: Equations) -> set[Polynomial]:
+        known = self.versors.equations(term) if goals else ()
+        if known and evidently_imply(self._ledger.db, known, goals):
+            return set(goals)
+        return set(known).intersection(goals)
 
     def _given(self, term: Term, depth: int) -> Equations:
         return self._completed(term, self._assumed(term, depth))

@@ -66,6 +66,7 @@ class Term:
     blades: Blades
     given: Equations  # what is assumed of it
     age: int  # greater than its operands'
+    is_versor: bool = False  # which is assumed too
     promise: Promise | None = None
 
     @property

@@ -27,12 +27,14 @@ from graticule_analysis.checks.grades.term import (
     operands_first,
 )
 from graticule_analysis.checks.grades.values import Values, unscaled
+from graticule_analysis.checks.grades.versors import is_always_versor
 from graticule_analysis.checks.grades.window import Expansion, window_of
 from graticule_analysis.solver import Proof
 from graticule_language.algebra.clifford import in_storage_order
 from graticule_language.algebra.polynomial import Polynomial
 from graticule_language.query import Database
 from graticule_language.types import (
+    VERSOR,
     Array,
     Fact,
     Form,
@@ -169,7 +171,9 @@ class Terms(Values):
             unit = norm_equations(self._db, algebra, blades, 1)
             candidates.append(Fact("self * ~self == 1", unit))
         stated = restricted((each for fact in facts_of(form) for each in fact.polynomials), blades)
-        found = []
+        is_news = self._trusts(algebra) and not form.is_versor
+        is_news = is_news and not is_always_versor(self._db, blades)
+        found = [VERSOR] if is_news and prover.versors.is_versor(term) else []
         for fact in candidates:
             equations = restricted(fact.polynomials, blades)
             if not evidently_imply(self._db, stated, equations) and prover.holds(term, equations):

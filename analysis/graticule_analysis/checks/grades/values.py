@@ -48,9 +48,10 @@ class Values(Functions):
         blades = ONLY_SCALAR if form.is_real else frozenset(form.blades)
         algebra = term.algebra if form.is_real else form.algebra
         if not (equations := self._equations(form)):
-            return self._assuming(term, algebra, blades, ())
+            return self._assuming(term, algebra, blades, (), form.is_versor)
         in_unit = self.scale(term, 1 / type.unit.factor)
-        return self.scale(self._assuming(in_unit, algebra, blades, equations), type.unit.factor)
+        known = self._assuming(in_unit, algebra, blades, equations, form.is_versor)
+        return self.scale(known, type.unit.factor)
 
     def pack(self, items: Sequence[Term]) -> Term:
         return self._term(Op.PACK, tuple(items), None)
@@ -165,7 +166,8 @@ class Values(Functions):
         """The term itself is in the type's unit, which is where its facts hold."""
         form = type_.form
         blades = ONLY_SCALAR if form.is_real else frozenset(form.blades)
-        term = self._term(op, operands, key, form.algebra, blades, self._equations(form))
+        given = self._equations(form)
+        term = self._term(op, operands, key, form.algebra, blades, given, form.is_versor)
         return self.scale(term, type_.unit.factor)
 
     def _equations(self, form: Form) -> Equations:

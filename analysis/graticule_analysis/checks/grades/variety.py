@@ -17,10 +17,12 @@ from graticule_language.algebra.clifford import (
     Algebra,
     Blade,
     Product,
+    grade,
     in_storage_order,
     reverse_sign,
 )
 from graticule_language.algebra.polynomial import Monomial, Polynomial, Rational
+from graticule_language.algebra.versors import versor_equations_at
 from graticule_language.query import Database, query
 
 Exact = dict[Blade, Rational]
@@ -34,7 +36,7 @@ _VERSOR_VECTORS = 8  # a typical versor on more has too many blades to multiply 
 
 @query
 def typical_point(
-    db: Database, algebra: Algebra, blades: Blades, equations: Equations, seed: int
+    db: Database, algebra: Algebra, blades: Blades, equations: Equations, is_versor: bool, seed: int
 ) -> Exact | None:
     """A solution at which, very likely, nothing vanishes by accident."""
     random = Random(seed)
@@ -43,7 +45,13 @@ def typical_point(
         return Fraction(random.randrange(_DENOMINATOR // 8, _DENOMINATOR // 2), _DENOMINATOR)
 
     point = _solve(blades, equations, draw)
-    return _moved_by_versor(algebra, blades, equations, draw) if point is None else point
+    if point is not None and (not is_versor or is_exact_versor(point)):
+        return point
+    return _moved_by_versor(algebra, blades, equations, is_versor, draw)
+
+
+def is_exact_versor(point: Exact) -> bool:
+    return not any(value_at(each, point) for each in versor_equations_at(point))
 
 
 def simplest_point(blades: Blades, equations: Equations) -> Exact | None:
@@ -58,7 +66,22 @@ def small_point(blades: Blades, equations: Equations, size: int, random: Random)
         # A blade with its complement makes the simplest units that are not versors.
         support[1] = support[0] ^ reduce(or_, ordered)
     kept = blades.intersection([*support, *pinned(equations)])
-    return _solve(kept, restricted(equations, kept), lambda: random.choice(_SMALL))
+    return _small_on(kept, restricted(equations, kept), random)
+
+
+def small_non_versor(blades: Blades, equations: Equations, random: Random) -> Exact | None:
+    """A solution on two blades that differ in six vectors, as the simplest such units do."""
+    first = min(blades)
+    second = next((each for each in sorted(blades) if grade(each ^ first) == 6), None)
+    if second is None:
+        return None
+    kept = blades.intersection([first, second, *pinned(equations)])
+    points = (_small_on(kept, restricted(equations, kept), random) for _ in _SMALL)
+    return next((each for each in points if each and first in each and second in each), None)
+
+
+def _small_on(blades: Blades, equations: Equations, random: Random) -> Exact | None:
+    return _solve(blades, equations, lambda: random.choice(_SMALL))
 
 
 def value_at(polynomial: Polynomial, point: Mapping[Blade, Rational]) -> Rational:
@@ -168,7 +191,7 @@ def _base_points(blades: Sequence[Blade], equations: Equations) -> Iterator[Exac
 
 
 def _moved_by_versor(
-    algebra: Algebra, blades: Blades, equations: Equations, draw: Draw
+    algebra: Algebra, blades: Blades, equations: Equations, is_versor: bool, draw: Draw
 ) -> Exact | None:
     """Facts are mostly geometric, so a rotation takes one solution to another."""
     base = simplest_point(blades, equations)
@@ -176,9 +199,14 @@ def _moved_by_versor(
     squares = {1 << at: square for at, square in enumerate(algebra.squares) if span >> at & 1}
     if base is None or len(squares) > _VERSOR_VECTORS:
         return None
+    if is_versor and not is_exact_versor(base):
+        return None
     rotor = _rotor(algebra, squares, draw)
     turned = _times(algebra, rotor, base)
     for point in _turned_points(algebra, rotor, turned):
+        if not equations:
+            size = draw()
+            point = {blade: value * size for blade, value in point.items()}
         if blades.issuperset(point) and not any(value_at(each, point) for each in equations):
             return point
     return None

@@ -172,6 +172,9 @@ class Element:
         blades = self.context.blades_of(Product.GEOMETRIC, self, other)
         return self.context.product(Product.GEOMETRIC, (self, other), blades)
 
+    def scalar_product(self, other: Element) -> Real:
+        return self.context.product(Product.GEOMETRIC, (self, other), (SCALAR,)).scalar
+
     def commutes_with(self, other: Element) -> bool:
         return not self.context.blades_of(Product.COMMUTATOR, self, other)
 

@@ -7,7 +7,7 @@ from graticule_analysis.ir.builder import Builder
 from graticule_analysis.ir.geometric.binding import Multivector
 from graticule_analysis.ir.geometric.elements import Blades, Context, Element
 from graticule_analysis.ir.geometric.exponential import exponential
-from graticule_analysis.ir.geometric.inverse import inverse, power
+from graticule_analysis.ir.geometric.inverse import inverse, power, versor_inverse
 from graticule_analysis.ir.geometric.logarithm import logarithm
 from graticule_analysis.ir.geometric.roots import norm, normalize, square_root
 from graticule_analysis.ir.model import Op, Value
@@ -46,6 +46,8 @@ def expand(
 
 def _apply(op: Op, attribute: Any, operands: Sequence[Element], wanted: Blades) -> Element:
     x, context = operands[0], operands[0].context
+    is_versor = any(holder.form.is_versor for holder in context.fact_holders[:1])
+    invert = versor_inverse if is_versor else inverse
     match op:
         case Op.PRODUCT:
             return context.product(attribute, operands, wanted)
@@ -56,9 +58,9 @@ def _apply(op: Op, attribute: Any, operands: Sequence[Element], wanted: Blades) 
         case Op.NORMALIZE:
             return normalize(x)
         case Op.INVERSE:
-            return inverse(x)
+            return invert(x)
         case Op.POWER if attribute.denominator == 1:
-            return power(x, attribute.numerator)
+            return power(invert(x) if attribute < 0 else x, abs(attribute.numerator))
         case Op.SQRT:
             return square_root(x)
         case Op.EXP:

@@ -20,14 +20,19 @@ _CONJUGATED_BLADES = 32
 
 
 def power(x: Element, exponent: int) -> Element:
+    """The exponent is not negative."""
     if exponent == 0:
         return x.context.scalar(1)
-    base = total = x if exponent > 0 else inverse(x)
-    for digit in f"{abs(exponent):b}"[1:]:
+    total = x
+    for digit in f"{exponent:b}"[1:]:
         total = total.times(total)
         if digit == "1":
-            total = total.times(base)
+            total = total.times(x)
     return total
+
+
+def versor_inverse(x: Element) -> Element:
+    return ~x * (1 / x.scalar_product(~x))
 
 
 def inverse(x: Element) -> Element:

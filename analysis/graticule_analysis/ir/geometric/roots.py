@@ -7,7 +7,7 @@ from graticule_analysis.ir.geometric.inverse import inverse
 from graticule_analysis.ir.geometric.reals import Real
 from graticule_analysis.ir.geometric.study import Square, is_complex, is_study
 from graticule_analysis.ir.model import Op, Value
-from graticule_language.algebra.clifford import SCALAR, Product, grade, reverse_sign
+from graticule_language.algebra.clifford import SCALAR, grade, reverse_sign
 
 # Each step gains a factor of four on the spread of the eigenvalues, and the last few converge.
 _ROOT_STEPS = 32
@@ -18,7 +18,7 @@ def norm(x: Element) -> Real:
     context, weighted = x.context, x.weighted()
     if len(weighted.blades) <= 1:
         return weighted.size()
-    square = _scalar_product(weighted, ~weighted)
+    square = weighted.scalar_product(~weighted)
     is_definite = all(context.square_sign(b) == reverse_sign(b) for b in weighted.blades)
     return (square if is_definite else abs(square)).sqrt()
 
@@ -51,13 +51,9 @@ def _halfway(x: Element, scale: Element, operation: str) -> Element:
     """x + scale made unit, where scale² = x ~x."""
     a, s = x.scalar, scale.scalar
     # Near a full turn a + s cancels, but s² - a² follows from the other coefficients.
-    excess = _scalar_product(x.rest, ~x.rest) - _scalar_product(scale.rest, scale.rest)
+    excess = x.rest.scalar_product(~x.rest) - scale.rest.scalar_product(scale.rest)
     middle = x.rest + scale.rest + (a < 0).choose(excess / (s - a), a + s)
     return _inverse_root(middle.times(~middle), operation) * middle
-
-
-def _scalar_product(left: Element, right: Element) -> Real:
-    return left.context.product(Product.GEOMETRIC, (left, right), (SCALAR,)).scalar
 
 
 def _inverse_root(x: Element, operation: str) -> Element:
