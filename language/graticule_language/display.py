@@ -105,8 +105,10 @@ def _show_quantity(quantity: Quantity, name: Namer) -> str:
     form = quantity.form
     unit = f"[{show_unit(quantity.unit, name)}]" if quantity.unit.plain.powers else ""
     suffix = unit + _show_bounds(quantity.bounds)
-    if form.alias:
+    if form.alias and not form.alias_unit.powers:
         return name(form.alias) + suffix
+    if form.alias and form.alias_unit == quantity.unit.plain:
+        return name(form.alias) + _show_bounds(quantity.bounds)
     facts = " and ".join(fact.text for fact in form.facts)
     return (
         (quantity.generic or quantity.format or _show_form(form, name))

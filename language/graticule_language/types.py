@@ -56,6 +56,7 @@ class Form:
     facts: tuple[Fact, ...] = ()
     fixed: tuple[tuple[Blade, Fraction], ...] = ()  # coefficients that a fact keeps out of storage
     alias: Declaration | None = None
+    alias_unit: Unit = ONE  # the unit that the alias itself states
 
     @staticmethod
     def of(algebra: Algebra, blades: Iterable[Blade]) -> Form:

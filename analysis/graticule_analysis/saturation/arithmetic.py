@@ -10,7 +10,7 @@ from graticule_analysis.saturation.results import ZERO
 from graticule_language.algebra.clifford import REALS, SCALAR
 from graticule_language.diagnostics import Code, Label
 from graticule_language.hypergraph import Expectation, Literal, Rule, Vertex
-from graticule_language.types import BOOL, INT, REAL, REAL_FORM, Bool, Int, Quantity
+from graticule_language.types import BOOL, INT, REAL, REAL_FORM, UNKNOWN, Bool, Int, Quantity
 from graticule_language.units.built_in import is_step, step_of
 from graticule_language.units.unit import ONE, Unit
 
@@ -148,6 +148,8 @@ def integer_operation(firing: Firing) -> Value:
     _, divisor = (
         operands.integer(firing, each, f"an operand of `{name}`") for each in firing.sources
     )
+    if firing.diagnostics:
+        return firing.fresh(UNKNOWN)
     if name in ("div", "%") and firing.terms.value(divisor) == 0:
         raise firing.error(Code.TYPE_MISMATCH, "this divides by zero", firing.sources[1])
     return firing.opaque(INT)
@@ -168,8 +170,12 @@ def floor(firing: Firing) -> Value:
 
 
 def _comparable(firing: Firing, verb: str) -> Unit:
-    role = "an operand of a comparison"
-    sides = [operands.real(firing, source, role, points=True) for source in firing.sources]
+    sides = [operands.quantity(firing, source, points=True) for source in firing.sources]
+    for odd in (each.vertex for each in sides if not each.form.is_real):
+        shown = firing.words.type(firing.type(odd))
+        message = f"only reals are compared, and {firing.words.quote(odd)} is {shown}"
+        hint = "compare coefficients, or a norm such as `norm(a - b)`"
+        raise firing.error(Code.GRADE_MISMATCH, message, odd, hint)
     first = next(
         (each for each in sides if not operands.is_bare_zero(firing, each.vertex)), sides[0]
     )
@@ -186,6 +192,7 @@ def _shared_unit(firing: Firing, left: Operand, right: Operand, verb: str) -> Un
     if not operands.is_bare_zero(firing, right.vertex):
         reason = Agreement(firing.side(left.vertex), firing.side(right.vertex), verb)
         firing.equate(left.unit, right.unit, reason)
+        scales.check_periodic(firing, reason.right, right.unit, left.unit, reason.left)
     return left.unit
 
 

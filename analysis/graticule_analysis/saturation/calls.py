@@ -30,6 +30,7 @@ from graticule_language.types import (
     is_known,
     map_leaves,
 )
+from graticule_language.units.built_in import is_step
 from graticule_language.units.unit import ONE, Atom, AtomKind, Unit
 
 
@@ -198,8 +199,12 @@ def _signature(firing: Firing, callee: Callee) -> tuple[Instance, Signature | No
 def _shape_only(leaf: Type) -> Type:
     """Units are inferred most generally, so calls that differ only in them share an instance."""
     match leaf:
-        case Quantity():
-            return Quantity(ONE, leaf.form, generic=leaf.generic)
+        case Quantity(unit) if unit.offset or is_step(unit):
+            return Quantity(unit.plain)  # what may be done with a temperature depends on its unit
+        case Quantity(unit, form):
+            # It arrives in SI units, where facts about its numbers in another no longer hold.
+            kept = form if unit.factor == 1 else Form.of(form.algebra, form.blades)
+            return Quantity(ONE, kept, generic=leaf.generic)
         case Bare():
             return replace(leaf, number=0)
         case Int():

@@ -153,7 +153,12 @@ def _join(firing: Firing, left: Type, right: Type, reason: Agreement) -> Type:
         case Quantity(), Quantity() if algebra := common_algebra(left.form, right.form):
             firing.equate(left.unit, right.unit, reason)
             scales.check_comparable(firing, reason.right, right.unit, left.unit)
-            form = _covering(algebra, left.form, right.form)
+            scales.check_periodic(firing, reason.right, right.unit, left.unit, reason.left)
+            # Facts speak of the numbers in one unit, and do not survive a change of scale.
+            is_same = left.form == right.form and left.unit.factor == right.unit.factor
+            form = (
+                left.form if is_same else Form.of(algebra, {*left.form.blades, *right.form.blades})
+            )
             return Quantity(left.unit, form, generic=left.generic)
         case (Unknown(), _) | (_, Unknown()) | (Bool(), Bool()):
             return left
@@ -190,10 +195,6 @@ def _beside(firing: Firing, number: Bare, other: Quantity) -> Quantity:
     return replace(quantity, unit=other.unit) if number.zero else quantity
 
 
-def _covering(algebra: Algebra, left: Form, right: Form) -> Form:
-    return left if left == right else Form.of(algebra, {*left.blades, *right.blades})
-
-
 def _mismatch(
     firing: Firing, side: Side, expectation: Expectation, clash: _Incompatible
 ) -> DiagnosticError:
@@ -203,6 +204,8 @@ def _mismatch(
     if expectation.type == NOTHING and expectation.place is None:
         message = f"the value of {subject} is discarded, as {expectation.role} has none"
         hint = "use it, or name it with `let`"
+        if firing.graph.edges[side.vertex].rule is Rule.MERGE:
+            hint = "an `if` that starts a statement ends it; as an operand it needs parentheses"
     elif side.type == NOTHING:
         message = f"{expectation.role} must be {wanted}, but there is no value here"
         hint = "a block's value is its last expression, and an `if` has one only with an `else`"

@@ -316,7 +316,9 @@ def _refuse_plain_numbers(firing: Firing, how: Multiplication) -> None:
     meanings, fixes = [], []
     if operator == "^":
         meanings.append("`**` for a power")
-        fixes.append(Fix.replacing("Write `**`", firing.words.place(how.operator), "**"))
+        exponent = firing.graph.edges[firing.sources[1]].rule
+        if not isinstance(types[0], Int) or exponent in (Rule.NUMBER, Rule.CONSTANT):
+            fixes.append(Fix.replacing("Write `**`", firing.words.place(how.operator), "**"))
     meanings.append(f"`{_INTEGER_SPELLINGS[operator]}` for the bits of ints")
     if not any(isinstance(each, Quantity) for each in types):
         written = f"{_INTEGER_SPELLINGS[operator]}({left}, {right})"

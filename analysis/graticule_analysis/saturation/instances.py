@@ -10,7 +10,8 @@ from graticule_language.elaborate.declarations import definition, elaborate
 from graticule_language.elaborate.results import Header
 from graticule_language.modules import keyword
 from graticule_language.query import Database, query
-from graticule_language.types import UNKNOWN, Int, Quantity, Type, map_leaves
+from graticule_language.types import UNKNOWN, Form, Int, Quantity, Type, map_leaves
+from graticule_language.units.built_in import built_in_unit, is_step
 from graticule_language.units.naming import coherent
 
 
@@ -60,7 +61,12 @@ def inferred_result(db: Database, body: Saturated, with_facts: bool = False) -> 
 
     def in_si(leaf: Type) -> Type:
         if isinstance(leaf, Quantity):
-            return replace(leaf, unit=coherent(leaf.unit), bounds=None)
+            # A Celsius degree is a kelvin that is known to be a difference.
+            unit = built_in_unit("delta_degC") if is_step(leaf.unit) else coherent(leaf.unit)
+            form = (
+                leaf.form if leaf.unit.factor == 1 else Form.of(leaf.form.algebra, leaf.form.blades)
+            )
+            return replace(leaf, unit=unit, form=form, bounds=None)
         return replace(leaf, bounds=None) if isinstance(leaf, Int) else leaf
 
     return map_leaves(result, in_si)

@@ -8,8 +8,8 @@ from graticule_analysis.checks.grades import Term
 from graticule_analysis.saturation import conformance, scales
 from graticule_analysis.saturation.firing import Firing, Value
 from graticule_language.algebra.clifford import REALS, SCALAR, Algebra
-from graticule_language.diagnostics import Code, Label
-from graticule_language.hypergraph import Expectation, Vertex
+from graticule_language.diagnostics import Code, DiagnosticError, Label
+from graticule_language.hypergraph import Expectation, Rule, Vertex
 from graticule_language.types import INT, REAL, REAL_FORM, Bare, Form, Int, Quantity
 from graticule_language.units.unit import ONE, Unit, excess
 
@@ -38,11 +38,31 @@ def quantity(firing: Firing, vertex: Vertex, points: bool = False, ints: bool = 
         case Int() if ints:
             return Operand(vertex, ONE, REAL_FORM, as_real_term(firing, vertex))
         case Int():
-            error = firing.wrong_type(vertex, "a real", "an int does not become a real by itself")
-            written = f"real({firing.words.text(vertex)})"
-            fix = firing.words.rewrite("Convert with `real`", vertex, written)
-            raise firing.error(Code.TYPE_MISMATCH, str(error), vertex, error.diagnostic.hint, [fix])
+            raise _int_among_reals(firing, vertex)
     raise firing.wrong_type(vertex, "a number or a multivector")
+
+
+def _int_among_reals(firing: Firing, vertex: Vertex) -> DiagnosticError:
+    words = firing.words
+    for source in firing.sources:
+        edge = firing.graph.edges[source]
+        if edge.rule is Rule.NUMBER and edge.detail.kind == "whole" and firing.type(source) == REAL:
+            value = int(edge.detail.value)
+            pattern = [f"0x{value:X}"] if 0 < value < 2**32 else []
+            return firing.error(
+                Code.TYPE_MISMATCH,
+                f"{words.quote(source)} does not fit in an int",
+                source,
+                "an int has 32 bits and a sign; a hex number gives the bits outright",
+                (words.rewrite(f"Write `{each}`", source, each) for each in pattern),
+            )
+    return firing.error(
+        Code.TYPE_MISMATCH,
+        f"a real is needed here, but {words.quote(vertex)} is int",
+        vertex,
+        "an int does not become a real by itself",
+        [words.rewrite("Convert with `real`", vertex, f"real({words.text(vertex)})")],
+    )
 
 
 def as_real_term(firing: Firing, vertex: Vertex) -> Term:

@@ -5,12 +5,12 @@ from graticule_analysis.saturation.firing import Firing
 from graticule_language.diagnostics import Code, DiagnosticError
 from graticule_language.hypergraph import Rule, Vertex
 from graticule_language.units.built_in import is_step
-from graticule_language.units.unit import Unit
+from graticule_language.units.unit import AtomKind, Periodic, Unit
 
 _RATE = (("s", -1),)
 # These give a value the unit that the source states for it, rather than one worked out.
 _STATING_RULES = frozenset(
-    {Rule.PARAMETER, Rule.NUMBER, Rule.CONSTANT, Rule.EXPECT, Rule.VARIABLE, Rule.CHANNEL}
+    {Rule.PARAMETER, Rule.NUMBER, Rule.CONSTANT, Rule.EXPECT, Rule.CHANNEL}
     | {Rule.FIELD, Rule.INDEX, Rule.ITEM, Rule.CALL, Rule.RECV}
 )
 
@@ -39,10 +39,25 @@ def check_comparable(firing: Firing, side: Side, found: Unit, wanted: Unit) -> N
 
 def check_passing(firing: Firing, side: Side, found: Unit, wanted: Unit) -> None:
     check_comparable(firing, side, found, wanted)
+    check_periodic(firing, side, found, wanted)
+    if found.offset and any(atom.kind is AtomKind.UNKNOWN for atom, _ in wanted.powers):
+        firing.warn(
+            Code.DIMENSION_MISMATCH,
+            f"{side.subject or firing.words.quote(side.vertex)} is a point on the "
+            f"{firing.words.unit(found)} scale, and a generic unit takes it in kelvins",
+            side.vertex,
+            "sums and differences of it are then not checked; convert it: `let t: real[K] = …;`",
+        )
+
+
+def check_periodic(firing: Firing, side: Side, found: Unit, wanted: Unit, *others: Side) -> None:
+    """Only where `side` and the `others` have the unit as stated: `2 * pi * f` is no mistake."""
     if found.dimension != _RATE or wanted.dimension != _RATE:
         return
-    is_stated = firing.graph.edges[firing.graph.source_of(side.vertex)].rule in _STATING_RULES
-    if is_stated and (_confusable(found, wanted) or _confusable(wanted, found)):
+    # `1/s` beside `rad/s` is common and harmless; hertz, or turns, are not.
+    low, high = sorted((found.periodic, wanted.periodic))
+    is_confusable = low <= Periodic.CYCLES < high and (low or high is Periodic.TURNS)
+    if is_confusable and all(_is_stated(firing, each.vertex) for each in (side, *others)):
         firing.warn(
             Code.DIMENSION_MISMATCH,
             f"{side.subject or firing.words.quote(side.vertex)} is in [{firing.words.unit(found)}] "
@@ -53,13 +68,8 @@ def check_passing(firing: Firing, side: Side, found: Unit, wanted: Unit) -> None
         )
 
 
-def _confusable(angular: Unit, other: Unit) -> bool:
-    """`1/s` beside `rad/s` is common and harmless; hertz, or turns, are not."""
-    angles, other_angles = _angles(angular), _angles(other)
-    in_hertz = any(atom.symbol.endswith("Hz") for atom, _ in other.plain.powers)
-    return bool(angles) and not other_angles and (in_hertz or "turn" in angles)
-
-
-def _angles(unit: Unit) -> list[str]:
-    symbols = (atom.symbol for atom, _ in unit.plain.powers if not atom.dimension)
-    return [symbol for symbol in symbols if symbol.endswith(("rad", "deg", "turn"))]
+def _is_stated(firing: Firing, vertex: Vertex) -> bool:
+    edge = firing.graph.edges[firing.graph.source_of(vertex)]
+    if edge.rule in (Rule.NEGATE, Rule.ABS, Rule.VARIABLE):
+        return _is_stated(firing, edge.sources[0])
+    return edge.rule in _STATING_RULES

@@ -29,6 +29,7 @@ from graticule_language.types import (
     Type,
     map_leaves,
 )
+from graticule_language.units.unit import ONE
 
 
 def parameter(firing: Firing) -> Value:
@@ -37,7 +38,7 @@ def parameter(firing: Firing) -> Value:
         return firing.fresh(firing.stated(declared))
 
     def open_up(leaf: Type) -> Type:
-        if isinstance(leaf, Quantity):
+        if isinstance(leaf, Quantity) and leaf.unit == ONE:
             return replace(leaf, unit=firing.unknown_unit())
         return firing.bare(leaf.whole, leaf.zero) if isinstance(leaf, Bare) else leaf
 
@@ -87,6 +88,7 @@ def variable(firing: Firing) -> Value:
                     firing, type_, firing.type(version), Agreement(side, side, "")
                 )
     firing.equations.clear()
+    firing.diagnostics.clear()
     return Value(type_, initial.term)
 
 

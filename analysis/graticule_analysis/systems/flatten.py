@@ -26,7 +26,7 @@ from graticule_language.hypergraph import ChannelFamily, Edge, Parameter, Rule, 
 from graticule_language.modules import keyword
 from graticule_language.places import Declaration, Place
 from graticule_language.query import Database, query
-from graticule_language.types import INT, UNKNOWN, Port
+from graticule_language.types import INT, UNKNOWN, Port, is_known
 
 
 def network(db: Database, system: Declaration) -> Network | None:
@@ -168,6 +168,8 @@ class _Flattening:
         types = [
             INT if isinstance(each.type, Port) else each.type or UNKNOWN for each in parameters
         ]
+        if not all(map(is_known, types)):
+            raise Unlowerable
         ranges = replicas.ranges(region)
         names = element_names(prefix + edge.detail.name, ranges)
         made = {}

@@ -70,8 +70,8 @@ def reach_of(type_: Type | None) -> Reach:
 def alias(context: Context, item: tree.TypeAlias) -> Type:
     type_ = annotation(context, item.type)
     match type_:
-        case Quantity(unit, form, bounds=None) if unit == ONE and (form.facts or not form.is_real):
-            return replace(type_, form=replace(form, alias=context.declaration))
+        case Quantity(unit, form, bounds=None) if form.facts or (unit == ONE and not form.is_real):
+            return replace(type_, form=replace(form, alias=context.declaration, alias_unit=unit))
     return type_
 
 

@@ -6,7 +6,7 @@ from graticule_language.elaborate import algebras, annotations, chips, routines,
 from graticule_language.elaborate.context import Context
 from graticule_language.elaborate.results import Definition, Elaboration, Generic, Header
 from graticule_language.hypergraph import Hypergraph, Region, Vertex
-from graticule_language.imports import Failure, imports, is_standard
+from graticule_language.imports import STANDARD_MODULES, Failure, imports, is_standard
 from graticule_language.modules import keyword, parsed
 from graticule_language.places import Declaration, Place, Span
 from graticule_language.prose import listed

@@ -23,7 +23,7 @@ from graticule_language.modules import keyword
 from graticule_language.names import Module
 from graticule_language.places import Declaration, Span
 from graticule_language.syntax import tree
-from graticule_language.types import Array, Port, Tuple, Type
+from graticule_language.types import NOTHING, Array, Port, Tuple, Type
 from graticule_language.units.built_in import PI
 
 _UNARY = {"-": Rule.NEGATE, "+": Rule.PLUS, "~": Rule.REVERSE, "not": Rule.NOT}
@@ -55,6 +55,8 @@ def expression(context: Context, node: tree.Expression) -> Vertex:
             return context.add(_UNARY[node.operator.text], node.span, operand)
         case tree.Field():
             return _field(context, node)
+        case tree.Index() if units.is_misplaced(context, node):
+            return context.lost(node.span, expression(context, node.base))
         case tree.Index():
             # The index first: it might assign to the array, which is updated in place.
             index = expression(context, node.index)
@@ -63,10 +65,8 @@ def expression(context: Context, node: tree.Expression) -> Vertex:
             return context.add(Rule.BOOLEAN, node.span, detail=node.value)
         case tree.TupleValue() | tree.ArrayValue():
             return _collection(context, node, [expression(context, item) for item in node.items])
-        case tree.Repeat():
-            return _repeat(context, node)
-        case tree.Comprehension():
-            return _comprehension(context, node)
+        case tree.Repeat() | tree.Comprehension():
+            return _uniform(context, node, None)
         case tree.If():
             return statements.conditional(context, node, None)
         case tree.String():
@@ -87,7 +87,7 @@ def expecting(context: Context, node: tree.Expression, expectation: Expectation 
     match node, expectation.type:
         case tree.Parenthesised(), _:
             return expecting(context, node.inner, expectation)
-        case tree.If(otherwise=tree.Block() | tree.If()), _:
+        case tree.If(otherwise=tree.Block() | tree.If()), wanted if wanted != NOTHING:
             branches = Expectation(expectation.type, expectation.role, expectation.place)
             value = statements.conditional(context, node, branches)
         case tree.TupleValue(), Tuple(types, is_optional=False) if len(types) == len(node.items):
@@ -96,6 +96,9 @@ def expecting(context: Context, node: tree.Expression, expectation: Expectation 
             value = context.add(Rule.SOME, node.span, part(node.arguments[0].value, wanted))
         case tree.ArrayValue(), Array(element, length) if length == len(node.items):
             value = _collection(context, node, [part(item, element) for item in node.items])
+        case tree.Repeat() | tree.Comprehension(), Array(element):
+            of_each = Expectation(element, expectation.role, expectation.place)
+            value = _uniform(context, node, of_each)
         case _:
             value = expression(context, node)
     return statements.expect(context, value, expectation)
@@ -249,20 +252,26 @@ def _collection(
     return context.add(Rule.ARRAY, node.span, *items)
 
 
-def _repeat(context: Context, node: tree.Repeat) -> Vertex:
-    item = expression(context, node.item)
+def _uniform(
+    context: Context, node: tree.Repeat | tree.Comprehension, of_each: Expectation | None
+) -> Vertex:
+    if isinstance(node, tree.Comprehension):
+        return _comprehension(context, node, of_each)
+    item = expecting(context, node.item, of_each)
     length = generics.size(context, node.length, "an array's length")
     if length is None:
         return context.lost(node.span, item)
     return context.add(Rule.REPEAT, node.span, item, detail=length)
 
 
-def _comprehension(context: Context, node: tree.Comprehension) -> Vertex:
+def _comprehension(
+    context: Context, node: tree.Comprehension, of_each: Expectation | None
+) -> Vertex:
     values = constants.index_range(context, node.range, "the array's range", limits.VALUE_SCALARS)
     before = dict(context.versions)
     with context.region() as order:
         index = counter(context, node.index, values)
-        item = expression(context, node.item)
+        item = expecting(context, node.item, of_each)
     if any(context.versions[variable] != current for variable, current in before.items()):
         message = "an array's element cannot assign to a variable outside it"
         context.report(Code.TYPE_MISMATCH, message, node.item.span, "use a `for` loop")

@@ -1,5 +1,6 @@
 """Unit expressions, and `unit` declarations."""
 
+import re
 from dataclasses import replace
 from fractions import Fraction
 
@@ -13,6 +14,8 @@ from graticule_language.places import Declaration, Span
 from graticule_language.syntax import tree
 from graticule_language.units.built_in import UNPREFIXED, base_atom, built_in_atom, step_of
 from graticule_language.units.unit import ONE, Atom, Unit, excess
+
+_LOOKS_LIKE_UNIT = re.compile(r"(?:1/)?[^\W\d]+(?:\^-?\d+)?(?: *[*/] *[^\W\d]+(?:\^-?\d+)?)*")
 
 
 def unit(context: Context, expression: tree.UnitExpression) -> Unit | None:
@@ -32,6 +35,28 @@ def unit(context: Context, expression: tree.UnitExpression) -> Unit | None:
     return product
 
 
+def is_misplaced(context: Context, node: tree.Index) -> bool:
+    """Reports `x[km]`, where the brackets were meant as a unit."""
+    written = node.index.span.of(context.text)
+    words = re.findall(r"[^\W\d]\w*", written)
+    if not words or not all(map(built_in_atom, words)) or not _LOOKS_LIKE_UNIT.fullmatch(written):
+        return False
+    module = context.declaration.module
+    if any(
+        word in context.locals
+        or word in context.generics
+        or names.resolve(context.db, module, Namespace.ITEMS, word)
+        for word in words
+    ):
+        return False
+    product = f"({node.base.span.of(context.text)} * 1[{written}])"
+    message = f"a unit can follow only a number or a type, and there is no value `{words[0]}`"
+    context.report(
+        Code.UNKNOWN_NAME, message, node.index.span, fixes=[context.replacement(node.span, product)]
+    )
+    return True
+
+
 def declare(context: Context, item: tree.UnitItem) -> Atom | None:
     if item.value is None:
         return base_atom(context.declaration)
@@ -44,7 +69,9 @@ def declare(context: Context, item: tree.UnitItem) -> Atom | None:
         context.report(Code.TYPE_MISMATCH, message, item.value.span)
         return None
     factor = size * of.factor
-    atom = Atom(item.name.text, of.dimension, factor, declaration=context.declaration)
+    atom = Atom(
+        item.name.text, of.dimension, factor, declaration=context.declaration, periodic=of.periodic
+    )
     if problem := excess(Unit.of(atom)):
         context.report(Code.LIMIT_EXCEEDED, problem, item.value.span)
         return None

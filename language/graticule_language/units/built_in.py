@@ -1,10 +1,11 @@
 """The units that need no declaration. Factors are those of the SI Brochure and NIST SP 811."""
 
+from dataclasses import replace
 from fractions import Fraction
 from types import MappingProxyType
 
 from graticule_language.places import Declaration
-from graticule_language.units.unit import ONE, Atom, AtomKind, Dimension, Unit
+from graticule_language.units.unit import ONE, Atom, AtomKind, Dimension, Periodic, Unit
 
 PI = Fraction("3.14159265358979323846264338327950288")
 
@@ -89,6 +90,12 @@ _WITHOUT_PREFIXES = (
     ("delta_degC", "Celsius degrees of difference", 1, "K"),
     ("delta_degF", "Fahrenheit degrees of difference", "5/9", "K"),
 )
+_PERIODIC = {
+    "Hz": Periodic.CYCLES,
+    "rad": Periodic.ANGLE,
+    "deg": Periodic.ANGLE,
+    "turn": Periodic.TURNS,
+}
 _ZERO_POINTS = {
     "degC": ("degrees Celsius", Fraction("273.15")),
     "degF": ("degrees Fahrenheit", Fraction("459.67") * 5 / 9),
@@ -99,7 +106,8 @@ def _defined_units() -> dict[str, Atom]:
     atoms = {base: Atom(base, ((base, 1),), plural=plural) for base, plural in _BASES.items()}
     for symbol, plural, factor, definition in (*_TAKING_PREFIXES, *_WITHOUT_PREFIXES):
         unit = _product(atoms, definition)
-        atoms[symbol] = Atom(symbol, unit.dimension, Fraction(factor) * unit.factor, plural=plural)
+        size, periodic = Fraction(factor) * unit.factor, _PERIODIC.get(symbol, Periodic.NOTHING)
+        atoms[symbol] = Atom(symbol, unit.dimension, size, plural=plural, periodic=periodic)
     for symbol, (plural, zero) in _ZERO_POINTS.items():
         degree = atoms[f"delta_{symbol}"]
         atoms[symbol] = Atom(symbol, degree.dimension, degree.factor, zero, plural)
@@ -135,7 +143,7 @@ def built_in_atom(symbol: str) -> Atom | None:
         else:
             continue
         atom = UNPREFIXED[rest]
-        return Atom(symbol, atom.dimension, factor * atom.factor, plural=name + atom.plural)
+        return replace(atom, symbol=symbol, factor=factor * atom.factor, plural=name + atom.plural)
     return None
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal, localcontext
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 from fractions import Fraction
 from functools import cached_property
 from math import log10
@@ -19,6 +19,15 @@ K = TypeVar("K")
 Exponent = int | Fraction
 Dimension = tuple[tuple[str, Exponent], ...]
 """Exponents of base dimensions and unit variables, sorted by name, none zero."""
+
+
+class Periodic(IntEnum):
+    """What a unit says of going round, since dimensions cannot tell rad/s from Hz."""
+
+    NOTHING = 0
+    CYCLES = 1  # hertz
+    ANGLE = 2
+    TURNS = 3
 
 
 class AtomKind(Enum):
@@ -38,6 +47,7 @@ class Atom:
     kind: AtomKind = AtomKind.NAMED
     declaration: Declaration | None = None
     stands_for: Unit | None = None
+    periodic: Periodic = Periodic.NOTHING
 
     def __hash__(self) -> int:
         return hash(self.symbol)
@@ -100,6 +110,10 @@ class Unit:
             if atom.factor != 1:
                 factor *= _raised(atom.factor, power)
         return factor
+
+    @property
+    def periodic(self) -> Periodic:
+        return max((atom.periodic for atom, _ in self.plain.powers), default=Periodic.NOTHING)
 
     @property
     def offset(self) -> Fraction:

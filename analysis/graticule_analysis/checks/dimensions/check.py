@@ -17,16 +17,7 @@ from graticule_language.units.unit import Unit
 
 # The unit of these does not depend on their operands', so a mistake in one goes no further.
 _OWN_UNIT = frozenset(
-    {
-        Rule.EXPECT,
-        Rule.COMPARE,
-        Rule.ANGLE,
-        Rule.ATAN2,
-        Rule.EXP,
-        Rule.LOG,
-        Rule.STRUCT,
-        Rule.UPDATE,
-    }
+    {Rule.EXPECT, Rule.COMPARE, Rule.ANGLE, Rule.ATAN2, Rule.EXP, Rule.LOG, Rule.STRUCT}
 )
 
 
@@ -110,8 +101,12 @@ def _affected(graph: Hypergraph, start: Vertex) -> set[Vertex]:
     """The vertices whose unit is worked out from that of `start`."""
     affected: set[Vertex] = set()
     for vertex, edge in graph.edges.items():
-        if edge.rule not in _OWN_UNIT and (
-            vertex == start or not affected.isdisjoint(edge.sources)
-        ):
+        # An assignment that is itself at fault, or to a declared type, leaves the variable's unit.
+        keeps_unit = edge.rule is Rule.UPDATE and (
+            vertex == start or graph.edges[edge.detail.variable].detail.annotated
+        )
+        if edge.rule in _OWN_UNIT or keeps_unit:
+            continue
+        if vertex == start or not affected.isdisjoint(edge.sources):
             affected.add(vertex)
     return affected

@@ -15,6 +15,7 @@ from graticule_analysis.checks.wording import Wording
 from graticule_language.diagnostics import Code, Diagnostic, Fix, Label
 from graticule_language.hypergraph import Rule
 from graticule_language.types import Bare, Quantity
+from graticule_language.units.built_in import step_of
 from graticule_language.units.naming import coherent
 from graticule_language.units.unit import ONE, Atom, AtomKind, Unit
 
@@ -56,6 +57,8 @@ def _disagreement(
         left_is_odd = _is_bare_number(words, first)
     if left_is_odd and not first.subject:
         culprit, found, wanted = first, left, right
+    if words.graph.edges[equation.edge].rule is Rule.ADD:
+        wanted = step_of(wanted)
     return Diagnostic(
         Code.DIMENSION_MISMATCH,
         f"cannot {reason.verb} {_subject(words, first)}, {words.quantity(left)}, "
@@ -120,6 +123,7 @@ def _rescalings(words: Wording, side: Side, found: Unit, wanted: Unit) -> Iterat
     missing = _missing_factor(found, wanted)
     if side.subject or _is_generic(missing) or not isinstance(side.type, Quantity | Bare):
         return
+    side = _initialiser(words, side) or side
     edge = words.graph.edges[side.vertex]
     number = words.text(side.vertex).partition("[")[0]
     if edge.rule is Rule.NUMBER and number[-1].isdigit():
@@ -131,6 +135,17 @@ def _rescalings(words: Wording, side: Side, found: Unit, wanted: Unit) -> Iterat
         if any(side.vertex in each.sources for _, each in words.graph.with_rule(Rule.POWER)):
             written = f"({written})"
         yield words.rewrite(f"Multiply by `{factor}`", side.vertex, written)
+
+
+def _initialiser(words: Wording, side: Side) -> Side | None:
+    """The bare number that a variable started from, where its unit was forgotten."""
+    vertex, edges = side.vertex, words.graph.edges
+    while edges[vertex].rule in (Rule.READ, Rule.CARRY):
+        vertex = edges[vertex].sources[0]
+    if edges[vertex].rule is not Rule.VARIABLE:
+        return None
+    initial = replace(side, vertex=edges[vertex].sources[0])
+    return initial if _is_bare_number(words, initial) else None
 
 
 def _missing_factor(found: Unit, wanted: Unit) -> Unit:

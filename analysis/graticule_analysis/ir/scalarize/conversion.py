@@ -21,7 +21,7 @@ from graticule_analysis.ir.scalarize.values import (
 )
 from graticule_language.algebra.clifford import SCALAR
 from graticule_language.types import Array, Int, Quantity, Struct, Tuple, Type, scalar_count
-from graticule_language.units.unit import conversion
+from graticule_language.units.unit import ONE, conversion
 
 # A table of constants up to this size is converted once, by the compiler.
 _FOLDED_TABLE_SCALARS = 4096
@@ -82,8 +82,8 @@ def _keeps_row(source: Type, target: Type) -> bool:
 def _quantity(
     code: Builder, source: Quantity, target: Quantity, value: Coefficients
 ) -> Coefficients:
-    if not source.form.blades:
-        return {}
+    if not source.form.blades and source.unit == ONE:
+        return {}  # a bare zero is zero on any scale
     factor, offset = conversion(source.unit, target.unit)
     if offset:
         real = value.get(SCALAR) or code.real(0)
