@@ -1,8 +1,6 @@
 """The `reference` target: the interpreter that defines the language."""
 
-from dataclasses import asdict
-
-from graticule_analysis.ir.cost import cost
+from graticule_analysis.ir.cost import cost_report
 from graticule_analysis.ir.interpreter import Program
 from graticule_analysis.ir.printer import print_function
 from graticule_backends.artifacts import Artifacts
@@ -19,7 +17,7 @@ def ir_files(job: Job) -> dict[str, bytes]:
 
 
 def _build(job: Job) -> Artifacts:
-    report = {} if isinstance(job.subject, System) else {"cost": asdict(cost(job.subject))}
+    report = {} if isinstance(job.subject, System) else cost_report(job.subject)
     return Artifacts(ir_files(job), report)
 
 

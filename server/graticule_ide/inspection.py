@@ -6,7 +6,7 @@ from graticule_analysis.checks.deadlock import check_deadlock
 from graticule_analysis.checks.declarations import findings, module_findings
 from graticule_analysis.code import function_code
 from graticule_analysis.evaluation import constant_value
-from graticule_analysis.ir.cost import cost
+from graticule_analysis.ir.cost import cost, cost_report, cost_varies
 from graticule_analysis.systems.flatten import network
 from graticule_ide import details
 from graticule_ide.signatures import Reader, result_type, signature
@@ -84,10 +84,11 @@ def describe(reader: Reader, declaration: Declaration) -> Inspection:
 def _function(reader: Reader, function: Declaration, result: Type) -> tuple[Data, list[str]]:
     lines = list(details.of_type(reader, result))
     code = function_code(reader.db, function)
-    count = None if isinstance(code, Diagnostic) else cost(code)
-    if count:
-        lines.append(f"Cost: {details.of_cost(count)}")
-    return {"result": _type_data(result), "cost": count and asdict(count)}, lines
+    if isinstance(code, Diagnostic):
+        return {"result": _type_data(result), "cost": None}, lines
+    caveat = ", counting once each loop whose length depends on the data" * cost_varies(code)
+    lines.append(f"Cost: {details.of_cost(cost(code))}{caveat}")
+    return {"result": _type_data(result), **cost_report(code)}, lines
 
 
 def _constant(reader: Reader, constant: Declaration, type_: Type) -> tuple[Data, list[str]]:

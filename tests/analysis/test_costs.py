@@ -3,6 +3,7 @@
 import pytest
 
 from graticule_analysis.ir.cost import cost
+from graticule_ide.inspection import inspect
 from tests.support import Source
 
 OWN_ALGEBRA = """
@@ -41,3 +42,36 @@ def test_a_product_with_another_reverse_is_no_sandwich():
     )
     # (1)(e1)(-e12) is -e2.
     assert source.call("f", [1.0, 0.0], [0.0, 1.0], [1.0, 0.0]) == (0.0, -1.0)
+
+
+def inspected(text):
+    source = Source(text)
+    return inspect(source.db, source.declaration("f"))
+
+
+def test_a_triangular_loop_counts_every_round():
+    found = inspected(
+        "fn f(x: real) { var p = x; for i in 0..100 { for j in i + 1..100 { p = p * x; } } p }"
+    )
+    assert found.data["cost"]["mul"] == 100 * 99 // 2
+    assert "cost_varies" not in found.data
+
+
+def test_elimination_counts_all_its_work():
+    found, n = inspected("algebra A = clifford(6, 0, 0); fn f(x: A) { inverse(x) }"), 64
+    # Row k clears k rows of k + 1 cells, and later k more cells on the way back.
+    assert found.data["cost"]["mul"] == sum(k * (k + 1) + k for k in range(n))
+    assert "cost_varies" not in found.data
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "fn f(x: real, n: int) { var p = x; for i in 0..n { p = p * x; } p }",
+        "algebra A = clifford(4, 0, 0); fn f(x: A<2>) { exp(x) }",
+    ],
+)
+def test_a_count_that_depends_on_the_data_says_so(text):
+    found = inspected(text)
+    assert found.data["cost_varies"] is True
+    assert "depends on the data" in found.text
