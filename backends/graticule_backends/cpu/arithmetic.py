@@ -9,24 +9,13 @@ from dataclasses import dataclass
 
 from graticule_analysis.ir.arithmetic import INT_BITS
 from graticule_analysis.ir.model import Block, Op, Operation, Value
+from graticule_backends.cpu import elementary
 from graticule_backends.cpu.writer import Operand, Routine, integer
 from graticule_language.types import Scalar
 
 _REAL_OPCODES = {Op.ADD: "fadd", Op.SUB: "fsub", Op.MUL: "fmul", Op.DIV: "fdiv"}
 _REAL_PREDICATES = {Op.EQUAL: "oeq", Op.NOT_EQUAL: "une", Op.LESS: "olt", Op.LESS_EQUAL: "ole"}
-_REAL_INTRINSICS = {
-    Op.ABS: "fabs",
-    Op.SQRT: "sqrt",
-    Op.EXP: "exp",
-    Op.LOG: "log",
-    Op.SIN: "sin",
-    Op.COS: "cos",
-    Op.TAN: "tan",
-    Op.ASIN: "asin",
-    Op.ACOS: "acos",
-    Op.ATAN2: "atan2",
-    Op.POW: "pow",
-}
+_REAL_INTRINSICS = {Op.ABS: "fabs", Op.SQRT: "sqrt"}
 _INT_OPCODES = {
     Op.ADD: "add",
     Op.SUB: "sub",
@@ -47,8 +36,10 @@ def compute(routine: Routine, op: Op, operands: Sequence[Operand], real: str) ->
         return routine.select(*operands)
     if op is Op.TO_REAL:
         return routine.cast("sitofp", operands[0], real)
+    if op in elementary.FUNCTIONS:
+        return elementary.apply(routine, op, operands)
     if operands[0].kind.element == real:
-        return _on_reals(routine, op, operands[0], operands[-1], operands)
+        return _on_reals(routine, op, operands[0], operands[-1])
     return _on_ints(routine, op, operands[0], operands[-1])
 
 
@@ -97,7 +88,7 @@ def _fuse(sum_: Operation, products: Mapping[Value, Operation]) -> MultiplyAdd |
     return None
 
 
-def _on_reals(routine: Routine, op: Op, a: Operand, b: Operand, all_: Sequence[Operand]) -> Operand:
+def _on_reals(routine: Routine, op: Op, a: Operand, b: Operand) -> Operand:
     if op in _REAL_OPCODES:
         return routine.binary(_REAL_OPCODES[op], a, b)
     if op in _REAL_PREDICATES:
@@ -113,7 +104,7 @@ def _on_reals(routine: Routine, op: Op, a: Operand, b: Operand, all_: Sequence[O
         case Op.FLOOR:
             whole, kind = _intrinsic(routine, "floor", a), a.kind.of("i32")
             return routine.call(kind, f"llvm.fptosi.sat.{kind.suffix}.{a.kind.suffix}", whole)
-    return _intrinsic(routine, _REAL_INTRINSICS[op], *all_)
+    return _intrinsic(routine, _REAL_INTRINSICS[op], a)
 
 
 def _on_ints(routine: Routine, op: Op, a: Operand, b: Operand) -> Operand:

@@ -7,7 +7,7 @@ from itertools import cycle
 
 from graticule_analysis.ir.arithmetic import FLOAT32, NumberFormat, as_kind
 from graticule_analysis.ir.model import Buffer
-from graticule_backends.cpu.writer import BYTES, Kind, Operand
+from graticule_backends.cpu.writer import BYTES, Kind, Operand, integer, real
 from graticule_language.types import Number, Scalar
 
 _STRUCT_CODES = {"double": "d", "float": "f", "i32": "i", "i8": "?"}
@@ -39,9 +39,8 @@ class Cells:
 
     def constant(self, value: Number, scalar: Scalar) -> Operand:
         value = as_kind(value, scalar, self.number)
-        # LLVM spells a float, too, as the bits of the equal double.
-        text = f"0x{struct.pack('>d', value).hex()}" if scalar is Scalar.REAL else str(int(value))
-        return Operand(Kind(self.held(scalar)), text)
+        kind = Kind(self.held(scalar))
+        return real(value, kind) if scalar is Scalar.REAL else integer(int(value), kind)
 
     def codec(self, scalars: Sequence[Scalar], width: int) -> struct.Struct:
         """Packs a row whose values are already rounded."""

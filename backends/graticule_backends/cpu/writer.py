@@ -3,7 +3,8 @@
 Nothing here makes a phi: a variable is a stack slot, which LLVM promotes to a register.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+import struct
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -62,6 +63,12 @@ def integer(value: int, kind: Kind = I64) -> Operand:
     return Operand(kind, f"{value:d}" if kind.lanes == 1 else f"splat ({kind.element} {value:d})")
 
 
+def real(value: float, kind: Kind) -> Operand:
+    # LLVM spells a float, too, as the bits of the equal double.
+    bits = f"0x{struct.pack('>d', value).hex()}"
+    return Operand(kind, bits if kind.lanes == 1 else f"splat ({kind.element} {bits})")
+
+
 def integers(element: str, values: Sequence[int]) -> Operand:
     items = ", ".join(f"{element} {value}" for value in values)
     return Operand(Kind(element, len(values)), f"<{items}>")
@@ -71,15 +78,18 @@ class Module:
     def __init__(self) -> None:
         self._declarations: dict[str, None] = {}
         self._tables: dict[bytes, str] = {}
-        self._routines: list[Routine] = []
+        self._routines: dict[str, Routine] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._routines
 
     def routine(self, name: str, result: Kind, parameters: Iterable[Kind]) -> "Routine":
-        self._routines.append(Routine(self, name, result, parameters))
-        return self._routines[-1]
+        self._routines[name] = Routine(self, name, result, parameters)
+        return self._routines[name]
 
     @property
     def longest_routine(self) -> int:
-        return max((routine.position for routine in self._routines), default=0)
+        return max((routine.position for routine in self._routines.values()), default=0)
 
     def declare(self, signature: str) -> None:
         self._declarations[f"declare {signature}"] = None
@@ -92,7 +102,8 @@ class Module:
             f'{name} = private constant [{len(data)} x i8] c"{_escaped(data)}", align 8'
             for data, name in self._tables.items()
         ]
-        return "\n".join([*self._declarations, *tables, *map(str, self._routines), _METADATA])
+        routines = map(str, self._routines.values())
+        return "\n".join([*self._declarations, *tables, *routines, _METADATA])
 
 
 class Routine:
@@ -101,14 +112,16 @@ class Routine:
     def __init__(self, module: Module, name: str, result: Kind, parameters: Iterable[Kind]) -> None:
         self.module = module
         self.parameters = tuple(Operand(kind, f"%p{i}") for i, kind in enumerate(parameters))
-        self._head = f"define {result} @{name}"
+        self._head = f"{result} @{name}"
+        self._linkage = self._attributes = ""
         self._slots: list[str] = []
         self._lines: list[str] = []
         self._insertions: dict[int, list[str]] = {}
         self._names = 0
 
     def __str__(self) -> str:
-        lines = [f"{self._head}({', '.join(map(str, self.parameters))}) nounwind {{", *self._slots]
+        head = f"{self._head}({', '.join(map(str, self.parameters))})"
+        lines = [f"define {self._linkage} {head} nounwind {self._attributes} {{", *self._slots]
         for position, line in enumerate(self._lines):
             lines += [line, *self._insertions.get(position, ())]
         return "\n".join([*lines, "}"])
@@ -148,6 +161,18 @@ class Routine:
 
     def call(self, kind: Kind, name: str, *arguments: Operand) -> Operand:
         return self.value(kind, self._call(str(kind), name, arguments))
+
+    def call_helper(
+        self, name: str, attributes: str, write: Callable[["Routine"], Operand], *arguments: Operand
+    ) -> Operand:
+        """Of the first argument's kind. It is private to the module, and written at first use."""
+        kind = arguments[0].kind
+        name = f"{name}.{kind.suffix}"
+        if name not in self.module:
+            helper = self.module.routine(name, kind, [argument.kind for argument in arguments])
+            helper._linkage, helper._attributes = "internal", attributes
+            helper.finish(write(helper))
+        return self.value(kind, f"call {kind} @{name}({', '.join(map(str, arguments))})")
 
     def perform(self, name: str, *arguments: Operand) -> None:
         self.do(self._call("void", name, arguments))
