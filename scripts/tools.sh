@@ -57,6 +57,9 @@ is_recent_neovim() {
 install_tools() {
     from_debian git git
     from_debian gcc gcc libc6-dev
+    from_debian g++ g++
     from_debian objdump binutils
+    from_debian qemu-aarch64 qemu-user
+    from_debian aarch64-linux-gnu-gcc gcc-aarch64-linux-gnu libc6-dev-arm64-cross
     from_conda_forge nvim 'nvim>=0.11' is_recent_neovim
 }

@@ -38,6 +38,7 @@ class Job:
     chip: Chip | None  # None for `reference`
     number: NumberFormat
     emit: str | None
+    arch: str | None = None
 
     @property
     def stem(self) -> str:
@@ -68,6 +69,7 @@ class Backend:
     build: Callable[[Job], Artifacts]
     runner: Callable[[Job], Runner]
     listings: tuple[str, ...] = ()  # what `--emit` may ask for, besides `ir`
+    architectures: tuple[str, ...] = ()  # what `--arch` may ask for
 
 
 def refuse(place: Place, message: str, hint: str) -> NoReturn:

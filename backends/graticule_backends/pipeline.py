@@ -29,6 +29,7 @@ class Options:
     target: str = "cpu"
     number: str | None = None
     emit: str | None = None
+    arch: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,8 +76,11 @@ def _prepare(db: Database, entry: Declaration, options: Options) -> tuple[Backen
     subject = lower(db, entry)
     backend = targets.find_backend(chip, subject.place)
     _choose(f"--emit for `{options.target}`", options.emit, (*backend.listings, "ir"))
+    if options.arch is not None and not backend.architectures:
+        raise UsageError(f"--arch is for `--target cpu`, not for `{options.target}`")
+    _choose("--arch", options.arch, backend.architectures)
     number = _number_format(options, subject.place)
-    return backend, Job(db, entry, subject, chip, number, options.emit)
+    return backend, Job(db, entry, subject, chip, number, options.emit, options.arch)
 
 
 def _choose(flag: str, choice: str | None, choices: tuple[str, ...]) -> None:

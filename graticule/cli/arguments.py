@@ -58,7 +58,13 @@ def _parser() -> ArgumentParser:
     build.add_argument("--target", required=True, metavar="T", help=_TARGETS)
     build.add_argument("-o", "--output", required=True, metavar="DIR", help="the folder to write")
     _add_number(build)
-    build.add_argument("--emit", metavar="KIND", help="the kind of artifact to write")
+    build.add_argument("--emit", metavar="KIND", help="also write ir or, for cpu, c, llvm or asm")
+    build.add_argument(
+        "--arch",
+        metavar="A",
+        help="for cpu: native (the default: this very processor), x86_64, x86_64-v2, -v3 or -v4, "
+        "or aarch64",
+    )
 
     test = command("test", "run the `test` declarations of files")
     test.add_argument("paths", nargs="+", metavar="PATH", help="a file, or a folder to search")

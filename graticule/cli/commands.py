@@ -90,7 +90,7 @@ def _build(project: Project, arguments: Namespace) -> Status:
     file = project.load(arguments.file)
     entry = _entry(project, file, arguments.name)
     _refuse_errors(project, file)
-    options = pipeline.Options(arguments.target, arguments.number, arguments.emit)
+    options = pipeline.Options(arguments.target, arguments.number, arguments.emit, arguments.arch)
     with _failures_reported(project):
         report = pipeline.build(project.workspace.db, entry, options, Path(arguments.output))
     if project.as_json:
@@ -103,6 +103,10 @@ def _build(project: Project, arguments: Namespace) -> Status:
 def _build_summary(name: str, folder: str, report: Mapping[str, object]) -> Iterator[str]:
     yield f"built `{name}` for {report['target']}"
     match report:
+        case {"cpu": {"arch": "native", "name": str(processor)}}:
+            yield f"the object needs a processor like this {processor}; see `--arch` for others"
+        case {"cpu": {"arch": str(arch)}}:
+            yield f"the object runs on any {arch} processor"
         case {"placement": dict(placement), "hops": int(hops)}:
             yield f"placed {counted(len(placement), 'node')}, with {counted(hops, 'hop')} in all:"
             width = max(map(len, placement), default=0)

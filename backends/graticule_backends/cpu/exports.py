@@ -1,30 +1,13 @@
 """The entry points that an object offers to C."""
 
-import re
-from enum import Enum
-
 from graticule_analysis.ir.model import Function
+from graticule_backends.c.interface import Entry
+from graticule_backends.c.names import symbol
 from graticule_backends.cpu.batch import Batch, write_batch
 from graticule_backends.cpu.cells import Cells
 from graticule_backends.cpu.streams import Layout, Stream, packed_strides, signature_streams
 from graticule_backends.cpu.transfer import Access
 from graticule_backends.cpu.writer import I32, I64, POINTER, Module, Operand, Routine, integer
-
-
-class Entry(Enum):
-    CALL = "call"
-    BATCH = "batch"
-    PLANAR = "planar"
-
-
-def escaped(name: str) -> str:
-    """The tail of a C identifier. Different names stay different."""
-    return re.sub(r"[^A-Za-z0-9_]|_(?=U)", lambda found: f"_U{ord(found[0]):06X}", name)
-
-
-def symbol(role: str, name: str) -> str:
-    """The name comes last, so that it cannot be mistaken for another with a suffix."""
-    return f"grat_{role}_{escaped(name)}"
 
 
 def write_entry(

@@ -11,6 +11,17 @@ from graticule_backends.cpu.writer import Module
 # LLVM's optimisers take more than linear time. Longer routines get its quick code generator.
 _OPTIMISED_LINES = 30_000
 
+NATIVE = "native"
+# Each one's part of the triple, LLVM's name for the processor, and the vectors that this implies.
+_PORTABLE = {
+    "x86_64": ("x86_64", "x86-64", ""),
+    "x86_64-v2": ("x86_64", "x86-64-v2", ""),
+    "x86_64-v3": ("x86_64", "x86-64-v3", "+avx"),
+    "x86_64-v4": ("x86_64", "x86-64-v4", "+avx512f"),
+    "aarch64": ("aarch64", "generic", "+neon"),
+}
+ARCHITECTURES = (NATIVE, *_PORTABLE)
+
 
 @dataclass(frozen=True, slots=True)
 class Processor:
@@ -22,6 +33,15 @@ class Processor:
     def host() -> "Processor":
         features = llvm.get_host_cpu_features().flatten()
         return Processor(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
+
+    @staticmethod
+    def of(architecture: str) -> "Processor":
+        """Under the host's operating system. Only `NATIVE` depends on the host's processor."""
+        if architecture == NATIVE:
+            return Processor.host()
+        family, name, features = _PORTABLE[architecture]
+        _, system = llvm.get_process_triple().split("-", 1)
+        return Processor(f"{family}-{system}", name, features)
 
     @property
     def vector_bytes(self) -> int:
@@ -72,8 +92,8 @@ def link(object_code: bytes, symbol: str, result: type, *parameters: type) -> An
 
 
 def _machine(processor: Processor, level: int) -> Any:
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
     return llvm.Target.from_triple(processor.triple).create_target_machine(
         processor.name, processor.features, opt=level, reloc="pic", codemodel="small"
     )

@@ -1,19 +1,25 @@
-"""The C header that describes an object."""
+"""The C header that describes an object, and the C file that can take its place."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from graticule_analysis.ir.model import Function
 from graticule_analysis.systems.network import Network
+from graticule_backends.c.interface import Entry, Interface
+from graticule_backends.c.names import escaped, symbol
+from graticule_backends.c.text import Lines, comment
 from graticule_backends.cpu.cells import Cells
-from graticule_backends.cpu.exports import Entry, escaped, symbol
 from graticule_backends.cpu.resumable import Event, Frame
-from graticule_backends.cpu.streams import Stream, signature_streams
+from graticule_backends.cpu.streams import Stream
 from graticule_backends.cpu.translator import checks
-from graticule_language.display import show_type
-from graticule_language.types import Scalar
+from graticule_language.display import show_type, show_unit
+from graticule_language.types import Quantity, Scalar
 
+_ENTRIES = {
+    Entry.CALL: "One call.",
+    Entry.BATCH: "`count` calls. The values of each argument lie end to end.",
+    Entry.PLANAR: "`count` calls. Scalar k of value i is at [k * count + i].",
+}
 _EVENTS = {
     Event.ENDED: "it has ended",
     Event.SEND: "the token is for `port`; resume once it is taken",
@@ -28,40 +34,38 @@ _EVENTS = {
 class ExportedKernel:
     name: str
     function: Function
+    documentation: str
     frame: Frame
     processes: tuple[int, ...]  # the nodes that run it
 
 
-def function_header(name: str, function: Function, cells: Cells, scratch_bytes: int) -> str:
-    owners = [*(parameter.name for parameter in function.parameters), None]
-    arguments = [
-        (_argument_name(owner, stream), stream, "const " if owner else "")
-        for owner, group in zip(owners, signature_streams(function), strict=True)
-        for stream in group
-    ]
-    names = _distinct(label for label, _, _ in arguments)
-    about = [f"`{name}`, with reals as {cells.number.name}. Each pointer is to these values:", ""]
-    pointers = []
-    for label, (_, stream, const) in zip(names, arguments, strict=True):
-        about.append(f"  {label}{''.join(f'[{n}]' for n in stream.shape)}: {_contents(stream)}")
-        pointers.append(f"{const}{cells.c_type(stream.scalar)} *{label}")
+def function_header(interface: Interface) -> str:
+    about = about_function(interface)
     about += ["", "A result may be in the very place of an argument, but may not overlap in part."]
-    about += _failures(function)
-    lines = _comment(about)
-    if scratch_bytes:
-        pointers.append("void *scratch")
-        lines += _comment(["The size of `scratch`. Calls that run at once each need their own."])
-        lines.append(f"#define GRAT_SCRATCH_BYTES_{escaped(name)} {scratch_bytes}")
-    descriptions = {
-        Entry.CALL: "One call.",
-        Entry.BATCH: "`count` calls. The values of each argument lie end to end.",
-        Entry.PLANAR: "`count` calls. Scalar k of value i is at [k * count + i].",
-    }
-    for entry, description in descriptions.items():
-        parameters = pointers if entry is Entry.CALL else ["int64_t count", *pointers]
-        prototype = f"int32_t {symbol(entry.value, name)}({', '.join(parameters) or 'void'});"
-        lines += ["", *_comment([description]), prototype]
-    return _guarded(name, lines)
+    lines = Lines()
+    lines.lines += comment([*about, *_failures(interface.function)])
+    if interface.scratch_bytes:
+        lines.remark(
+            "The size of `scratch`, aligned as by malloc. Calls at once each need their own."
+        )
+        lines.add(f"#define GRAT_SCRATCH_BYTES_{escaped(interface.name)} {interface.scratch_bytes}")
+    for entry, description in _ENTRIES.items():
+        lines.paragraph()
+        lines.remark(description)
+        lines.add(f"{interface.prototype(entry)};")
+    return _guarded(interface.name, lines.lines)
+
+
+def about_function(interface: Interface) -> list[str]:
+    function = interface.function
+    parameters = ", ".join(f"{each.name}: {show_type(each.type)}" for each in function.parameters)
+    about = [f"fn {interface.name}({parameters}) -> {show_type(function.result)}"]
+    about += _paragraph(interface.documentation)
+    about += ["", f"Reals are {interface.cells.number.name}. Each pointer is to these values:"]
+    for pointer in interface.pointers:
+        shape = "".join(f"[{length}]" for length in pointer.stream.shape)
+        about.append(f"  {pointer.name}{shape}: {_contents(pointer.stream)}")
+    return about
 
 
 def system_header(network: Network, kernels: Sequence[ExportedKernel], cells: Cells) -> str:
@@ -70,7 +74,7 @@ def system_header(network: Network, kernels: Sequence[ExportedKernel], cells: Ce
         "#ifndef GRAT_KERNEL_TYPES",
         "#define GRAT_KERNEL_TYPES",
         "typedef union { double f64; float f32; int32_t i32; bool flag; } grat_cell;",
-        *_comment(
+        *comment(
             [
                 "The start of a kernel's state, which is followed by a token: a grat_cell for each",
                 "of its scalars. Zero the state, set `steps`, and resume it after each event.",
@@ -86,17 +90,19 @@ def system_header(network: Network, kernels: Sequence[ExportedKernel], cells: Ce
         "};",
         "#endif",
         "",
-        *_comment([f"The kernels of `{network.name}`. A real is in a cell's `{real}`."]),
+        *comment([f"The kernels of `{network.name}`. A real is in a cell's `{real}`."]),
     ]
     for kernel in kernels:
-        lines += ["", *_comment(_about_kernel(network, kernel))]
+        lines += ["", *comment(about_kernel(network, kernel))]
         lines.append(f"#define GRAT_STATE_BYTES_{escaped(kernel.name)} {kernel.frame.size}")
         lines.append(f"int32_t {symbol('resume', kernel.name)}(grat_kernel *state);")
     return _guarded(network.name, lines)
 
 
-def _about_kernel(network: Network, kernel: ExportedKernel) -> Iterator[str]:
-    yield f"`{kernel.function.name}`"
+def about_kernel(network: Network, kernel: ExportedKernel) -> Iterator[str]:
+    yield f"kernel {kernel.function.name}"
+    yield from _paragraph(kernel.documentation)
+    yield ""
     for number, port in enumerate(kernel.function.ports):
         yield f"  port {number}: {port.direction.value} {port.name}: {show_type(port.token)}"
     for process in (network.processes[number] for number in kernel.processes):
@@ -122,35 +128,25 @@ def _failures(function: Function) -> list[str]:
 
 
 def _contents(stream: Stream) -> str:
-    blades = f" as {', '.join(stream.blades)}" if stream.blades else ""
-    return show_type(stream.leaf) + blades
+    if not isinstance(stream.leaf, Quantity) or not stream.blades:
+        return show_type(stream.leaf)
+    algebra = stream.leaf.form.algebra
+    units = [stream.leaf.unit / algebra.blade_unit(blade) for blade, _ in stream.leaf.form.stored]
+    blades = (
+        f"{blade} [{show_unit(unit)}]" if unit.plain.powers else blade
+        for blade, unit in zip(stream.blades, units, strict=True)
+    )
+    return f"{show_type(stream.leaf)} as {', '.join(blades)}"
 
 
-def _argument_name(owner: str | None, stream: Stream) -> str:
-    """Prefixed, since a parameter may be called `double` or `errno`."""
-    return escaped("_".join([f"in_{owner}" if owner else "out", *map(str, stream.path)]))
-
-
-def _distinct(names: Iterable[str]) -> list[str]:
-    taken: dict[str, None] = {}
-    for name in names:
-        while name in taken:
-            name += "_"
-        taken[name] = None
-    return list(taken)
-
-
-def _comment(lines: Iterable[str]) -> list[str]:
-    safe = [re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)", " ", line) for line in lines]
-    if len(safe) == 1:
-        return [f"/* {safe[0]} */"]
-    return ["/*", *(f" * {line}".rstrip() for line in safe), " */"]
+def _paragraph(text: str) -> list[str]:
+    return ["", *text.split("\n")] if text else []
 
 
 def _guarded(name: str, body: Sequence[str]) -> str:
     guard = f"GRAT_HEADER_{escaped(name)}"
     lines = [
-        "/* Generated by Graticule. Link with the object beside this file, and with -lm. */",
+        "/* Generated by Graticule. Link with the object or C file beside this one, and -lm. */",
         f"#ifndef {guard}\n#define {guard}\n",
         "#include <stdbool.h>\n#include <stdint.h>\n",
         '#ifdef __cplusplus\nextern "C" {\n#endif\n',

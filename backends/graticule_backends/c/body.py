@@ -1,0 +1,235 @@
+"""Writes a scalar body as C statements. A value that is used once goes into the expression that
+uses it."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from graticule_analysis.ir.early_exit import early_exit
+from graticule_analysis.ir.intervals import ANY_INT, Interval
+from graticule_analysis.ir.model import Block, Op, Operation, Value
+from graticule_backends.c.expressions import Binding, Dialect, Expression, negation
+from graticule_backends.c.memory import Memory, write_table
+from graticule_backends.c.names import Names
+from graticule_backends.c.text import Lines
+from graticule_backends.c.usage import Usage
+from graticule_backends.cpu.translator import buffer_of, scalar_of
+from graticule_language.types import Scalar
+
+# In characters. It also keeps within the nesting that C99 requires a compiler to accept.
+_LONGEST_EXPRESSION = 180
+
+
+class BodyWriter(ABC):
+    """A subclass says where variables and buffers live, and what a failed check does."""
+
+    def __init__(self, body: Block, dialect: Dialect, names: Names) -> None:
+        self.dialect = dialect
+        self.names = names
+        self.usage = Usage(body)
+        self.lines = Lines(depth=1)
+        self.tables = Lines(depth=1)
+        self.buffers: dict[Value, Memory] = {}
+        self.values: dict[Value, Expression] = {}
+        self._pending: dict[Value, Expression] = {}  # waiting for their one use
+        self._makers = {value: each for each in body.walk() for value in each.results}
+        self._narrowed: dict[Value, Interval] = {}
+
+    @abstractmethod
+    def variable(
+        self, name: str, values: Sequence[Value], initial: str | None, is_const: bool = False
+    ) -> str:
+        """Declares a variable that holds each of the values in turn, and gives its spelling."""
+
+    @abstractmethod
+    def counter(self, name: str, index: Value) -> tuple[str, str]:
+        """How a loop's index is declared in its `for`, and how it is spelt after that."""
+
+    @abstractmethod
+    def allocate(self, name: str, buffer: Value) -> Memory: ...
+
+    @abstractmethod
+    def failure(self, check: Operation) -> str:
+        """What to return if the check fails."""
+
+    def c_type(self, value: Value) -> str:
+        return self.dialect.cells.c_type(scalar_of(value))
+
+    def block(self, block: Block) -> list[Expression]:
+        """Gives the block's results, which must be used before anything else is written."""
+        with self._scope():
+            for operation in block.operations:
+                self.operation(operation)
+            return self.take(block.results)
+
+    def operation(self, operation: Operation) -> None:
+        match operation.op:
+            case Op.CONSTANT:
+                (result,) = operation.results
+                self.values[result] = self.dialect.constant(operation.attribute, scalar_of(result))
+            case Op.TABLE:
+                (result,), name = operation.results, self.names.numbered("table")
+                self.buffers[result] = write_table(
+                    self.tables, name, buffer_of(result), operation.attribute, self.dialect
+                )
+            case Op.ALLOCATE:
+                (result,) = operation.results
+                self.buffers[result] = self.allocate(self.names.numbered("array"), result)
+            case Op.LOAD:
+                self._load(operation)
+            case Op.STORE:
+                self._store(operation)
+            case Op.CHECK:
+                (condition,) = self.take(operation.operands)
+                self.lines.remark(f"Fails if {operation.attribute}.")
+                self.lines.add(f"if ({negation(condition).text}) return {self.failure(operation)};")
+                self._assume(operation.operands[0])
+            case Op.IF:
+                self._branch(operation)
+            case Op.FOR:
+                self._count(operation)
+            case _:
+                kind, operands = scalar_of(operation.operands[-1]), self.take(operation.operands)
+                if operation.op in (Op.EQUAL, Op.NOT_EQUAL):
+                    operands = self._unmasked(operation.operands, operands)
+                result = self.dialect.compute(operation.op, kind, operands)
+                self._define(operation.results[0], result)
+
+    def take(self, values: Sequence[Value]) -> list[Expression]:
+        found = [self._pending.pop(value, None) or self.values[value] for value in values]
+        return [
+            replace(expression, bounds=self._narrowed[value])
+            if value in self._narrowed
+            else expression
+            for value, expression in zip(values, found, strict=True)
+        ]
+
+    def named(self, value: Value, expression: Expression, name: str = "") -> Expression:
+        name = name or self.names.numbered("t")
+        spelling = self.variable(name, [value], expression.text, is_const=True)
+        return Expression(spelling, bounds=expression.bounds)
+
+    def carry(
+        self, parameters: Sequence[Value], initial: Sequence[Expression], results: Sequence[Value]
+    ) -> list[str]:
+        """Declares the variables of a loop."""
+        spellings = []
+        for number, (parameter, first) in enumerate(zip(parameters, initial, strict=True)):
+            held = [parameter, *results[number : number + 1]]
+            spellings.append(self.variable(self.names.numbered("v"), held, first.text))
+            self.values[parameter] = Expression(spellings[-1], reads=frozenset(spellings[-1:]))
+        return spellings
+
+    def turn(self, block: Block, variables: Sequence[str]) -> None:
+        """Writes a loop's body. Its variables take their new values as if all at once."""
+        triples = zip(variables, block.results, self.block(block), strict=True)
+        moves = {name: (value, new) for name, value, new in triples if new.text != name}
+        readers = Counter(read for name, (_, new) in moves.items() for read in new.reads - {name})
+        while moves:
+            free = [name for name in moves if not readers[name]]
+            for name in free or [next(name for name in moves if moves[name][1].reads - {name})]:
+                value, new = moves.pop(name)
+                readers.subtract(new.reads - {name})
+                if free:
+                    self.lines.add(f"{name} = {new.text};")
+                else:
+                    moves[name] = value, self.named(value, new)
+
+    def settle(self, operation: Operation) -> None:
+        """Gives a variable to each waiting expression that reads what the operation may write."""
+        inner = (each for block in operation.blocks for each in block.walk())
+        targets = [each.operands[0] for each in (operation, *inner) if each.op is Op.STORE]
+        written = {self.buffers[each].name for each in targets if each in self.buffers}
+        for value, expression in list(self._pending.items()) if written else ():
+            if expression.reads & written:
+                self.values[value] = self.named(value, self._pending.pop(value))
+
+    def _define(self, value: Value, expression: Expression) -> None:
+        if self.usage.is_used_on_the_spot(value) and len(expression.text) <= _LONGEST_EXPRESSION:
+            self._pending[value] = expression
+        else:
+            self.values[value] = self.named(value, expression)
+
+    def _unmasked(self, values: Sequence[Value], sides: Sequence[Expression]) -> list[Expression]:
+        """Compilers warn of a comparison whose outcome a mask decides, unless it has a name."""
+        return [
+            self.named(value, side) if side.binding is Binding.BITS else side
+            for value, side in zip(values, sides, strict=True)
+        ]
+
+    def _load(self, operation: Operation) -> None:
+        (buffer, cell), (result,) = operation.operands, operation.results
+        memory, (index,) = self.buffers[buffer], self.take([cell])
+        text = memory.cell(index, scalar_of(result))
+        self._define(result, Expression(text, Binding.CALL, index.reads | {memory.name}))
+
+    def _store(self, operation: Operation) -> None:
+        buffer, cell, value = operation.operands
+        index, new = self.take([cell, value])
+        self.settle(operation)
+        self.lines.add(f"{self.buffers[buffer].cell(index, scalar_of(value))} = {new.text};")
+
+    def _branch(self, operation: Operation) -> None:
+        (condition,), (if_true, if_false) = self.take(operation.operands), operation.blocks
+        self.settle(operation)
+        variables = [
+            self.variable(self.names.numbered("t"), [result], None) for result in operation.results
+        ]
+        with self.lines.braces(f"if ({condition.text})"), self._scope():
+            self._assume(operation.operands[0])
+            self._assign(variables, self.block(if_true))
+        if not self.is_empty(if_false):
+            with self.lines.braces("else"):
+                self._assign(variables, self.block(if_false))
+        self.values.update(zip(operation.results, map(Expression, variables), strict=True))
+
+    def is_empty(self, block: Block) -> bool:
+        return not block.operations and not block.results
+
+    def _assign(self, variables: Collection[str], results: Sequence[Expression]) -> None:
+        for variable, result in zip(variables, results, strict=True):
+            self.lines.add(f"{variable} = {result.text};")
+
+    def _count(self, operation: Operation) -> None:
+        (block,), (start, stop, *initial) = operation.blocks, self.take(operation.operands)
+        index, *carried = block.parameters
+        self.settle(operation)
+        if stop.binding is not Binding.NAME and not stop.is_constant:
+            stop = self.named(operation.operands[1], stop)
+        variables = self.carry(carried, initial, operation.results)
+        declared, counter = self.counter(self.names.numbered("i"), index)
+        span = Interval(start.bounds.low, stop.bounds.high - 1)
+        self.values[index] = Expression(counter, bounds=span if span.low <= span.high else ANY_INT)
+        going = f"{counter} < {stop.text}"
+        if exit_ := early_exit(operation):
+            going += f" && {'!' if exit_.when else ''}{variables[exit_.position]}"
+        head = f"for ({declared} = {start.text}; {going}; {counter}++)"
+        with self.lines.braces(head):
+            self.turn(block, variables)
+        self.values.update(zip(operation.results, map(Expression, variables), strict=True))
+
+    @contextmanager
+    def _scope(self) -> Iterator[None]:
+        """What is learnt of an int's bounds holds only to the end of its block."""
+        outer = self._narrowed
+        self._narrowed = dict(outer)
+        yield
+        self._narrowed = outer
+
+    def _assume(self, condition: Value) -> None:
+        """Narrows the ints that a true condition bounds, so that they need no wrapping helpers."""
+        conditions = [condition]
+        for maker in filter(None, map(self._makers.get, conditions)):
+            if maker.op is Op.AND:
+                conditions += [each for each in maker.operands if each not in conditions]
+            elif maker.op in (Op.LESS, Op.LESS_EQUAL) and maker.operands[0].type is Scalar.INT:
+                (a, b), gap = map(self._bounds, maker.operands), int(maker.op is Op.LESS)
+                if a.low + gap <= b.high:
+                    self._narrowed[maker.operands[0]] = Interval(a.low, min(a.high, b.high - gap))
+                    self._narrowed[maker.operands[1]] = Interval(max(b.low, a.low + gap), b.high)
+
+    def _bounds(self, value: Value) -> Interval:
+        known = self.values[value].bounds if value in self.values else ANY_INT
+        return self._narrowed.get(value, known)

@@ -1,0 +1,175 @@
+"""A kernel as a C function that returns whenever it has to wait, and jumps back when resumed.
+
+Its steps are counted, and its sites numbered, as those of the object's routine are.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from graticule_analysis.ir.interpreter import TURNS_BETWEEN_PAUSES
+from graticule_analysis.ir.model import Block, Function, Op, Operation, Value
+from graticule_backends.c.body import BodyWriter
+from graticule_backends.c.expressions import CALLED, Dialect, Expression
+from graticule_backends.c.interface import scalars_of
+from graticule_backends.c.memory import Array, Memory, element_type, is_mixed
+from graticule_backends.c.names import Names, escaped, symbol
+from graticule_backends.c.text import Lines
+from graticule_backends.cpu.resumable import HEADER, TOKEN_CELL, Event
+from graticule_backends.cpu.streams import streams
+from graticule_backends.cpu.translator import buffer_of, scalar_of
+from graticule_language.types import Scalar, scalar_count
+
+_FREE = (Op.CONSTANT, Op.TABLE, Op.ALLOCATE)
+_TURN_BYTES = 4
+
+
+@dataclass(frozen=True, slots=True)
+class KernelCode:
+    lines: Sequence[str]
+    state_bytes: int
+
+
+def kernel_code(name: str, function: Function, dialect: Dialect) -> KernelCode:
+    return _KernelWriter(function, dialect).write(name)
+
+
+class _KernelWriter(BodyWriter):
+    """A value that outlives a return is a member of the state. The other variables are declared at
+    the top, since C++ forbids a jump past an initialiser."""
+
+    def __init__(self, function: Function, dialect: Dialect) -> None:
+        super().__init__(function.body, dialect, Names([*CALLED, "state", "self", "head", "token"]))
+        self._function = function
+        self._members: list[tuple[str, int, int]] = []  # a declaration, its width and its length
+        self._locals: dict[str, list[str]] = {}  # by type
+        self._sites = 0
+        self._resumptions: list[int] = []
+
+    def write(self, name: str) -> KernelCode:
+        self.block(self._function.body)
+        self.lines.add(f"return {self._stop(Event.ENDED)};")
+        token = max((scalar_count(port.token) for port in self._function.ports), default=0)
+        lines, state = Lines(), symbol("state", name)
+        with lines.braces("typedef struct", f" {state};"):
+            lines.add("grat_kernel head;")
+            if token:
+                lines.add(f"grat_cell token[{token}];")
+            # The widest first, which leaves no gaps.
+            for declaration, _, _ in sorted(self._members, key=lambda member: -member[1]):
+                lines.add(f"{declaration};")
+        fits = f"sizeof({state}) <= GRAT_STATE_BYTES_{escaped(name)}"
+        lines.remark("This compiles only if the state fits the size that the header gives.")
+        lines.add(f"typedef char {symbol('fits', name)}[")
+        lines.add(f"    {fits} ? 1 : -1];")
+        lines.paragraph()
+        with lines.braces(f"int32_t {symbol('resume', name)}(grat_kernel *state)"):
+            lines.lines += self.tables.lines
+            self._write_opening(lines, state)
+            lines.lines += ["", *self.lines.lines]
+        size = HEADER.size + token * TOKEN_CELL
+        size += sum(width * length for _, width, length in self._members)
+        return KernelCode(lines.lines, size + -size % TOKEN_CELL)
+
+    def _write_opening(self, lines: Lines, state: str) -> None:
+        if any("self->" in line for line in self.lines.lines):
+            lines.add(f"{state} *const self = ({state} *)state;")
+        for c_type, names in self._locals.items():
+            lines.add(f"{c_type} {', '.join(names)};")
+        lines.paragraph()
+        with lines.braces("switch (state->site)"):
+            lines.add("case 0: break;")
+            for site in self._resumptions:
+                lines.add(f"case {site}: goto site_{site};")
+            lines.add("default: return GRAT_ENDED;")
+
+    def variable(
+        self, name: str, values: Sequence[Value], initial: str | None, is_const: bool = False
+    ) -> str:
+        c_type = self.c_type(values[0])
+        if self.usage.lasting.isdisjoint(values):
+            self._locals.setdefault(c_type, []).append(name)
+        else:
+            name = self._member(c_type, name, self.dialect.cells.size(scalar_of(values[0])))
+        if initial is not None:
+            self.lines.add(f"{name} = {initial};")
+        return name
+
+    def counter(self, name: str, index: Value) -> tuple[str, str]:
+        spelling = self.variable(name, [index], None)
+        return spelling, spelling
+
+    def allocate(self, name: str, buffer: Value) -> Memory:
+        shape = buffer_of(buffer)
+        length, element = max(shape.length, 1), element_type(shape, self.dialect)
+        self._members.append(
+            (f"{element} {name}[{length}]", self.dialect.cells.width(shape), length)
+        )
+        return Array(f"self->{name}", is_mixed(shape))
+
+    def failure(self, check: Operation) -> str:
+        return self._stop(Event.FAILED)
+
+    def is_empty(self, block: Block) -> bool:
+        """Entering it is still a step."""
+        return False
+
+    def block(self, block: Block) -> list[Expression]:
+        cost = 1 + sum(operation.op not in _FREE for operation in block.operations)
+        self.lines.add(f"if ((state->steps -= {cost}) < 0) return {self._stop(Event.SPENT)};")
+        return super().block(block)
+
+    def operation(self, operation: Operation) -> None:
+        match operation.op:
+            case Op.SEND:
+                port, *row = self.take(operation.operands)
+                for cell, value in enumerate(operation.operands[1:]):
+                    self.lines.add(f"{self._token(cell, value)} = {row[cell].text};")
+                self.lines.add(f"state->port = {port.text};")
+                self._suspend(Event.SEND)
+            case Op.RECV:
+                self._receive(operation)
+            case Op.LOOP:
+                self._loop(operation)
+            case _:
+                super().operation(operation)
+
+    def _receive(self, operation: Operation) -> None:
+        (port,) = self.take(operation.operands)
+        self.lines.add(f"state->port = {port.text};")
+        self._suspend(Event.RECV)
+        words: dict[int, Sequence[str | int]] = {}
+        if port.is_constant:
+            endpoint = self._function.ports[port.bounds.low]
+            for stream in streams(endpoint.token):
+                words |= {cell: [endpoint.name, *rest] for cell, rest in scalars_of(stream)}
+        for cell, value in enumerate(operation.results):
+            if self.usage.counts[value]:
+                name = self.names.claim(*words[cell]) if words else ""
+                self.values[value] = self.named(value, Expression(self._token(cell, value)), name)
+
+    def _loop(self, operation: Operation) -> None:
+        (block,), initial = operation.blocks, self.take(operation.operands)
+        variables = self.carry(block.parameters, initial, ())
+        turns = self._member("uint32_t", self.names.claim("turns"), _TURN_BYTES)
+        with self.lines.braces("for (;;)"):
+            self.turn(block, variables)
+            with self.lines.braces(f"if (++{turns} % {TURNS_BETWEEN_PAUSES} == 0)"):
+                self._suspend(Event.PAUSED)
+
+    def _member(self, c_type: str, name: str, width: int) -> str:
+        self._members.append((f"{c_type} {name}", width, 1))
+        return f"self->{name}"
+
+    def _token(self, cell: int, value: Value) -> str:
+        real = f"f{8 * self.dialect.cells.size(Scalar.REAL)}"
+        members = {Scalar.REAL: real, Scalar.INT: "i32", Scalar.BOOL: "flag"}
+        return f"self->token[{cell}].{members[scalar_of(value)]}"
+
+    def _suspend(self, event: Event) -> None:
+        self.lines.add(f"return {self._stop(event)};")
+        self._resumptions.append(self._sites)
+        self.lines.label(f"site_{self._sites}")
+
+    def _stop(self, event: Event) -> str:
+        self._sites += 1
+        return f"{self.dialect.need('stop_at')}(state, {self._sites}, GRAT_{event.name})"
