@@ -21,7 +21,7 @@ from graticule_language.types import (
     Unknown,
 )
 from graticule_language.units.naming import quantity_name
-from graticule_language.units.unit import Atom, Exponent, Unit
+from graticule_language.units.unit import Atom, AtomKind, Exponent, Unit
 
 Namer = Callable[[Declaration], str]
 """How the reader's module spells a declaration's name."""
@@ -41,6 +41,8 @@ def show_unit(unit: Unit, name: Namer = _bare_name) -> str:
         return f"{symbol}^{power}" if power.denominator == 1 else f"{symbol}^({power})"
 
     powers = unit.plain.powers
+    if any(atom.kind is AtomKind.UNKNOWN for atom, _ in powers):
+        return "…"  # asked for before inference has finished
     above = "*".join(factor(atom, power) for atom, power in powers if power > 0) or "1"
     below = [factor(atom, -power) for atom, power in powers if power < 0]
     if len(below) > 1:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from graticule_language.imports import BUILT_IN_CHIPS, imports
+from graticule_language.imports import BUILT_IN_CHIPS, imports, is_standard
 from graticule_language.modules import keyword, outline, parsed
 from graticule_language.places import Declaration
 from graticule_language.query import Database, query
@@ -63,6 +63,8 @@ def resolve(db: Database, path: str, namespace: Namespace, name: str) -> Meaning
             return Module(None if use.failure else use.path)
     found = (declared(db, module, namespace, name) for module in _opened(db, path))
     candidates = tuple(dict.fromkeys(filter(None, found)))
+    # So that a name added to the standard library breaks no program.
+    candidates = tuple(each for each in candidates if not is_standard(each.module)) or candidates
     if len(candidates) > 1:
         return Ambiguous(candidates)
     return candidates[0] if candidates else None

@@ -144,3 +144,11 @@ def test_a_kernels_arithmetic_does_not_reprove_its_system():
     source.edit(text.replace("{ 1 } else { 0 }", "{ 2 } else { 0 }"))
     assert source.codes() == []
     assert (source.db.executions["flattened"], source.db.executions["discharge"]) == (0, 0)
+
+
+def test_the_sign_of_a_constant_zero_is_a_change():
+    text = "const Z = {}; fn z() {{ atan2(Z, -1) }}"
+    source = Source(text.format("-1.0 * (1.5 - 1.5)"))
+    assert source.call("z")[0] < 0
+    source.edit(text.format("1.0 - 1.0"))
+    assert source.call("z")[0] > 0

@@ -126,7 +126,9 @@ def _operand(code: Emitter, vertex: Vertex, result: Quantity, unit: Unit | None 
         form = Form(REALS, form.blades)
     if unit is not None and (unit.factor, unit.offset) != (own.unit.factor, own.unit.offset):
         # Facts speak of the numbers in one unit, and do not survive a change of scale.
-        return code.converted(vertex, Quantity(unit, Form(form.algebra, form.blades)))
+        shifts = unit.offset != own.unit.offset and own.unit != ONE
+        rescaled = REAL_FORM if shifts else Form(form.algebra, form.blades)
+        return code.converted(vertex, Quantity(unit, rescaled))
     return code.converted(vertex, replace(own, form=form))
 
 

@@ -52,7 +52,7 @@ def structured_kernel(db: Database, kernel: BoundKernel) -> Function | Diagnosti
         for vertex in body.graph.body.parameters:
             code.vertex, declared = vertex, code.type(vertex)
             if not isinstance(declared, Port):
-                code.values[vertex] = code.constant(declared, *next(arguments)[1])
+                code.values[vertex] = code.constant(declared, *next(arguments).row)
                 continue
             assert declared.direction is not None
             code.values[vertex] = code.integer(len(ports))

@@ -201,7 +201,7 @@ def _position(firing: Firing, at: Vertex, length: int) -> int | Term:
         return term
     if not 0 <= value < length:
         message = f"the index is {value}, but only 0 to {length - 1} are valid"
-        raise firing.error(Code.TYPE_MISMATCH, message, at)
+        raise firing.whatever_the_numbers(firing.error(Code.TYPE_MISMATCH, message, at))
     return int(value)
 
 

@@ -1,6 +1,6 @@
 """Saturates a graph, then runs the dimension and grade checks on what the rules recorded."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from graticule_analysis.checks.dimensions.check import check_dimensions
@@ -10,6 +10,7 @@ from graticule_analysis.checks.grades.messages import Misfits
 from graticule_analysis.checks.wording import Wording
 from graticule_analysis.saturation import worklist
 from graticule_analysis.saturation.firing import Firing, Surroundings, Value
+from graticule_analysis.saturation.guesses import Guesses
 from graticule_analysis.saturation.numbers import Demands, NumberUses
 from graticule_analysis.saturation.results import Saturated
 from graticule_language.diagnostics import Code, Diagnostic, Severity, has_errors
@@ -50,8 +51,7 @@ def analyse(db: Database, graph: Hypergraph, arguments: Sequence[Type] = ()) -> 
     equations = [equation for firing in firings for equation in firing.equations]
     solution, dimensions = check_dimensions(db, around.words, equations, parameter_units)
 
-    stand_ins = [vertex for vertex, type_ in types.items() if _has_stand_in(type_)]
-    guessed = _dependent(graph, stand_ins + ([] if arguments else _untyped(graph)))
+    guesses = Guesses(graph, types, [] if arguments else _untyped(graph))
     certain: list[Diagnostic] = []
     doubtful: list[Diagnostic] = []
     uses = NumberUses()
@@ -60,7 +60,8 @@ def analyse(db: Database, graph: Hypergraph, arguments: Sequence[Type] = ()) -> 
         found = [*firing.diagnostics]
         for fit in firing.fits:
             found += misfits.check(fit.side, fit.term, fit.expectation)
-        (doubtful if firing.vertex in guessed else certain).extend(found)
+        for each in found:
+            (doubtful if guesses.may_explain(firing, each) else certain).append(each)
         uses.absorb(firing.numbers)
     fused = {firing.vertex: firing.fused for firing in firings if firing.fused}
     with_facts = {
@@ -82,7 +83,7 @@ def analyse(db: Database, graph: Hypergraph, arguments: Sequence[Type] = ()) -> 
         fused,
         {firing.vertex: firing.reported for firing in firings if firing.reported},
         dimensions + Findings(tuple(dict.fromkeys(certain)), proofs),
-        is_concrete=not guessed,
+        is_concrete=not guesses.dependent,
         is_typed=all(map(is_known, types.values())) and not any(map(_is_misshapen, certain)),
         needs_types=has_errors(doubtful),
     )
@@ -94,24 +95,8 @@ def _is_misshapen(diagnostic: Diagnostic) -> bool:
     return diagnostic.severity is Severity.ERROR and diagnostic.code not in harmless
 
 
-def _has_stand_in(type_: Type) -> bool:
-    return any(isinstance(leaf, Quantity) and leaf.generic for leaf in leaves(type_))
-
-
 def _untyped(graph: Hypergraph) -> list[Vertex]:
     return [vertex for vertex in graph.body.parameters if graph.edges[vertex].detail.type is None]
-
-
-def _dependent(graph: Hypergraph, starts: Iterable[Vertex]) -> set[Vertex]:
-    """The vertices whose shape rests on the guess that an untyped or generic value is real."""
-    reached = set(starts)
-    count = 0
-    while count != len(reached):
-        count = len(reached)
-        for vertex, edge in graph.edges.items():
-            if not reached.isdisjoint((*edge.sources, *edge.feedback)):
-                reached.add(vertex)
-    return reached
 
 
 def _wanting_facts(graph: Hypergraph, fused: Mapping[Vertex, tuple[Vertex, ...]]) -> list[Vertex]:

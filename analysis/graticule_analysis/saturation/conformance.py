@@ -36,6 +36,9 @@ _NONE = optional(NOTHING)
 class _Incompatible(Exception):
     def __init__(self, left: Type, right: Type) -> None:
         self.left, self.right = left, right
+        self.is_between_numbers = all(
+            isinstance(each, Int | Bare | Quantity) for each in (left, right)
+        )
 
 
 def expect(firing: Firing, vertex: Vertex, expectation: Expectation) -> Term:
@@ -48,7 +51,11 @@ def expect_side(firing: Firing, side: Side, term: Term, expectation: Expectation
     try:
         _conform(firing, side.type, expected, Requirement(side, expectation))
     except _Incompatible as clash:
-        firing.diagnostics.append(_mismatch(firing, side, expectation, clash).diagnostic)
+        error = _mismatch(firing, side, expectation, clash)
+        if not clash.is_between_numbers:
+            could_fit = isinstance(clash.right, Quantity) and expected != NOTHING
+            firing.whatever_the_numbers(error, *[side.vertex] * could_fit)
+        firing.diagnostics.append(error.diagnostic)
     except DiagnosticError as error:
         firing.diagnostics.append(error.diagnostic)
     else:
@@ -71,7 +78,7 @@ def join(firing: Firing, left: Type, right: Type, reason: Agreement) -> Type:
         first, second = (
             side.subject or words.quote(side.vertex) for side in (reason.left, reason.right)
         )
-        raise firing.error(
+        error = firing.error(
             Code.TYPE_MISMATCH,
             f"cannot {reason.verb} {first}, which is {words.type(left)}, "
             f"and {second}, which is {words.type(right)}",
@@ -79,7 +86,10 @@ def join(firing: Firing, left: Type, right: Type, reason: Agreement) -> Type:
             _hint(clash),
             _conversions(firing, reason.right, clash.left),
             [Label(firing.graph.place(reason.left.vertex), words.type(left))],
-        ) from None
+        )
+        if not clash.is_between_numbers:
+            firing.whatever_the_numbers(error, reason.left.vertex, reason.right.vertex)
+        raise error from None
 
 
 def as_quantity(firing: Firing, number: Bare) -> Quantity:

@@ -70,6 +70,7 @@ class Firing:
         self.reciprocal: Form | None = None
         self.fused: tuple[Vertex, ...] = ()
         self.reported: Type | None = None
+        self.incurable: dict[Diagnostic, tuple[Vertex, ...]] = {}
         self._made = 0
 
     def type(self, vertex: Vertex) -> Type:
@@ -131,10 +132,20 @@ class Firing:
         place = self.words.place(span)
         return DiagnosticError(Diagnostic(code, message, place, tuple(labels), hint, tuple(fixes)))
 
+    def whatever_the_numbers(self, error: DiagnosticError, *reals: Vertex) -> DiagnosticError:
+        """Marks an error that stands whether an untyped number is an int, a real or a multivector.
+
+        It may still go away if one of `reals` turns out to be no number at all.
+        """
+        self.incurable[error.diagnostic] = reals
+        return error
+
     def wrong_type(self, vertex: Vertex, wanted: str, hint: str | None = None) -> DiagnosticError:
         found = self.words.type(self.type(vertex))
         message = f"{wanted} is needed here, but {self.words.quote(vertex)} is {found}"
-        return self.error(Code.TYPE_MISMATCH, message, vertex, hint)
+        error = self.error(Code.TYPE_MISMATCH, message, vertex, hint)
+        is_real = isinstance(self.type(vertex), Quantity)
+        return self.whatever_the_numbers(error, *[vertex] * is_real)
 
     def warn(
         self,

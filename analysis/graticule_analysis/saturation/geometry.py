@@ -190,8 +190,9 @@ def complement(firing: Firing) -> Value:
     operand = operands.quantity(firing, firing.sources[0])
     algebra = operand.form.algebra
     if algebra is REALS:
+        message = f"{firing.words.quote(operand.vertex)} is a plain real, in no algebra"
         hint = "multiply it by the algebra's pseudoscalar instead"
-        raise firing.wrong_type(operand.vertex, "a multivector", hint)
+        raise firing.error(Code.TYPE_MISMATCH, message, operand.vertex, hint)
     # The coefficients keep their units, so the value's changes with the blades that they move to.
     changes = {
         algebra.blade_unit(each ^ algebra.pseudoscalar) / algebra.blade_unit(each): each
@@ -324,9 +325,11 @@ def _refuse_plain_numbers(firing: Firing, how: Multiplication) -> None:
         written = f"{_INTEGER_SPELLINGS[operator]}({left}, {right})"
         fixes.append(firing.words.rewrite(f"Write `{written}`", firing.vertex, written))
     name = "sandwich product" if operator == ">>" else how.product.value
-    raise firing.error(
+    error = firing.error(
         Code.TYPE_MISMATCH,
         f"`{operator}` is the {name} of multivectors, and these are plain numbers; "
         f"use {listed(meanings, 'or')}",
         fixes=fixes,
     )
+    is_habit = firing.graph.edges[firing.sources[1]].rule is Rule.NUMBER
+    raise firing.whatever_the_numbers(error) if is_habit else error

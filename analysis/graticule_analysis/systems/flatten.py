@@ -168,7 +168,7 @@ class _Flattening:
         types = [
             INT if isinstance(each.type, Port) else each.type or UNKNOWN for each in parameters
         ]
-        if not all(map(is_known, types)):
+        if not all(is_known(each.type or UNKNOWN) for each in parameters):
             raise Unlowerable
         ranges = replicas.ranges(region)
         names = element_names(prefix + edge.detail.name, ranges)
@@ -186,8 +186,7 @@ class _Flattening:
                 self._inline(callee, f"{name}.", [each.channel for each in connections], arguments)
             else:
                 tokens = tuple(self.channels[group[0].channel].token for group in wired)
-                bound = tuple((each.type, each.row) for each in arguments)
-                kernel = BoundKernel(callee, tokens, bound, instance.generics)
+                kernel = BoundKernel(callee, tokens, tuple(arguments), instance.generics)
                 self.processes.append(
                     Process(name, kernel, connections, replicas.graph.place(vertex))
                 )

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from graticule_language.chips import Chip
-from graticule_language.elaborate.results import Generic
+from graticule_language.elaborate.results import Constant, Generic
 from graticule_language.places import Declaration, Place
-from graticule_language.types import Direction, Number, Type
+from graticule_language.types import Direction, Type
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,7 @@ class BoundKernel:
 
     declaration: Declaration
     tokens: tuple[Type, ...]  # for each port parameter, the type of what its channels carry
-    arguments: tuple[tuple[Type, tuple[Number, ...]], ...]  # the others: each one's type and row
+    arguments: tuple[Constant, ...]  # for the other parameters
     generics: tuple[Generic, ...] = ()
 
 

@@ -1,7 +1,7 @@
 """What elaboration produces, and what it needs from the layers above."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from graticule_language.algebra.clifford import Algebra
 from graticule_language.algebra.polynomial import Polynomial
@@ -50,7 +50,12 @@ class Elaboration:
 @dataclass(frozen=True, slots=True)
 class Constant:
     type: Type
-    row: tuple[Number, ...]
+    row: tuple[Number, ...] = field(compare=False)
+    # Unlike `==`, this tells -0.0 from 0.0 and finds a NaN equal to itself.
+    _exact: str = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_exact", repr(self.row))
 
 
 class Evaluator(ABC):

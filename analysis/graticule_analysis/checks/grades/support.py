@@ -17,6 +17,8 @@ _MOST_BLAMED = 16
 def containment(db: Database, term: Term, allowed: Blades) -> Proof:
     """That the term's last operation gives no blade outside `allowed`."""
     opened = {term} if _is_small_step(term) else set()
+    # A real fits the types of every algebra, and knows none of their other blades.
+    allowed = frozenset(blade for blade in allowed if blade <= term.algebra.pseudoscalar)
     return _containment(db, window_of(window_terms(term, opened), opened, lambda _: ()), allowed)
 
 
