@@ -1,8 +1,9 @@
 """The two ways in which a build or a run fails."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
-from graticule_language.diagnostics import Diagnostic
+from graticule_language.diagnostics import Diagnostic, DiagnosticError
 
 
 class ProgramError(Exception):
@@ -11,6 +12,25 @@ class ProgramError(Exception):
     def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
         self.diagnostics = tuple(diagnostics)
         super().__init__("\n".join(diagnostic.message for diagnostic in self.diagnostics))
+
+
+class RowError(ProgramError):
+    """One of a list of calls, or one of a port's values, is at fault."""
+
+    def __init__(self, diagnostic: Diagnostic, index: int, is_bad_input: bool) -> None:
+        super().__init__([diagnostic])
+        self.index = index
+        self.is_bad_input = is_bad_input  # rather than having stopped the program
+
+
+@contextmanager
+def reading_row(index: int | None) -> Iterator[None]:
+    try:
+        yield
+    except DiagnosticError as error:
+        if index is None:
+            raise
+        raise RowError(error.diagnostic, index, is_bad_input=True) from None
 
 
 class UsageError(Exception):

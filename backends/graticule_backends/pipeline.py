@@ -40,7 +40,7 @@ class RunResult:
 
 def build(db: Database, entry: Declaration, options: Options, directory: Path) -> dict[str, object]:
     """Writes the artifacts and gives the report. Raises ProgramError or UsageError."""
-    backend, job = _prepare(db, entry, options)
+    backend, job = prepare(db, entry, options)
     artifacts = backend.build(job)
     files = {**artifacts.files, **(reference.ir_files(job) if job.emit == "ir" else {})}
     summary = {"target": options.target, "name": entry.name, "number": job.number.name}
@@ -59,7 +59,7 @@ def run(
     for flag, value in (("--take", take), ("--steps", steps)):
         if value is not None and value < 0:
             raise UsageError(f"{flag} cannot be negative, but is {value}")
-    backend, job = _prepare(db, entry, options)
+    backend, job = prepare(db, entry, options)
     runner, data = backend.runner(job), {} if data is None else data
     try:
         if isinstance(job.subject, System):
@@ -70,7 +70,8 @@ def run(
         raise ProgramError([error.diagnostic]) from None
 
 
-def _prepare(db: Database, entry: Declaration, options: Options) -> tuple[Backend, Job]:
+def prepare(db: Database, entry: Declaration, options: Options) -> tuple[Backend, Job]:
+    """Checks the options, and lowers the entry. Raises ProgramError or UsageError."""
     _choose("--number", options.number, _NUMBERS)
     chip = targets.find_chip(db, entry.module, options.target)
     subject = lower(db, entry)

@@ -40,13 +40,16 @@ def _parser() -> ArgumentParser:
     inspect = command("inspect", "show what is known of a declaration: type, unit, grades, cost")
     _add_entry(inspect, "a function, system, chip or other declaration")
 
-    run = command("run", "build a function or system, run it on JSON and print the result")
+    run = command("run", "build a function or system, run it on data and print the result")
     _add_entry(run, "a function or system")
     run.add_argument(
         "--input",
-        metavar="IN.json",
-        help='{"parameter": value} or a list of those; for a system, {"port": [values]}; '
-        "- reads standard input",
+        metavar="FILE",
+        help='.csv, .tsv, .npy, .npz or JSON: {"parameter": value} or a list of those; for a '
+        'system, {"port": [values]}; - reads JSON from standard input',
+    )
+    run.add_argument(
+        "-o", "--output", metavar="FILE", help="write the result to .json, .csv, .tsv, .npy or .npz"
     )
     run.add_argument("--target", default="cpu", metavar="T", help=f"{_TARGETS} (default: cpu)")
     _add_number(run)

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from graticule.cli.console import CallError, Status, harmless, note, say
-from graticule.cli.inputs import read_input
 from graticule.cli.project import Project, RefusedError, say_json, status_of, tally
 from graticule_ide.entries import UnknownEntryError, find_entry
 from graticule_language.places import Declaration
@@ -67,20 +66,23 @@ def _inspect(project: Project, arguments: Namespace) -> Status:
 
 
 def _run(project: Project, arguments: Namespace) -> Status:
-    from graticule_backends import pipeline
+    from graticule.cli.files import check_output, read_bytes
+    from graticule.cli.request import Request
+    from graticule.cli.running import run_request
+    from graticule_backends.pipeline import Options
 
     file = project.load(arguments.file)
     entry = _entry(project, file, arguments.name)
-    data = None if arguments.input is None else read_input(project, arguments.input)
+    if arguments.output is not None:
+        check_output(arguments.output, [file, *filter(None, [arguments.input])])
+    data = b"" if arguments.input is None else read_bytes(arguments.input)
     _refuse_errors(project, file)
-    options = pipeline.Options(arguments.target, arguments.number)
+    options = Options(arguments.target, arguments.number)
+    request = Request(
+        file, arguments.name, entry, options, arguments.input, data, arguments.take, arguments.steps
+    )
     with _failures_reported(project):
-        result = pipeline.run(
-            project.workspace.db, entry, options, data, arguments.take, arguments.steps
-        )
-    for remark in result.notes:
-        note(harmless(f"note: {remark}"))
-    say_json(result.output)
+        run_request(project, request, arguments.output)
     return Status.OK
 
 

@@ -9,7 +9,7 @@ from graticule_language.algebra.versors import versor_equations_at
 from graticule_language.types import Bounds, Fact
 
 # An input may have been typed to six significant digits, or to six decimal places.
-_RELATIVE_ERROR = 1e-5
+RELATIVE_ERROR = 1e-5
 _ABSOLUTE_ERROR = 1e-6
 
 
@@ -20,7 +20,7 @@ def within(bounds: Bounds, value: float) -> bool:
 
 
 def agrees(given: float, exact: float) -> bool:
-    return math.isclose(given, exact, rel_tol=_RELATIVE_ERROR)
+    return math.isclose(given, exact, rel_tol=RELATIVE_ERROR)
 
 
 def violation(fact: Fact, coefficients: Mapping[Blade, float]) -> float | None:
@@ -41,7 +41,7 @@ def _evaluate(polynomial: Polynomial, coefficients: Mapping[Blade, float]) -> tu
     for monomial, coefficient in polynomial.terms.items():
         factors = [values[blade] for blade in monomial]
         term = float(coefficient) * math.prod(factors)
-        largest = math.prod(abs(factor) * (1 + _RELATIVE_ERROR) + floor for factor in factors)
+        largest = math.prod(abs(factor) * (1 + RELATIVE_ERROR) + floor for factor in factors)
         residue += term
         tolerance += abs(float(coefficient)) * largest - abs(term)
     return residue, tolerance

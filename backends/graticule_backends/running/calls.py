@@ -6,6 +6,7 @@ from graticule_analysis.ir.arithmetic import NumberFormat
 from graticule_analysis.ir.interpreter import Budget, Row
 from graticule_analysis.ir.model import Function
 from graticule_backends.backend import Runner
+from graticule_backends.errors import RowError, reading_row
 from graticule_backends.running.values import Decoder, describe, encode, names_of
 from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
 from graticule_language.display import show_type
@@ -18,9 +19,15 @@ _DEFAULT_SECONDS = 10
 def run_calls(
     function: Function, runner: Runner, number: NumberFormat, data: object, steps: int | None
 ) -> object:
-    """`steps` is for all the calls together; the default is for each. Raises DiagnosticError."""
+    """`steps` is for all the calls together; the default is for each.
+
+    Raises DiagnosticError or RowError.
+    """
     calls = enumerate(data) if isinstance(data, list) else [(None, data)]
-    inputs = [(index, _arguments(function, runner, number, each, index)) for index, each in calls]
+    inputs = []
+    for index, each in calls:
+        with reading_row(index):
+            inputs.append((index, _arguments(function, runner, number, each, index)))
     program = runner.load(function, number)
     shared = None if steps is None else Budget(steps)
     results = []
@@ -31,7 +38,8 @@ def run_calls(
             if index is None:
                 raise
             message = f"{error.diagnostic.message}, with the input `[{index}]`"
-            raise DiagnosticError(replace(error.diagnostic, message=message)) from None
+            diagnostic = replace(error.diagnostic, message=message)
+            raise RowError(diagnostic, index, is_bad_input=False) from None
         results.append({"result": encode(function.result, row)})
     return results if isinstance(data, list) else results[0]
 

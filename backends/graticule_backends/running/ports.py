@@ -7,6 +7,7 @@ from graticule_analysis.ir.arithmetic import NumberFormat
 from graticule_analysis.ir.interpreter import Row
 from graticule_analysis.systems.network import Channel, Network
 from graticule_backends.backend import Runner, System
+from graticule_backends.errors import reading_row
 from graticule_backends.running.scheduler import Allowance, Outcome, Scheduler
 from graticule_backends.running.values import Decoder, describe, encode, names_of
 from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
@@ -22,7 +23,7 @@ def run_system(
     take: int | None,
     steps: int | None,
 ) -> tuple[dict[str, object], list[str]]:
-    """The output, and notes for the user. Raises DiagnosticError."""
+    """The output, and notes for the user. Raises DiagnosticError or RowError."""
     network = system.network
     inputs = _read_inputs(network, data, number, runner.checks_inputs)
     programs = {code: runner.load(code, number) for code in dict.fromkeys(system.code)}
@@ -81,10 +82,10 @@ def _read_inputs(
             channel = network.channels[member]
             given = _values_of(channel, indices, data, decoder)
             values = decoder.items(given, channel.name, None, "a list of values")
-            inputs[member] = [
-                decoder.row(channel.token, value, f"{channel.name}[{position}]")
-                for position, value in enumerate(values)
-            ]
+            rows = inputs[member] = list[Row]()
+            for position, value in enumerate(values):
+                with reading_row(position):
+                    rows.append(decoder.row(channel.token, value, f"{channel.name}[{position}]"))
     return inputs
 
 

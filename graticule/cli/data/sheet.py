@@ -1,0 +1,114 @@
+"""Splits the text of a CSV file into a row of headings and rows of cells."""
+
+import csv
+import io
+import re
+from array import array
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+
+from graticule.cli.data.tables import DataError, Spot
+from graticule_language.diagnostics import Code
+from graticule_language.prose import counted
+from graticule_language.source import decode
+
+# The first wins a tie, so in a file of one column a comma is taken to be part of a number.
+_DELIMITERS = "\t;,|"
+_MOST_TITLE_LINES = 100
+_ROWS_A_CHUNK = 4096
+
+
+def text_of(data: bytes) -> str:
+    """Also in the encodings that Windows uses without saying so."""
+    if b"\0" in data[:2]:
+        return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", errors="replace")
+    text = decode(data)
+    if "\ufffd" in text and "\0" not in data.decode("latin-1"):
+        with suppress(UnicodeDecodeError):
+            return data.decode("cp1252")
+    return text
+
+
+class Sheet:
+    def __init__(self, text: str, is_heading: Callable[[str], bool], hint: str) -> None:
+        """The headings are in the line near the top that has the most of them."""
+        self._text = text
+        self.lines = array("q")  # where each row starts
+        best = 0
+        for number, line in enumerate(islice(self._lines(), _MOST_TITLE_LINES)):
+            for delimiter in _DELIMITERS:
+                cells = _cells(line, delimiter)
+                if (score := sum(map(is_heading, cells))) > best:
+                    best, self.top, self.delimiter, self.headings = score, number, delimiter, cells
+        if not best:
+            first = next(self._lines(), "").rstrip("\r\n")
+            message = "the input has no row of headings" if text.strip() else "the input is empty"
+            raise DataError(Code.TYPE_MISMATCH, message, hint, Spot(0, 0, len(first)))
+        while not self.headings[-1].strip():
+            self.headings.pop()
+
+    @property
+    def has_title(self) -> bool:
+        return any(line.strip(f" \r\n{_DELIMITERS}") for line in islice(self._lines(), self.top))
+
+    def chunks(self, keeps_empty_rows: bool) -> Iterator[list[list[str]]]:
+        """Rows with a cell for each heading."""
+        rows = self._rows(keeps_empty_rows)
+        while chunk := list(islice(rows, _ROWS_A_CHUNK)):
+            yield chunk
+
+    def cell(self, line: int, position: int) -> tuple[Spot, str]:
+        """Where a cell is and what it holds. One that the line lacks is at its end."""
+        text = next(islice(self._lines(), line, None), "").rstrip("\r\n")
+        others = f"[^{re.escape(self.delimiter)}]*"
+        cells = re.finditer(
+            f'(?:^|{re.escape(self.delimiter)})(?=( *"(?:[^"]|"")*"|{others}))\\1', text
+        )
+        spans = [found.span(1) for found in cells]
+        start, end = spans[position] if position < len(spans) else (len(text), len(text))
+        return Spot(line, start, end), text[start:end].strip().strip('"')
+
+    def _lines(self) -> Iterator[str]:
+        return iter(io.StringIO(self._text, newline=""))
+
+    def _rows(self, keeps_empty_rows: bool) -> Iterator[list[str]]:
+        width, first = len(self.headings), self.top + 1
+        lines = islice(self._lines(), first, None)
+        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
+        line, blank = first, None
+        try:
+            for row in reader:
+                if (row and row[0].strip()) or "".join(row).strip() or (keeps_empty_rows and row):
+                    self._check(row, line, first + reader.line_num, blank)
+                    self.lines.append(line)
+                    yield row if len(row) == width else (row + [""] * width)[:width]
+                elif keeps_empty_rows and width == 1:
+                    blank = line
+                line = first + reader.line_num
+        except csv.Error as error:
+            message = f"line {line + 1} is not valid CSV: {error}"
+            raise DataError(Code.SYNTAX, message, "close its quotes", Spot(line)) from None
+
+    def _holds_a_row(self, cell: str) -> bool:
+        counts = (line.count(self.delimiter) for line in cell.splitlines()[1:])
+        return any(count >= len(self.headings) - 1 for count in counts)
+
+    def _check(self, row: list[str], line: int, next_line: int, blank: int | None) -> None:
+        width = len(self.headings)
+        if blank is not None:
+            message = f"line {blank + 1} is empty, which could be a gap or the value `none`"
+            raise DataError(Code.SYNTAX, message, "remove it, or write `none`", Spot(blank))
+        if next_line > line + 1 and any(map(self._holds_a_row, row)):
+            message = f"a quote that opens in line {line + 1} takes in the rows below it"
+            raise DataError(Code.SYNTAX, message, "close it, or remove it", Spot(line))
+        if len(row) > width and "".join(row[width:]).strip():
+            message = f"line {line + 1} has {len(row)} cells, under {counted(width, 'heading')}"
+            hint = "give each column a heading, and put quotes around a number that has a comma"
+            raise DataError(Code.SYNTAX, message, hint, self.cell(line, width)[0])
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    with suppress(csv.Error):
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    return []

@@ -1,0 +1,107 @@
+"""The files that `run` reads and writes."""
+
+import json
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from enum import Enum
+from pathlib import Path
+from typing import BinaryIO
+
+from graticule.cli.console import CallError
+from graticule.cli.project import Project, RefusedError
+from graticule_ide.located import FileDiagnostic
+from graticule_language.diagnostics import Code, Severity
+from graticule_language.prose import listed
+from graticule_language.source import LineIndex, decode
+
+
+class Format(Enum):
+    JSON = ".json"
+    CSV = ".csv"
+    TSV = ".tsv"
+    NPY = ".npy"
+    NPZ = ".npz"
+
+
+_FORMATS = {each.value: each for each in Format}
+
+
+def format_of(given: str | None) -> Format:
+    """Without a file or a known suffix, as with a pipe, it is JSON."""
+    return _FORMATS.get(Path(given or "").suffix.lower(), Format.JSON)
+
+
+def check_output(given: str, needed: Sequence[str]) -> None:
+    """Before the run, so that no work is lost. `needed` are the files that it reads."""
+    path = Path(given)
+    if path.suffix.lower() not in _FORMATS:
+        raise CallError(f"--output takes a file that ends in {listed(_FORMATS, 'or')}, not {given}")
+    for other in needed:
+        with suppress(OSError):
+            found = os.fstat(sys.stdin.fileno()) if other == "-" else Path(other).stat()
+            if os.path.samestat(path.stat(), found):
+                raise CallError(f"--output {given} would replace the input; choose another file")
+    with _writing(given):
+        if path.exists() and not path.is_file():
+            raise CallError(f"cannot write {given}: it is not an ordinary file")
+        if not path.parent.is_dir():
+            raise CallError(f"cannot write {given}: there is no folder {path.parent}")
+
+
+@contextmanager
+def replacing(given: str) -> Iterator[BinaryIO]:
+    """A file that takes the place of the one given, all at once, if nothing fails."""
+    path = Path(os.path.realpath(given))
+    with (
+        _writing(given),
+        tempfile.TemporaryDirectory(prefix=".graticule-", dir=path.parent) as near,
+    ):
+        new = Path(near, "new")
+        with new.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            shutil.copymode(path, new)
+        new.replace(path)
+
+
+@contextmanager
+def _writing(given: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise CallError(f"cannot write {given}: {error.strerror or error}") from None
+
+
+def read_bytes(given: str) -> bytes:
+    try:
+        return sys.stdin.buffer.read() if given == "-" else Path(given).read_bytes()
+    except OSError as error:
+        raise CallError(f"cannot read {given}: {error.strerror}") from None
+
+
+def read_json(project: Project, given: str | None, data: bytes) -> object:
+    if given is None:
+        return None
+    text = decode(data)
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        reason = error.msg.removesuffix(" at").removesuffix(" starting")
+        code, offset = Code.SYNTAX, error.pos
+        message = f"the input is not valid JSON: {reason[0].lower()}{reason[1:]}"
+    except RecursionError:
+        code, offset, message = Code.LIMIT_EXCEEDED, 0, "the input is nested too deeply"
+    except ValueError:
+        code, offset, message = Code.LIMIT_EXCEEDED, 0, "a number in the input has too many digits"
+    end = min(offset + 1, len(text))
+    lines = LineIndex(text)
+    (line, column), (end_line, end_column) = lines.position(offset), lines.position(end)
+    where = (offset, end, line + 1, column + 1, end_line + 1, end_column + 1)
+    file = project.attach(given, text)
+    raise RefusedError([FileDiagnostic(file, *where, code, Severity.ERROR, message)])
