@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graticule_analysis.ir.arithmetic import INT_MAX, INT_MIN
 from graticule_backends.cpu.streams import Stream, streams
 from graticule_language import types
 from graticule_language.display import show_type
@@ -18,7 +19,6 @@ DType = np.dtype[Any]
 
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 _INT, _BOOL = np.dtype(np.int32), np.dtype(np.bool_)
-_INT_RANGE = np.iinfo(_INT)
 _ACCEPTED_KINDS = {Scalar.REAL: "fiu", Scalar.INT: "iu", Scalar.BOOL: "b"}
 _CONTENTS = {Scalar.REAL: "real numbers", Scalar.INT: "integers", Scalar.BOOL: "booleans"}
 
@@ -47,11 +47,13 @@ class Leaf:
 
     def convert(self, value: object, real: DType) -> Array:
         """An array of the exact dtype, which is `value` itself if that will do."""
+        scalar, dtype = self.stream.scalar, self.dtype(real)
+        if _is_plainly(scalar, value):
+            return np.array(value, dtype)
         try:
             array = np.asarray(value)
         except (TypeError, ValueError) as error:
             raise ValueError(f"`{self.name}` is not an array: {error}") from None
-        scalar, dtype = self.stream.scalar, self.dtype(real)
         if array.dtype == dtype:
             return array
         if not self._accepts(array):
@@ -59,7 +61,7 @@ class Leaf:
             raise TypeError(f"`{self.name}` must hold {_CONTENTS[scalar]}, not {found}")
         if scalar is Scalar.INT and array.size:
             for extreme in (int(array.min()), int(array.max())):
-                if not _INT_RANGE.min <= extreme <= _INT_RANGE.max:
+                if not INT_MIN <= extreme <= INT_MAX:
                     raise ValueError(f"`{self.name}` holds {extreme}, too large for a 32-bit int")
         return array.astype(dtype)
 
@@ -119,6 +121,13 @@ def put_together(type_: Type, arrays: Iterable[Array]) -> object:
             return {name: put_together(item, rest) for name, item in zip(names, items, strict=True)}
     array = next(rest)
     return array if array.ndim else array[()]
+
+
+def _is_plainly(scalar: Scalar, value: object) -> bool:
+    """Whether it is a Python number that needs no further checks."""
+    if type(value) is int:
+        return scalar is not Scalar.BOOL and INT_MIN <= value <= INT_MAX
+    return type(value) is float and scalar is Scalar.REAL
 
 
 def _fields(value: object) -> Mapping[str, object]:

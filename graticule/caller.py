@@ -1,39 +1,41 @@
 """Calls a function's native code on arrays.
 
-A plan holds all that follows from the arrays' shapes, strides and dtypes, so a call like an earlier
-one checks only that these are the same.
+A plan holds all that follows from the arrays' shapes, strides and dtypes. A short call like an
+earlier one takes a shortcut, on which the native code itself checks that these are the same.
 """
 
-import struct
 from collections.abc import Callable, Hashable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import astuple, dataclass
-from itertools import pairwise
+from dataclasses import dataclass
+from functools import partial
 from math import prod
 from threading import Lock
+from typing import Any
 
 import numpy as np
 
 from graticule import outputs
 from graticule.arrays import FLOAT32, FLOAT64, Array, DType, Leaf, real_dtype
 from graticule.errors import RunError
+from graticule.guards import OBJECTS, guard_for
+from graticule.results import ResultMemory
+from graticule.shares import divide, run_shares
 from graticule.walk import Order, Shape, Walk, batch_shape, plan_walk, result_order
 from graticule_analysis.ir import arithmetic
-from graticule_analysis.ir.cost import cost
 from graticule_analysis.ir.model import Function
+from graticule_backends.cpu.guard import pack_guard
 from graticule_backends.cpu.machine import Processor
-from graticule_backends.cpu.strided import StridedFunction, Variant
+from graticule_backends.cpu.strided import UNLIKE, StridedFunction, Variant, pack_job
+from graticule_backends.cpu.work import estimated_work
 from graticule_ide.located import FileDiagnostic
 from graticule_language.diagnostics import Diagnostic
 
-# In NumPy's C interface, the pointer to an array's data follows the object's header.
-_DATA_OFFSET = object.__basicsize__
 _PLANS_KEPT = 256
-_ALIGNED_ELEMENTS = 16
-# Operations and scalars moved. With less work than this, starting a thread does not pay.
-_WORK_A_THREAD = 4_000_000
+# About a quarter of a millisecond. With less work than this, starting a thread does not pay.
+_WORK_A_THREAD = 20_000_000
 # A batch of more than this is taken not to fit in the cache.
 _CACHE_BYTES = 32 << 20
+_NO_GUARD = pack_guard()
+_PLAIN = frozenset((float, int, bool, list, tuple, np.bool_))
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +44,14 @@ class _Plan:
     code: StridedFunction
     bounds: tuple[int, ...]  # of each thread's share of the walk
     allocations: tuple[tuple[Shape, DType, Order], ...]
+    guarded_job: bytes | None  # if the call is short
+
+
+@dataclass(frozen=True, slots=True)
+class _Shortcut:
+    plan: _Plan
+    real: DType
+    conversions: tuple[int, ...]  # of the inputs that are not arrays
 
 
 class Caller:
@@ -57,21 +67,42 @@ class Caller:
         self._inputs, self._results, self._leaves = inputs, results, (*inputs, *results)
         self._threads = threads
         self._locate = locate
-        self._work = 1 + sum(astuple(cost(function))) + sum(x.stream.size for x in self._leaves)
-        self._addresses = struct.Struct(f"={len(self._leaves)}Q").pack
+        self._work = estimated_work(function) + sum(leaf.stream.size for leaf in self._leaves)
         self._plans: dict[Hashable, _Plan] = {}
+        self._shortcuts: dict[Hashable, _Shortcut] = {}
+        self._latest: dict[int, _Shortcut] = {}  # by the number of values
+        self._memory = ResultMemory(len(results))
         self._compiling = Lock()
         self.variants: dict[Variant, StridedFunction] = {}
 
-    def call(self, values: Sequence[object]) -> list[Array]:
+    def call(self, values: Sequence[object]) -> Sequence[Array]:
         """Takes a value for each input and perhaps for each result, and gives all the arrays."""
-        arrays: list[Array] = [value for value in values if type(value) is np.ndarray]
-        plan = self._plans.get(_key(arrays)) if len(arrays) == len(values) else None
-        if plan is not None:
-            return self._execute(plan, arrays)
+        shortcut = self._latest.get(len(values))
+        # Native code can recognise arrays, but how to convert a value depends on all the others.
+        if shortcut and not shortcut.conversions and (arrays := self._take(shortcut, values)):
+            return arrays
+        shortcut = self._shortcuts.get(_key(values))
+        if shortcut and (arrays := self._take(shortcut, values)):
+            self._latest[len(values)] = shortcut
+            return arrays
         return self._convert_and_call(values)
 
-    def _convert_and_call(self, values: Sequence[object]) -> list[Array]:
+    def _take(self, shortcut: _Shortcut, values: Sequence[Any]) -> tuple[Array, ...] | None:
+        if shortcut.conversions:
+            values = list(values)
+            for position in shortcut.conversions:
+                values[position] = self._inputs[position].convert(values[position], shortcut.real)
+        plan, arrays = shortcut.plan, tuple(values)
+        for shape, dtype, order in plan.allocations:
+            arrays += (np.empty(shape, dtype, order),)
+        status = plan.code.run(plan.guarded_job, arrays)
+        if not status:
+            return arrays
+        if status == UNLIKE:
+            return None
+        raise self._failure(plan, status)
+
+    def _convert_and_call(self, values: Sequence[object]) -> Sequence[Array]:
         count = len(self._inputs)
         arguments, given = values[:count], values[count:]
         real = real_dtype(self._inputs, arguments)
@@ -85,26 +116,29 @@ class Caller:
         arrays += [x if x.dtype.isnative else x.astype(x.dtype.newbyteorder("=")) for x in targets]
         key = _key(arrays)
         plan = self._plans.get(key) or self._plan(key, arrays, real)
-        self._execute(plan, arrays)
+        outputs.check_memory(self._leaves, arrays, count)
+        self._note_shortcut(plan, real, values, arrays)
+        arrays += [self._memory.empty(*allocation) for allocation in plan.allocations]
+        if status := run_shares(plan.bounds, partial(_prepare_share, plan, tuple(arrays))):
+            raise self._failure(plan, status)
         for target, written in zip(targets, arrays[count:], strict=False):
             if target is not written:
                 target[...] = written
         return arrays
 
-    def _execute(self, plan: _Plan, arrays: list[Array]) -> list[Array]:
-        if len(arrays) > len(self._inputs):
-            outputs.check_memory(self._leaves, arrays, len(self._inputs))
-        for allocation in plan.allocations:
-            arrays.append(np.empty(*allocation))
-        addresses, code, bounds = self._addresses(*map(id, arrays)), plan.code, plan.bounds
-        if len(bounds) == 2 and not code.scratch_bytes:
-            status = code.run(plan.walk.packed, addresses, 0, bounds[1], None)
-        else:
-            status = _run_shares(plan, addresses)
-        if status:
-            position, diagnostic = code.failure(status)
-            raise RunError(self._locate(diagnostic), plan.walk.index(position))
-        return arrays
+    def _note_shortcut(
+        self, plan: _Plan, real: DType, values: Sequence[object], arrays: Sequence[Array]
+    ) -> None:
+        kinds = {at: type(value) for at, value in enumerate(values) if value is not arrays[at]}
+        # The type of any other value does not settle the precision.
+        are_plain = all(kind in _PLAIN or issubclass(kind, np.number) for kind in kinds.values())
+        if plan.guarded_job and are_plain:
+            shortcut = _Shortcut(plan, real, tuple(kinds))
+            self._shortcuts[_key(values)] = self._latest[len(values)] = shortcut
+
+    def _failure(self, plan: _Plan, status: int) -> RunError:
+        position, diagnostic = plan.code.failure(status)
+        return RunError(self._locate(diagnostic), plan.walk.index(position))
 
     def _plan(self, key: Hashable, arrays: Sequence[Array], real: DType) -> _Plan:
         arguments, given = arrays[: len(self._inputs)], arrays[len(self._inputs) :]
@@ -120,45 +154,39 @@ class Caller:
         samples = [np.empty(*allocation) for allocation in allocations]
         walk = plan_walk(shape, self._leaves, [*arrays, *samples])
         count = prod(shape)
-        bounds = _divide(count, min(self._threads, count * self._work // _WORK_A_THREAD))
+        worthwhile_threads = count * self._work // _WORK_A_THREAD
+        bounds = divide(count, min(self._threads, worthwhile_threads))
         number = arithmetic.FLOAT32 if real == FLOAT32 else arithmetic.FLOAT64
         is_long = sum(array.nbytes for array in (*arrays, *samples)) > _CACHE_BYTES
         code = self._code(Variant(number, walk.layouts, is_long))
+        job = None
+        if worthwhile_threads < 2 and not is_long and not code.scratch_bytes:
+            guard = guard_for(self._leaves, arrays, real, len(arguments))
+            job = pack_job(guard, 0, count, walk.packed)
         if len(self._plans) >= _PLANS_KEPT:
             self._plans.clear()
-        plan = self._plans[key] = _Plan(walk, code, bounds, allocations)
+            self._shortcuts.clear()
+        plan = self._plans[key] = _Plan(walk, code, bounds, allocations, job)
         return plan
 
     def _code(self, variant: Variant) -> StridedFunction:
         with self._compiling:
             if variant not in self.variants:
-                code = StridedFunction(self._function, variant, _DATA_OFFSET, Processor.host())
+                code = StridedFunction(self._function, variant, OBJECTS, Processor.host())
                 self.variants[variant] = code
             return self.variants[variant]
 
 
-def _key(arrays: Sequence[Array]) -> Hashable:
-    return tuple([(array.shape, array.strides, array.dtype) for array in arrays])
+def _key(values: Sequence[object]) -> Hashable:
+    forms: list[object] = [
+        (x.shape, x.strides, x.dtype) if type(x) is np.ndarray else type(x) for x in values
+    ]
+    return tuple(forms)
 
 
-def _divide(count: int, threads: int) -> tuple[int, ...]:
-    shares = max(1, min(threads, count))
-    # Where it costs no balance, every share starts as well aligned as the first.
-    unit = _ALIGNED_ELEMENTS if count > shares * _ALIGNED_ELEMENTS**2 else 1
-    return (*(count * share // shares // unit * unit for share in range(shares)), count)
-
-
-def _run_shares(plan: _Plan, addresses: bytes) -> int:
-    """The status of the first share that failed, or 0."""
-
-    def run(share: tuple[int, int]) -> int:
-        scratch = np.empty(plan.code.scratch_bytes, np.uint8)
-        return int(plan.code.run(plan.walk.packed, addresses, *share, scratch.ctypes.data))
-
-    first, *others = pairwise(plan.bounds)
-    if not others:
-        return run(first)
-    # Threads that last only for the call leave nothing behind to break in a forked process.
-    with ThreadPoolExecutor(len(others)) as pool:
-        rest = pool.map(run, others)
-        return next(filter(None, (run(first), *rest)), 0)
+def _prepare_share(
+    plan: _Plan, arrays: tuple[Array, ...], start: int, stop: int
+) -> Callable[[], int]:
+    scratch = np.empty(plan.code.scratch_bytes, np.uint8)
+    job = pack_job(_NO_GUARD, start, stop, plan.walk.packed)
+    return partial(plan.code.run, job, (*arrays, scratch))

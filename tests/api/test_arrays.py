@@ -105,6 +105,21 @@ def test_long_batches_at_any_alignment(lib, random, monkeypatch, order, dtype):
     np.testing.assert_array_equal(move(m, p, out=p), expected)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("order", "CF")
+def test_a_run_that_is_cut_to_align_it_is_done_once_in_place(lib, random, order, dtype):
+    m, p = unit_motors(random, 601).astype(dtype), random.normal(size=(601, 3)).astype(dtype)
+    expected = lib.move(m, p)
+    np.testing.assert_allclose(expected, moved(m, p), atol=100 * np.finfo(dtype).eps)
+    for start in range(64):
+        memory = np.zeros(p.nbytes + 64, np.uint8)
+        out = np.ndarray(p.shape, dtype, memory, start, order=order)
+        out[...] = p
+        np.testing.assert_array_equal(lib.move(m, out, out=out), expected)
+        out[...] = 0
+        assert not memory.any()
+
+
 def test_zero_strides(lib, random):
     m, p = np.broadcast_to(unit_motors(random), (30, 8)), np.broadcast_to(1.5, (30, 3))
     np.testing.assert_allclose(lib.move(m, p), moved(m, p), atol=1e-13)

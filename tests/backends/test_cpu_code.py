@@ -139,14 +139,15 @@ def test_random_programs_over_aggregates(tmp_path, seed):
     assert batch.tolist() == expected
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("vector_bytes", [16, 32, 64])
-def test_c_order_for_every_width_of_value_and_vector(tmp_path, monkeypatch, vector_bytes):
+def test_c_order_for_every_width_of_value_and_vector(tmp_path, monkeypatch, vector_bytes, dtype):
     monkeypatch.setattr(Processor, "vector_bytes", vector_bytes)
     monkeypatch.setattr(batch_loop, "_TRANSPOSING_VECTOR_BYTES", vector_bytes)
-    lengths = [1, 2, 3, 5, 6, 8, 12]
+    lengths = [1, 2, 3, 4, 5, 6, 8, 12, 16]
     parameters = ", ".join(f"x{n}: [real; {n}]" for n in lengths)
     results = ", ".join(f"[x{n}[{n - 1} - i] + 1 for i in 0..{n}]" for n in lengths)
-    arrays = [np.arange(37 * n, dtype=np.float32).reshape(37, n) for n in lengths]
+    arrays = [np.arange(37 * n, dtype=dtype).reshape(37, n) for n in lengths]
     outputs = library(tmp_path, f"fn f({parameters}) {{ ({results}) }}").f(*arrays)
     for array, output in zip(arrays, outputs, strict=True):
         np.testing.assert_array_equal(output, array[:, ::-1] + 1)

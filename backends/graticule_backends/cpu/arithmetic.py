@@ -63,8 +63,7 @@ def multiply_adds(body: Block) -> Mapping[Operation, MultiplyAdd]:
     of its batch, on its place in it or on the number of threads.
     """
     blocks = [body, *(block for operation in body.walk() for block in operation.blocks)]
-    uses = Counter(value for operation in body.walk() for value in operation.operands)
-    uses.update(value for block in blocks for value in block.results)
+    uses = count_uses(body)
     fused: dict[Operation, MultiplyAdd] = {}
     for block in blocks:
         products: dict[Value, Operation] = {}
@@ -75,6 +74,15 @@ def multiply_adds(body: Block) -> Mapping[Operation, MultiplyAdd]:
             elif operation.op in (Op.ADD, Op.SUB) and (found := _fuse(operation, products)):
                 fused[operation] = found
     return fused
+
+
+def count_uses(body: Block) -> Counter[Value]:
+    uses = Counter[Value]()
+    for operation in body.walk():
+        uses.update(operation.operands)
+        for block in operation.blocks:
+            uses.update(block.results)
+    return uses
 
 
 def _fuse(sum_: Operation, products: Mapping[Value, Operation]) -> MultiplyAdd | None:

@@ -3,18 +3,20 @@
 An element's arguments are all read before its result is written, so the two may share memory.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
-from graticule_analysis.ir.cost import cost
 from graticule_analysis.ir.model import Function, Op, Operation, Value
 from graticule_backends.cpu.cells import Cells
+from graticule_backends.cpu.invariance import invariant_operations
 from graticule_backends.cpu.lanes import Lanes, LaneTranslator
+from graticule_backends.cpu.matrices import with_matrices
 from graticule_backends.cpu.streams import Layout
 from graticule_backends.cpu.transfer import Access, Transfer
 from graticule_backends.cpu.translator import Arena, Memory, Translator, buffer_of, checks
 from graticule_backends.cpu.variance import varying_values
-from graticule_backends.cpu.writer import I64, Operand, Routine, Variable, integer
+from graticule_backends.cpu.work import estimated_work
+from graticule_backends.cpu.writer import I64, Kind, Operand, Routine, Variable, integer
 from graticule_language.types import Scalar
 
 # Threads may have small stacks. Buffers past this total go in memory that the caller provides.
@@ -25,6 +27,9 @@ _LANE_OPERATIONS = 8_000
 # Wider vectors transpose more slowly, which takes this much arithmetic to make up for.
 _TRANSPOSING_VECTOR_BYTES = 32
 _OPERATIONS_A_TRANSPOSED_SCALAR = 10
+# A processor with the widest vectors has 32 registers for them.
+_WIDEST_BYTES = 64
+_SPARE_REGISTERS = 26
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,57 +44,100 @@ def write_batch(
     routine: Routine, function: Function, cells: Cells, batch: Batch, vector_bytes: int
 ) -> int:
     """Gives the number of bytes needed at `batch.scratch`."""
+    *parameters, result = function.body.parameters
+    accesses = dict(zip(function.body.parameters, batch.accesses, strict=True))
+    varying = [
+        buffer
+        for buffer in parameters
+        if any(access.layout is not Layout.BROADCAST for access in accesses[buffer])
+    ]
+    broadcast = [buffer for buffer in parameters if buffer not in varying]
+    if varying and broadcast:
+        function = with_matrices(function, broadcast)
     index = routine.variable(I64, integer(0))
     single = _ElementTranslator(routine, function, cells, batch, index)
-    *parameters, result = function.body.parameters
-    varying = [result]
-    for buffer, accesses in zip(function.body.parameters, batch.accesses, strict=True):
-        single.buffers[buffer] = single.allocate(buffer)
-        if buffer is result:
-            continue
-        if any(access.layout is not Layout.BROADCAST for access in accesses):
-            varying.append(buffer)
-            continue
-        # Read before the loop, so that LLVM can hoist all that depends on it alone.
-        for access in accesses:
-            Transfer(routine, cells, access, single.buffers[buffer], integer(0)).read()
+    single.buffers.update({buffer: single.allocate(buffer) for buffer in accesses})
+    for transfer in _transfers(single, accesses, broadcast, integer(0)):
+        transfer.read()
+    if varying:
+        single.hoist(invariant_operations(function, broadcast))
 
-    if _mostly_transposes(function, batch):
-        vector_bytes = min(vector_bytes, _TRANSPOSING_VECTOR_BYTES)
-    lanes = Lanes(vector_bytes // cells.size(Scalar.REAL), varying_values(function, varying))
-    if len(varying) > 1 and _suits_lanes(function, lanes):
+    count, reads_ahead = _vector_plan(function, cells, batch, vector_bytes)
+    lanes = Lanes(count, varying_values(function, [*varying, result]))
+    if varying and _suits_lanes(function, lanes):
         # After a failed check, the loop below finds the element and the check.
         rest = routine.label()
         wide = LaneTranslator(routine, function, cells, lanes, abandon=rest)
-        wide.buffers.update({buffer: single.buffers[buffer] for buffer in parameters})
-        wide.buffers.update({buffer: wide.allocate(buffer) for buffer in varying})
-        with routine.counting(index, batch.count, lanes.count, as_written=True) as first:
-            _write_elements(wide, batch, varying, first)
+        wide.inherit(single)
+        wide.buffers.update({buffer: wide.allocate(buffer) for buffer in (*varying, result)})
+        _write_loop(wide, accesses, varying, index, batch.count, reads_ahead)
         routine.enter(rest)
-    with routine.counting(index, batch.count, as_written=True) as element:
-        _write_elements(single, batch, varying, element)
+    _write_loop(single, accesses, varying, index, batch.count, reads_ahead=False)
     return single.scratch.size
 
 
-def _write_elements(
-    translator: Translator, batch: Batch, varying: Sequence[Value], index: Operand
+def _write_loop(
+    translator: Translator,
+    accesses: Mapping[Value, Sequence[Access]],
+    varying: Sequence[Value],
+    index: Variable,
+    count: Operand,
+    reads_ahead: bool,
 ) -> None:
+    """Reading the next arguments before writing the results lets a processor overlap the two."""
+    routine, result = translator.routine, translator.function.body.parameters[-1]
+    lanes = translator.lanes(result)
+
+    def read(position: Operand) -> None:
+        for transfer in _transfers(translator, accesses, varying, position):
+            transfer.read()
+
+    last = routine.binary("sub", count, integer(lanes))
+    with routine.when(routine.compare("icmp sle", routine.read(index), last)):
+        if reads_ahead:
+            read(routine.read(index))
+        with routine.counting(index, count, lanes, as_written=True) as first:
+            if not reads_ahead:
+                read(first)
+            translator.translate()
+            if reads_ahead:
+                following = routine.binary("add", first, integer(lanes))
+                read(routine.call(I64, "llvm.smin.i64", following, last))
+            for transfer in _transfers(translator, accesses, [result], first):
+                transfer.write()
+
+
+def _transfers(
+    translator: Translator,
+    accesses: Mapping[Value, Sequence[Access]],
+    buffers: Sequence[Value],
+    index: Operand,
+) -> Iterator[Transfer]:
     routine, cells = translator.routine, translator.cells
-    *parameters, (result, outputs) = zip(
-        translator.function.body.parameters, batch.accesses, strict=True
-    )
-    for buffer, accesses in parameters:
-        for access in accesses if buffer in varying else ():
-            Transfer(routine, cells, access, translator.buffers[buffer], index).read()
-    translator.translate()
-    for access in outputs:
-        Transfer(routine, cells, access, translator.buffers[result], index).write()
+    for buffer in buffers:
+        for access in accesses[buffer]:
+            yield Transfer(routine, cells, access, translator.buffers[buffer], index)
 
 
-def _mostly_transposes(function: Function, batch: Batch) -> bool:
-    accesses = (access for group in batch.accesses for access in group)
-    scalars = sum(access.stream.size for access in accesses if access.needs_transposing)
-    return sum(astuple(cost(function))) < _OPERATIONS_A_TRANSPOSED_SCALAR * scalars
+def _vector_plan(
+    function: Function, cells: Cells, batch: Batch, vector_bytes: int
+) -> tuple[int, bool]:
+    """The number of lanes, and whether to read ahead."""
+    moved = [a for group in batch.accesses for a in group if a.layout is not Layout.BROADCAST]
+    vector = Kind(cells.stored(Scalar.REAL), vector_bytes // cells.size(Scalar.REAL))
+    transposed = [access for access in moved if access.needs_transposing]
+    by_segments = [access for access in transposed if not access.moves_whole(vector)]
+    arithmetic = estimated_work(function) // _OPERATIONS_A_TRANSPOSED_SCALAR
+    has_registers = vector_bytes == _WIDEST_BYTES and _scalars(moved) <= _SPARE_REGISTERS
+    is_long = any(access.is_long for access in moved)
+    reads_ahead = has_registers and arithmetic < _scalars(transposed) and not is_long
+    if arithmetic < _scalars(by_segments):
+        vector_bytes = min(vector_bytes, _TRANSPOSING_VECTOR_BYTES)
+    return vector_bytes // cells.size(Scalar.REAL), reads_ahead
+
+
+def _scalars(accesses: Sequence[Access]) -> int:
+    return sum(access.stream.size for access in accesses)
 
 
 def _suits_lanes(function: Function, lanes: Lanes) -> bool:

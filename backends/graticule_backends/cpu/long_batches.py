@@ -9,14 +9,13 @@ from dataclasses import replace
 
 from graticule_backends.cpu.cells import Cells
 from graticule_backends.cpu.streams import Layout
-from graticule_backends.cpu.transfer import CACHE_LINE, Access, bypass_alignment
-from graticule_backends.cpu.writer import I64, Operand, Routine, integer
+from graticule_backends.cpu.transfer import Access, bypass_alignment
+from graticule_backends.cpu.writer import Operand, Routine, integer
 
 
 def for_long_batch(
-    routine: Routine, cells: Cells, accesses: Sequence[Sequence[Access]], count: Operand, lanes: int
-) -> tuple[list[list[Access]], Operand]:
-    """The accesses to use, and how many of the elements to take before asking again."""
+    routine: Routine, cells: Cells, accesses: Sequence[Sequence[Access]], lanes: int
+) -> list[list[Access]]:
     *arguments, results = ([replace(each, is_long=True) for each in group] for group in accesses)
     sources = [access.pointer for group in arguments for access in group]
     for number, access in enumerate(results):
@@ -26,10 +25,7 @@ def for_long_batch(
             results[number] = replace(
                 access, bypass=_may_bypass(routine, access, alignment, sources)
             )
-    leading = next((each for each in results if each.bypass and each.layout is Layout.PLANAR), None)
-    if leading is not None:
-        count = _up_to_next_line(routine, leading, count)
-    return [*arguments, results], count
+    return [*arguments, results]
 
 
 def _may_bypass(
@@ -45,12 +41,3 @@ def _may_bypass(
     for source in sources:
         allowed = routine.binary("and", allowed, routine.compare("icmp ne", access.pointer, source))
     return allowed
-
-
-def _up_to_next_line(routine: Routine, access: Access, count: Operand) -> Operand:
-    """Cuts the run short where that makes the next one start on a cache line."""
-    negated = routine.binary("sub", integer(0), routine.cast("ptrtoint", access.pointer, "i64"))
-    gap = routine.binary("and", negated, integer(CACHE_LINE - 1))
-    elements = routine.binary("udiv", gap, access.stride)
-    shorter = routine.call(I64, "llvm.smin.i64", count, elements)
-    return routine.select(routine.compare("icmp eq", elements, integer(0)), count, shorter)

@@ -1,7 +1,6 @@
 """Applies a function to arrays of any rank and strides, with code made for their layouts."""
 
 import ctypes
-import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +10,7 @@ from graticule_analysis.ir.interpreter import failed_check
 from graticule_analysis.ir.model import Function
 from graticule_backends.cpu.batch import Batch, write_batch
 from graticule_backends.cpu.cells import Cells
+from graticule_backends.cpu.guard import WORD, Objects, Words, pack_words, write_guard
 from graticule_backends.cpu.long_batches import for_long_batch
 from graticule_backends.cpu.machine import Processor, compile_module, link
 from graticule_backends.cpu.streams import Layout, Stream, packed_strides, signature_streams
@@ -20,9 +20,11 @@ from graticule_backends.cpu.writer import I64, POINTER, Module, Operand, Routine
 from graticule_language.diagnostics import Diagnostic
 from graticule_language.types import Scalar
 
-_WORD = 8
+UNLIKE = -1
 # A failure is returned as one word: the element's position, and below it the check's number.
 _CHECK_BITS = 20
+# A shorter run gains less from alignment than the single elements before it cost.
+_ALIGNED_RUN = 512
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,28 +61,31 @@ def pack_walk(length: int, outer: Sequence[int], strides: Sequence[Strides]) -> 
         words += [stream.element, *stream.own]
     for axis, outer_length in enumerate(outer):
         words += [outer_length, *(stream.outer[axis] for stream in strides)]
-    return struct.pack(f"={len(words)}q", *words)
+    return pack_words(words)
+
+
+def pack_job(guard: bytes, start: int, stop: int, walk: bytes) -> bytes:
+    """Asks for the elements from `start` to `stop`, in the order of the walk."""
+    return guard + pack_words((start, stop)) + walk
 
 
 class StridedFunction:
-    """`run(walk, arrays, start, stop, scratch)` computes the elements from `start` to `stop` in the
-    order of the walk, and gives 0 unless a check fails.
+    """`run(job, arrays)` gives 0, or `UNLIKE` if the job's guard fails, or else a `failure`.
 
-    `arrays` holds an address for each stream, and `data_offset` bytes past that lies the pointer to
-    its data. Reading it here spares the caller the dearest part of a short call.
+    `arrays` is a tuple of an array for each stream, and then one of `scratch_bytes` if any are
+    needed. Looking into it here spares the caller the dearest part of a short call.
     """
 
     def __init__(
-        self, function: Function, variant: Variant, data_offset: int, processor: Processor
+        self, function: Function, variant: Variant, objects: Objects, processor: Processor
     ) -> None:
         module = Module()
-        routine = module.routine("run", I64, [POINTER, POINTER, I64, I64, POINTER])
+        routine = module.routine("run", I64, [POINTER, POINTER])
         vector_bytes = CACHE_LINE if variant.is_long else processor.vector_bytes
-        writer = _WalkWriter(routine, variant, vector_bytes, data_offset)
+        writer = _WalkWriter(routine, variant, vector_bytes, objects)
         self.scratch_bytes = writer.write(function)
         self.object_code = compile_module(module, processor).object_code
-        text, word = ctypes.c_char_p, ctypes.c_int64
-        self.run = link(self.object_code, "run", word, text, text, word, word, ctypes.c_void_p)
+        self.run = link(self.object_code, "run", ctypes.c_int64, ctypes.c_char_p, ctypes.py_object)
         self._checks = checks(function)
 
     def failure(self, status: int) -> tuple[int, Diagnostic]:
@@ -92,74 +97,72 @@ class StridedFunction:
 
 class _WalkWriter:
     def __init__(
-        self, routine: Routine, variant: Variant, vector_bytes: int, data_offset: int
+        self, routine: Routine, variant: Variant, vector_bytes: int, objects: Objects
     ) -> None:
         self._routine = routine
         self._variant = variant
         self._cells = Cells(variant.number)
         self._vector_bytes = vector_bytes
-        self._data_offset = data_offset
-        self._walk, self._arrays, self._start, self._stop, self._scratch = routine.parameters
-        self._words_read = 0
+        self._objects = objects
+        job, self._arrays = routine.parameters
+        self._words = Words(routine, job)
 
     def write(self, function: Function) -> int:
         routine, groups = self._routine, signature_streams(function)
         flat = [stream for group in groups for stream in group]
-        length, rank = self._word(), self._word()
-        strides = [[self._word() for _ in range(1 + len(stream.shape))] for stream in flat]
-        position = routine.variable(I64, self._start)
-        head, end = routine.label(), routine.label()
+        head, end, unlike = routine.label(), routine.label(), routine.label()
+        write_guard(routine, self._words, self._objects, self._arrays, unlike)
+        start, stop, length, rank = self._words.take(4)
+        strides = [self._words.take(1 + len(stream.shape)) for stream in flat]
+        position = routine.variable(I64, start)
         routine.enter(head)
         here = routine.read(position)
-        routine.leave_unless(routine.compare("icmp slt", here, self._stop), end)
+        routine.leave_unless(routine.compare("icmp slt", here, stop), end)
 
         row, first = routine.binary("udiv", here, length), routine.binary("urem", here, length)
         in_row = routine.binary("sub", length, first)
-        count = routine.call(I64, "llvm.smin.i64", in_row, routine.binary("sub", self._stop, here))
-        starts = [routine.advance(self._data(n), first, each[0]) for n, each in enumerate(strides)]
+        count = routine.call(I64, "llvm.smin.i64", in_row, routine.binary("sub", stop, here))
+        starts = [
+            routine.advance(self._address(n), first, each[0]) for n, each in enumerate(strides)
+        ]
         pointers = self._along_outer_axes(starts, row, rank)
         accesses = map(self._access, flat, self._variant.layouts, pointers, strides)
         grouped = [[next(accesses) for _ in group] for group in groups]
         if self._variant.is_long:
             lanes = self._vector_bytes // self._cells.size(Scalar.REAL)
-            grouped, count = for_long_batch(routine, self._cells, grouped, count, lanes)
-        batch = Batch(grouped, count, self._scratch, partial(self._fail, here))
+            grouped = for_long_batch(routine, self._cells, grouped, lanes)
+        count = self._up_to_next_line(grouped[-1], count)
+        scratch, prologue = routine.variable(POINTER), routine.position
+        batch = Batch(grouped, count, routine.read(scratch), partial(self._fail, here))
         scratch_bytes = write_batch(routine, function, self._cells, batch, self._vector_bytes)
+        if scratch_bytes:
+            with routine.back_at(prologue):
+                routine.assign(scratch, self._address(len(flat)))
         routine.assign(position, routine.binary("add", here, count))
         routine.jump(head)
         routine.start(end)
         self._finish(integer(0))
+        routine.start(unlike)
+        routine.finish(integer(UNLIKE))
         return scratch_bytes
 
-    def _word(self) -> Operand:
-        self._words_read += 1
-        return self._at(self._walk, self._words_read - 1)
-
-    def _at(self, words: Operand, index: int) -> Operand:
-        return self._routine.load(I64, self._routine.offset(words, index * _WORD))
-
-    def _data(self, number: int) -> Operand:
-        routine = self._routine
-        array = routine.load(POINTER, routine.offset(self._arrays, number * _WORD))
-        return routine.load(POINTER, routine.offset(array, self._data_offset))
+    def _address(self, number: int) -> Operand:
+        return self._objects.address(self._routine, self._arrays, integer(number))
 
     def _along_outer_axes(
         self, starts: Sequence[Operand], row: Operand, rank: Operand
     ) -> list[Operand]:
         routine = self._routine
         pointers = [routine.variable(POINTER, start) for start in starts]
-        rest, axes = (
-            routine.variable(I64, row),
-            routine.offset(self._walk, self._words_read * _WORD),
-        )
+        rest, axes = routine.variable(I64, row), self._words.rest
         with routine.counting(routine.variable(I64, integer(0)), rank) as axis:
-            words = routine.advance(axes, axis, integer((1 + len(starts)) * _WORD))
-            length, remaining = self._at(words, 0), routine.read(rest)
+            words = routine.advance(axes, axis, integer((1 + len(starts)) * WORD))
+            length, *strides = Words(routine, words).take(1 + len(starts))
+            remaining = routine.read(rest)
             index = routine.binary("urem", remaining, length)
             routine.assign(rest, routine.binary("udiv", remaining, length))
-            for number, pointer in enumerate(pointers, 1):
-                moved = routine.advance(routine.read(pointer), index, self._at(words, number))
-                routine.assign(pointer, moved)
+            for pointer, stride in zip(pointers, strides, strict=True):
+                routine.assign(pointer, routine.advance(routine.read(pointer), index, stride))
         return [routine.read(pointer) for pointer in pointers]
 
     def _access(
@@ -170,6 +173,23 @@ class _WalkWriter:
             return Access.packed(stream, pointer, item)
         stride = integer(item) if layout is Layout.PLANAR else strides[0]
         return Access(stream, layout, pointer, stride, tuple(strides[1:]))
+
+    def _up_to_next_line(self, results: Sequence[Access], count: Operand) -> Operand:
+        """Cuts a long run short, where the next one's stores then start on a cache line."""
+        routine = self._routine
+        for access in results:
+            cells = access.stream.size if access.layout is Layout.PACKED else 1
+            if access.layout not in (Layout.PACKED, Layout.PLANAR) or cells % 2 == 0:
+                continue
+            # Solves address + elements * cells * item = 0, modulo the line.
+            address = routine.cast("ptrtoint", access.pointer, "i64")
+            scaled = routine.binary("mul", address, integer(-pow(cells, -1, CACHE_LINE)))
+            gap = routine.binary("and", scaled, integer(CACHE_LINE - 1))
+            elements = routine.binary("udiv", gap, integer(self._cells.size(access.stream.scalar)))
+            is_off = routine.compare("icmp ne", elements, integer(0))
+            is_long = routine.compare("icmp sge", count, integer(_ALIGNED_RUN))
+            return routine.select(routine.binary("and", is_off, is_long), elements, count)
+        return count
 
     def _fail(self, first: Operand, check: int, element: Operand) -> None:
         routine = self._routine

@@ -8,7 +8,7 @@ from itertools import product
 from graticule_backends.cpu.cells import Cells
 from graticule_backends.cpu.streams import Layout, Stream, packed_strides
 from graticule_backends.cpu.translator import Memory
-from graticule_backends.cpu.transpose import SEGMENT_BYTES, Transposer
+from graticule_backends.cpu.transpose import SEGMENT_BYTES, Transposer, suits_whole
 from graticule_backends.cpu.writer import I32, I64, Kind, Operand, Routine, integer
 
 # A longer value is copied by a loop; a shorter one cell by cell, so that it stays in registers.
@@ -32,6 +32,10 @@ class Access:
     @property
     def needs_transposing(self) -> bool:
         return self.layout is Layout.PACKED and self.stream.size > 1
+
+    def moves_whole(self, vector: Kind) -> bool:
+        """Rather than by segments, which alone are aligned enough to be stored past the cache."""
+        return not self.is_long and suits_whole(vector, self.stream.size)
 
     @staticmethod
     def packed(stream: Stream, pointer: Operand, item: int) -> "Access":
@@ -68,7 +72,7 @@ class Transfer:
             for outside, cell in self._places():
                 routine.store(self._load(outside), cell)
             return
-        transposer = Transposer(routine, self._kind)
+        transposer = Transposer(routine, self._kind, self._access.moves_whole(self._kind))
         self._prefetch(self._start, self._vector_bytes * self._access.stream.size)
         pieces = [routine.load(transposer.segment, at) for at in self._pieces(transposer)]
         for plane, (_, cell) in zip(transposer.to_planes(pieces), self._places(), strict=True):
@@ -80,7 +84,7 @@ class Transfer:
             for outside, cell in self._places():
                 self._store(routine.load(self._kind, cell), outside)
             return
-        transposer = Transposer(routine, self._kind)
+        transposer = Transposer(routine, self._kind, self._access.moves_whole(self._kind))
         pieces = transposer.to_pieces([routine.load(self._kind, at) for _, at in self._places()])
         self._store_in_a_row(pieces, self._pieces(transposer))
 

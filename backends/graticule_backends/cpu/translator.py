@@ -65,11 +65,23 @@ class Translator(ABC):
         self.cells = cells
         self.buffers: dict[Value, Memory] = {}
         self._operands: dict[Value, Operand] = {}
+        self._hoisted: frozenset[Operation] = frozenset()
         self._fused = arithmetic.multiply_adds(function.body)
 
     def translate(self) -> None:
         """The parameters' buffers must be in `buffers` already."""
         self.block(self.function.body, self.function.place)
+
+    def hoist(self, operations: Sequence[Operation]) -> None:
+        """Translates these here and now, instead of where they stand."""
+        for operation in operations:
+            self.operation(operation)
+        self._hoisted = frozenset(operations)
+
+    def inherit(self, other: "Translator") -> None:
+        """Takes over its buffers and what it has hoisted."""
+        self.buffers, self._operands = dict(other.buffers), dict(other._operands)
+        self._hoisted = other._hoisted
 
     @abstractmethod
     def allocate(self, buffer: Value) -> Memory: ...
@@ -93,7 +105,8 @@ class Translator(ABC):
         for number, operation in enumerate(block.operations, 1):
             if number % _LONGEST_BLOCK == 0:
                 self.routine.enter(self.routine.label())
-            self.operation(operation)
+            if operation not in self._hoisted:
+                self.operation(operation)
 
     def operation(self, operation: Operation) -> None:
         match operation.op:

@@ -66,7 +66,7 @@ def _exp(argument: Pair) -> Real:
 
 def _two_to_the(whole: Real) -> Real:
     bits = whole.format.fraction_bits
-    return (whole + (2**bits + whole.format.bias)).on_bits("shl", bits)
+    return (whole + ((1 << bits) + whole.format.bias)).on_bits("shl", bits)
 
 
 def _split(x: Real) -> tuple[Real, Real]:

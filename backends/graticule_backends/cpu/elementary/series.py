@@ -29,8 +29,9 @@ def economised(
 def _chebyshev(count: int, low: Fraction, high: Fraction) -> list[list[Fraction]]:
     """The first polynomials, moved from [-1, 1] to the interval."""
     scale, shift = 2 / (high - low), (low + high) / (low - high)
+    zero = Fraction(0)
     found = [[Fraction(1)], [shift, scale]]
     while len(found) < count:
-        columns = zip_longest([0, *found[-1]], found[-1], found[-2], fillvalue=0)
+        columns = zip_longest([zero, *found[-1]], found[-1], found[-2], fillvalue=zero)
         found.append([2 * (scale * raised + shift * last) - old for raised, last, old in columns])
     return found[:count]

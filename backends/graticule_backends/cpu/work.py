@@ -1,0 +1,34 @@
+"""Estimates how long a function takes, to choose vectors and threads by."""
+
+from graticule_analysis.ir.early_exit import early_exit
+from graticule_analysis.ir.model import Block, Function, Op, Operation, Value
+from graticule_backends.cpu import elementary
+
+# Rough costs, in additions.
+_WEIGHTS = {Op.CONSTANT: 0, Op.DIV: 8, Op.SQRT: 8} | dict.fromkeys(elementary.FUNCTIONS, 40)
+_ASSUMED_ROUNDS = 64  # of a loop whose length depends on the data
+
+
+def estimated_work(function: Function) -> int:
+    """For one element."""
+    constants = {
+        each.results[0]: each.attribute for each in function.body.walk() if each.op is Op.CONSTANT
+    }
+    return _work(function.body, constants)
+
+
+def _work(block: Block, constants: dict[Value, int]) -> int:
+    total = 0
+    for operation in block.operations:
+        inner = sum(_work(each, constants) for each in operation.blocks)
+        total += _WEIGHTS.get(operation.op, 1) + inner * _rounds(operation, constants)
+    return total
+
+
+def _rounds(operation: Operation, constants: dict[Value, int]) -> int:
+    if operation.op is not Op.FOR:
+        return 1
+    start, stop = (constants.get(bound) for bound in operation.operands[:2])
+    if start is None or stop is None:
+        return _ASSUMED_ROUNDS
+    return min(stop - start, _ASSUMED_ROUNDS) if early_exit(operation) else stop - start
