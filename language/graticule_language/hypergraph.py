@@ -137,6 +137,7 @@ class Hypergraph:
     declaration: Declaration
     edges: Mapping[Vertex, Edge]  # sources come before their users
     body: Region
+    has_stand_in_sizes: bool = False
 
     def place(self, vertex: Vertex) -> Place:
         return Place(self.declaration, self.edges[vertex].span)

@@ -10,7 +10,7 @@ from graticule_analysis.saturation.firing import Firing, Value
 from graticule_analysis.saturation.operands import Operand
 from graticule_language.algebra.clifford import SCALAR, Product
 from graticule_language.diagnostics import Code
-from graticule_language.hypergraph import Expectation, Selector, Size, Vertex
+from graticule_language.hypergraph import Expectation, Rule, Selector, Size, Vertex
 from graticule_language.prose import counted, listed
 from graticule_language.types import (
     INT,
@@ -200,12 +200,29 @@ def _position(firing: Firing, at: Vertex, length: int) -> int | Term:
     if value is None:
         return term
     if not 0 <= value < length:
+        if _may_never_run(firing):
+            return term
         message = f"the index is {value}, but only 0 to {length - 1} are valid"
-        raise firing.whatever_the_numbers(firing.error(Code.TYPE_MISMATCH, message, at))
+        raise firing.size_error(Code.TYPE_MISMATCH, message, at)
     return int(value)
+
+
+def _may_never_run(firing: Firing) -> bool:
+    """Whether it is under a test of constants, such as `if N > 1`."""
+    edges = firing.graph.edges
+    for _, branch in firing.graph.with_rule(Rule.IF):
+        test = edges[branch.sources[0]]
+        while test.rule in (Rule.EXPECT, Rule.READ, Rule.LET, Rule.NOT):
+            test = edges[test.sources[0]]
+        is_inside = branch.regions[0].edges[0] <= firing.vertex <= branch.regions[1].edges[-1]
+        if is_inside and test.rule is Rule.COMPARE:
+            values = (firing.terms.value(firing.term(source)) for source in test.sources)
+            if None not in values:
+                return True
+    return False
 
 
 def _bounded(firing: Firing, type_: Type) -> Type:
     if problem := oversize(type_):
-        raise firing.error(Code.LIMIT_EXCEEDED, problem)
+        raise firing.size_error(Code.LIMIT_EXCEEDED, problem)
     return type_

@@ -26,6 +26,10 @@ from graticule_language.types import Bare, Form, Quantity, Type, map_leaves
 from graticule_language.units.unit import AtomKind, Unit
 
 
+class Postponed(Exception):
+    """The edge has no type until the declaration is used."""
+
+
 class Value(NamedTuple):
     type: Type
     term: Term
@@ -139,6 +143,12 @@ class Firing:
         """
         self.incurable[error.diagnostic] = reals
         return error
+
+    def size_error(self, code: Code, message: str, at: Vertex | None = None) -> Exception:
+        """About a length or an index. With stand-ins for sizes, that waits for the real ones."""
+        if self.graph.has_stand_in_sizes:
+            return Postponed()
+        return self.whatever_the_numbers(self.error(code, message, at))
 
     def wrong_type(self, vertex: Vertex, wanted: str, hint: str | None = None) -> DiagnosticError:
         found = self.words.type(self.type(vertex))

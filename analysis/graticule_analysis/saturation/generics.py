@@ -105,7 +105,7 @@ def _widened(left: Type, right: Type) -> Type:
             return replace(right, form=_union(right.form, REAL.form))
         case Quantity(), Bare():
             return _widened(right, left)
-        case Bare(), _:
+        case (Bare(), _) | (Tuple(()), _):  # the latter is the absent value of a `none`
             return right
         case Quantity(), Quantity():
             return replace(left, form=_union(left.form, right.form))

@@ -32,14 +32,14 @@ def signature(db: Database, instance: Instance) -> Signature | None:
     if header.result is not None and stated == header.parameters and not instance.generics:
         return Signature(stated, header.result)
     alone = saturated(db, Instance(declaration))
-    if not elaborate(db, declaration).is_whole or has_errors(alone.findings.diagnostics):
+    if has_errors((*elaborate(db, declaration).diagnostics, *alone.findings.diagnostics)):
         return Signature(stated, header.result or UNKNOWN)
     body = saturated(db, instance)
+    source = elaborate(db, declaration, instance.generics)
     own = Findings()
     if body is not alone:
-        elaborated = Findings(elaborate(db, declaration, instance.generics).diagnostics)
-        own = _caused_by_arguments(elaborated + body.findings, alone.findings)
-    if has_errors(own.diagnostics):
+        own = _caused_by_arguments(Findings(source.diagnostics) + body.findings, alone.findings)
+    if has_errors(own.diagnostics) or not source.is_whole:
         return Signature(stated, header.result or UNKNOWN, findings=own)
     types = [body.solved(body.raw_types[vertex]) for vertex in body.graph.body.parameters]
     result = header.result or inferred_result(db, body, with_facts=True)

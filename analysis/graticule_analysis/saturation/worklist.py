@@ -13,7 +13,7 @@ from graticule_analysis.saturation import (
     optionals,
     variables,
 )
-from graticule_analysis.saturation.firing import Firing, Surroundings, Value
+from graticule_analysis.saturation.firing import Firing, Postponed, Surroundings, Value
 from graticule_language.diagnostics import DiagnosticError
 from graticule_language.hypergraph import Rule, Vertex
 from graticule_language.types import UNKNOWN, Unknown
@@ -66,6 +66,8 @@ def _fire(firing: Firing, rules: Mapping[Rule, Callable[[Firing], Value]]) -> Va
     if rule is not Rule.ERROR and not is_blind:
         try:
             return rules[rule](firing)
+        except Postponed:
+            pass
         except DiagnosticError as error:
             firing.diagnostics.append(error.diagnostic)
             firing.equations.clear()

@@ -53,7 +53,7 @@ _HABITS = {"float": "real", "double": "real", "f32": "real", "f64": "real", "i32
 def annotation(context: Context, node: tree.Type) -> Type:
     type_ = _unchecked(context, node)
     if problem := oversize(type_):
-        context.report(Code.LIMIT_EXCEEDED, problem, node.span)
+        context.report_size(Code.LIMIT_EXCEEDED, problem, node.span)
         return UNKNOWN
     if not is_known(type_):
         context.is_whole = False

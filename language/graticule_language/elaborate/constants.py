@@ -87,10 +87,10 @@ def count(
         return value
     if value < least:
         message = f"{role} must be at least {least}, but it is {value}"
-        context.report(Code.TYPE_MISMATCH, message, expression.span)
+        context.report_size(Code.TYPE_MISMATCH, message, expression.span)
     else:
         message = f"{role} is {value:,}, and the limit is {most:,}"
-        context.report(Code.LIMIT_EXCEEDED, message, expression.span)
+        context.report_size(Code.LIMIT_EXCEEDED, message, expression.span)
     return None
 
 
@@ -101,10 +101,10 @@ def index_range(context: Context, bounds: tree.Range, role: str, most: int) -> r
         return None
     stop = high + bounds.inclusive
     if stop <= low:
-        context.report(Code.TYPE_MISMATCH, f"{role} is empty", bounds.span)
+        context.report_size(Code.TYPE_MISMATCH, f"{role} is empty", bounds.span)
     elif stop - low > most or max(abs(low), abs(stop)) >= 2**31:
         message = f"{role} runs from {low:,} to {stop:,}, and the limit is {most:,} values"
-        context.report(Code.LIMIT_EXCEEDED, message, bounds.span)
+        context.report_size(Code.LIMIT_EXCEEDED, message, bounds.span)
     else:
         return range(low, stop)
     return None

@@ -10,7 +10,7 @@ from graticule_language import names
 from graticule_language.cycles import cycle_through
 from graticule_language.diagnostics import Code, Diagnostic, Fix, Label, Severity
 from graticule_language.elaborate.results import Generic, Mention
-from graticule_language.hypergraph import Edge, Reach, Region, Rule, Vertex
+from graticule_language.hypergraph import Edge, Reach, Region, Rule, Size, Vertex
 from graticule_language.modules import declaration_text
 from graticule_language.names import Ambiguous, Module, Namespace
 from graticule_language.places import Declaration, Place, Span
@@ -84,6 +84,16 @@ class Context:
         self.diagnostics.append(
             Diagnostic(code, message, self.place(span), tuple(labels), hint, tuple(fixes))
         )
+
+    def report_size(self, code: Code, message: str, span: Span) -> None:
+        """Reports a count that is out of range, unless it may rest on a stand-in for a size."""
+        self.is_whole = False
+        if not self.has_stand_in_sizes:
+            self.report(code, message, span)
+
+    @property
+    def has_stand_in_sizes(self) -> bool:
+        return any(isinstance(each, Size) and each.spelling for each in self.generics.values())
 
     def undecided(self, message: str, span: Span) -> None:
         self.diagnostics.append(

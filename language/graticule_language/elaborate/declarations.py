@@ -57,12 +57,12 @@ def _elaboration(
             systems.clauses(context, item)
         else:
             results = (routines.body(context, item, declared),)
-    name = _name_span(item)
+    name, body = _name_span(item), Region(parameters, tuple(context.order), results)
     # What follows from a repaired parse is guesswork, so only the syntax errors are reported.
     misparsed = item is None or has_errors(syntax.diagnostics)
     diagnostics = () if misparsed else (*_repeated(db, declaration, name), *context.diagnostics)
     return Elaboration(
-        Hypergraph(declaration, context.edges, Region(parameters, tuple(context.order), results)),
+        Hypergraph(declaration, context.edges, body, context.has_stand_in_sizes),
         tuple(dict.fromkeys((*syntax.diagnostics, *diagnostics))),
         tuple(context.mentions),
         tuple(context.chips),
