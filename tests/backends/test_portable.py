@@ -21,6 +21,7 @@ from tests.c_callers import (
     OPTIMISED,
     PAUSED,
     SANITIZED,
+    SEND,
     SPENT,
     UNTOUCHED,
     called,
@@ -63,6 +64,7 @@ def test_ints_are_the_same_bit_for_bit(tmp_path, toolchain):
          shl(a, b), shr(a, b), ushr(a, b), if b != 0 { div(a, b) } else { 5 },
          if b != 0 { a % b } else { 5 }, div(a, -1), div(a, 8), a % 8, a % -3, real(a),
          a < b, a <= b, a == b, not (a > b) or a != 0, (a < 0) == (b < 0), band(a, 16) == 10,
+         a < a, a % 4 + b % 4 == b % 4 + a % 4,
          div(a % 9, 2) - shr(b % 9, 1) * 3, a - 2147483647 - 1, not (a < 3 and b < 3) and a != b)
     }"""
     assert_agrees(text, "f", pairs(INTS), tmp_path, toolchain)
@@ -300,6 +302,26 @@ def test_kernels_wait_pause_fail_and_count_steps_as_the_interpreter_does(tmp_pat
     found, expected = traces(checked(KERNELS), "all", tmp_path, toolchain, number, steps=50_000)
     assert found == expected
     assert {PAUSED, FAILED, SPENT} <= {event[0] for event in found}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_random_programs_keep_their_values_across_waits(tmp_path, seed):
+    program = aggregate_programs.Program(seed)
+    result = re.search(r"fn main\(.*?\) -> (.*?) \{", program.text)[1]
+    inputs = [f"in x{n}: {shape.text}" for n, shape in enumerate(program.parameters)]
+    ports, names = ", ".join([*inputs, f"out y: {result}"]), [f"x{n}" for n in range(len(inputs))]
+    call = f"main({', '.join(f'recv({name})' for name in names)})"
+    text = f"""{program.text}
+    kernel k({ports}) {{
+        var old = {call};
+        loop {{ let new = {call}; for i in 0..20 {{ send(y, old); old = new; }} }}
+    }}
+    system s({ports}) {{ node n = k({", ".join(names)}, y); }}"""
+    toolchain = [SANITIZED, OPTIMISED, CPP][seed % 3]
+    found, expected = traces(checked(text), "s", tmp_path, toolchain)
+    assert found == expected
+    assert any(event[0] == SEND for event in found)
 
 
 @pytest.mark.parametrize("toolchain", [SANITIZED, OBJECT, AARCH64], ids=["c", "object", "aarch64"])

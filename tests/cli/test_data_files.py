@@ -82,6 +82,8 @@ def npz(**arrays):
         "Sides of 3 May,,\n,,\n N , Side ,\n\n 2 , 1.5 ,\n,,\n4, -1250.25,\n\n",
         ',side,n,note\n0,1.5,2,"a, b\nc, d"\n1,-1250.25,4,\n',
         "# side [mm],n\n1500,2\n-1250250,4\n",
+        "SIDE [MM],N\n1500,2\n-1250250,4\n",
+        'side [mm],n\n"1,500",2\n"-1,250,250",4\n',
         "side (span),n [-]\n6,2\n-5001,4\n",
         "side [µm];n\n1500000;2\n-1250250000;4\n".encode("cp1252"),
     ],
@@ -136,7 +138,7 @@ def test_a_mistake_in_csv_is_shown_in_the_file(run, name, content, code, line, t
 def test_what_is_not_read_as_it_stands_is_noted(run):
     outcome = run("scale", "Survey\nid,side [cm],n\n7,50,2\n")
     assert results(outcome) == [1]
-    for words in ("1 line above", "`id`, was not used", "converted to [m]"):
+    for words in ("1 line above", "`id`, was not used", "[cm] to [m]"):
         assert words in outcome.err
     outcome = run("spot", "p.e023 [cm],P.E012\n50,2\n")
     assert results(outcome) == [{"e012": 2, "e013": 0, "e023": 0.5, "e123": 1}]

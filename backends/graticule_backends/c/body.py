@@ -10,7 +10,7 @@ from dataclasses import replace
 from graticule_analysis.ir.early_exit import early_exit
 from graticule_analysis.ir.intervals import ANY_INT, Interval
 from graticule_analysis.ir.model import Block, Op, Operation, Value
-from graticule_backends.c.expressions import Binding, Dialect, Expression, negation
+from graticule_backends.c.expressions import COMPARISONS, Binding, Dialect, Expression, negation
 from graticule_backends.c.memory import Memory, write_table
 from graticule_backends.c.names import Names
 from graticule_backends.c.text import Lines
@@ -92,8 +92,8 @@ class BodyWriter(ABC):
                 self._count(operation)
             case _:
                 kind, operands = scalar_of(operation.operands[-1]), self.take(operation.operands)
-                if operation.op in (Op.EQUAL, Op.NOT_EQUAL):
-                    operands = self._unmasked(operation.operands, operands)
+                if operation.op in COMPARISONS and kind is not Scalar.REAL:
+                    operands = self._comparable(operation.operands, operands)
                 result = self.dialect.compute(operation.op, kind, operands)
                 self._define(operation.results[0], result)
 
@@ -152,12 +152,15 @@ class BodyWriter(ABC):
         else:
             self.values[value] = self.named(value, expression)
 
-    def _unmasked(self, values: Sequence[Value], sides: Sequence[Expression]) -> list[Expression]:
-        """Compilers warn of a comparison whose outcome a mask decides, unless it has a name."""
-        return [
+    def _comparable(self, values: Sequence[Value], sides: Sequence[Expression]) -> list[Expression]:
+        """Compilers warn of a comparison that they can decide: one of a masked value, or of equal
+        sides, in whatever order their terms are. A name hides that from them."""
+        left, right = (
             self.named(value, side) if side.binding is Binding.BITS else side
             for value, side in zip(values, sides, strict=True)
-        ]
+        )
+        is_twin = sorted(left.text) == sorted(right.text) and not left.is_constant
+        return [self.named(values[0], left) if is_twin else left, right]
 
     def _load(self, operation: Operation) -> None:
         (buffer, cell), (result,) = operation.operands, operation.results

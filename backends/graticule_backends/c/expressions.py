@@ -57,7 +57,7 @@ _BITS = {
     Op.SHIFT_RIGHT_UNSIGNED: ">>",
 }
 # Each with its mirror image.
-_COMPARISONS = {
+COMPARISONS = {
     Op.EQUAL: ("==", "=="),
     Op.NOT_EQUAL: ("!=", "!="),
     Op.LESS: ("<", ">"),
@@ -127,7 +127,7 @@ class Dialect:
         """`kind` is that of the last operand."""
         result = self._compute(op, kind, operands)
         reads = frozenset[str]().union(*(operand.reads for operand in operands))
-        is_int = kind is Scalar.INT and op not in _COMPARISONS and op is not Op.TO_REAL
+        is_int = kind is Scalar.INT and op not in COMPARISONS and op is not Op.TO_REAL
         bounds = interval_of(op, [each.bounds for each in operands[-2:]]) if is_int else ANY_INT
         return replace(result, reads=reads, bounds=bounds)
 
@@ -152,7 +152,7 @@ class Dialect:
             case Op.TO_REAL:
                 real = self.cells.c_type(Scalar.REAL)
                 return Expression(f"({real}){a.within(Binding.CALL)}", Binding.UNARY)
-        if op in _COMPARISONS:
+        if op in COMPARISONS:
             return _comparison(op, kind, a, b)
         if kind is Scalar.REAL and op in _LIBRARY:
             return _call(_LIBRARY[op] + self._suffix, operands)
@@ -203,7 +203,7 @@ def _call(name: str, operands: Sequence[Expression]) -> Expression:
 
 
 def _comparison(op: Op, kind: Scalar, a: Expression, b: Expression) -> Expression:
-    sign, mirrored = _COMPARISONS[op]
+    sign, mirrored = COMPARISONS[op]
     if a.is_constant:
         a, b, sign, mirrored = b, a, mirrored, sign
     left, right = (x.within(Binding.CALL if kind is Scalar.BOOL else Binding.SUM) for x in (a, b))

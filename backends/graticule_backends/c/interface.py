@@ -60,9 +60,10 @@ class Interface:
 
 def scalars_of(stream: Stream) -> Iterator[tuple[int, Sequence[str | int]]]:
     """In the caller's order, each scalar's cell in the row and the words that name it."""
+    blades = stream.blades
     for indices in product(*map(range, stream.shape)):
         cell = stream.first + sum(map(int.__mul__, indices, stream.steps))
-        last = [stream.blades[indices[-1]]] if stream.blades else indices[-1:]
+        last = [blades[indices[-1]]] if blades else indices[-1:]
         yield cell, [*stream.path, *indices[:-1], *last]
 
 

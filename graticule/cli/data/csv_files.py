@@ -68,9 +68,9 @@ class CsvReader:
         line = self._sheet.lines[index]
         return Spot(line, 0, self._sheet.cell(line, len(self._sheet.headings))[0].end)
 
-    def _columns(self, headings: Sequence[Heading]) -> Iterator[_Read]:
+    def _columns(self, headings: Sequence[Heading], separator: str = "") -> Iterator[_Read]:
         sheet, optional = self._sheet, [bool(each.column.slot.flags) for each in headings]
-        numbers, first = Numbers(presumes_point=sheet.delimiter != ";"), 0
+        numbers, first = Numbers(sheet.delimiter != ";", separator), 0
         parts = {each.position: [(np.zeros(0), np.zeros(0, np.int8))] for each in headings}
         kinds = {each.position: each.column.kind for each in headings}
         for chunk in sheet.chunks(any(optional) if self._signature.is_system else all(optional)):
@@ -78,6 +78,9 @@ class CsvReader:
                 if position in parts:
                     parts[position].append(numbers.read(texts, kinds[position], first, position))
             first += len(chunk)
+        if numbers.late_separator and not separator:
+            yield from self._columns(headings, numbers.late_separator)
+            return
         numbers.finish()
         if numbers.has_decimal_commas and sheet.delimiter != ";":
             self.notes.append("the numbers were read as having decimal commas")

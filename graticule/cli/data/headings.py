@@ -23,6 +23,8 @@ from graticule_language.units.unit import ONE, Unit, conversion
 _WITH_UNIT = re.compile(r"(.*)\[([^\[\]]*)\]|([^(]*)\(([^\[\]]*)\)", re.DOTALL)
 _WITH_BLADE = re.compile(r"(.*)[._ ](\w+)", re.DOTALL)
 _SYMBOLS = {"°C": "degC", "°F": "degF", "°": "deg", "²": "^2", "³": "^3", "·": "*"}
+# Capitals that were put on a whole heading turn milli into mega, and pico into peta.
+_MEGA = re.compile(r"\b(?!MM\b)[MP]\w")
 _LONGEST_HEADING = 1000
 _EXAMPLES = 8
 
@@ -145,7 +147,13 @@ class Headings:
     def _scale(
         self, column: Column, heading: str, name: str, spelt: str, notes: list[str]
     ) -> tuple[Fraction, Fraction]:
-        given, wanted = self._unit(spelt), column.unit
+        try:
+            given = self._unit(spelt)
+        except DataError:
+            if spelt.islower() or _MEGA.search(spelt):
+                raise
+            given = self._unit(spelt.lower())
+        wanted = column.unit
         about = f"the column {quoted(heading)} is {describe_unit(given)}"
         if column.is_generic:
             message = f"{about}, but `{column.name}` is generic over its unit"
@@ -158,14 +166,15 @@ class Headings:
             needed = describe_unit(wanted) if is_real else f"a plain `{column.kind.value}`"
             hint = f"give it in a unit that converts, as in `{column.heading}`"
             raise DataError(Code.DIMENSION_MISMATCH, f"{about}, but should be {needed}", hint)
-        # Capitals that a spreadsheet put on the whole heading would turn milli into mega.
         is_recased = name != column.name and heading in (heading.upper(), heading.title())
-        if is_scaled and is_recased and re.search(r"\b[MP]\w", spelt):
+        if is_scaled and is_recased and _MEGA.search(spelt):
             message = f"{about}, unless its capitals hide a smaller unit"
             hint = f"write `{column.name} [{spelt}]`, with the unit in the case that you mean"
             raise DataError(Code.DIMENSION_MISMATCH, message, hint)
         if is_scaled:
-            notes.append(f"{quoted(heading)} was converted to [{show_unit(wanted)}]")
+            notes.append(
+                f"{quoted(heading)} was converted: [{show_unit(given)}] to [{show_unit(wanted)}]"
+            )
         return scale
 
     def _unit(self, spelt: str) -> Unit:

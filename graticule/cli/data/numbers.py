@@ -50,7 +50,10 @@ class CellError(Exception):
 class Numbers:
     """Each cell is read on its own, and `finish` sees that the whole file bears the reading out."""
 
-    def __init__(self, presumes_point: bool) -> None:
+    def __init__(self, presumes_point: bool, separator: str = "") -> None:
+        """`separator` is the mark between thousands, if that is known."""
+        self._separator = separator
+        self._separators: set[str] = set()
         self._presumes_point = presumes_point
         self._certain: dict[str, Cell] = {}  # the first to show that a mark is the decimal one
         self._doubtful: dict[str, Cell] = {}
@@ -58,6 +61,11 @@ class Numbers:
     @property
     def has_decimal_commas(self) -> bool:
         return "," in self._certain
+
+    @property
+    def late_separator(self) -> str:
+        """A mark that was read as a decimal one, but turned out to lie between thousands."""
+        return min(self._separators & self._doubtful.keys(), default="")
 
     def read(
         self, texts: Sequence[str], kind: Scalar, first_row: int, position: int
@@ -105,10 +113,11 @@ class Numbers:
 
     def _number(self, cell: Cell) -> float:
         text, mark = cell.text.replace("\u2212", "-"), ""
-        if doubtful := _DOUBTFUL.fullmatch(text):
+        if (doubtful := _DOUBTFUL.fullmatch(text)) and doubtful[1] != self._separator:
             self._doubtful.setdefault(doubtful[1], cell)
         else:
             if grouped := _GROUPED.fullmatch(text):
+                self._separators.add(grouped[1])
                 text, mark = text.replace(grouped[1], ""), {".": ",", ",": "."}.get(grouped[1], "")
             mark = next((each for each in _MARKS if each in text), mark)
         try:

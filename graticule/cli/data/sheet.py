@@ -16,7 +16,7 @@ from graticule_language.source import decode
 # The first wins a tie, so in a file of one column a comma is taken to be part of a number.
 _DELIMITERS = "\t;,|"
 _MOST_TITLE_LINES = 100
-_ROWS_A_CHUNK = 4096
+_ROWS_A_CHUNK = 1024
 
 
 def text_of(data: bytes) -> str:
@@ -33,7 +33,7 @@ def text_of(data: bytes) -> str:
 class Sheet:
     def __init__(self, text: str, is_heading: Callable[[str], bool], hint: str) -> None:
         """The headings are in the line near the top that has the most of them."""
-        self._text = text
+        self._utf8 = text.encode()  # a StringIO would take four bytes a character
         self.lines = array("q")  # where each row starts
         best = 0
         for number, line in enumerate(islice(self._lines(), _MOST_TITLE_LINES)):
@@ -54,6 +54,7 @@ class Sheet:
 
     def chunks(self, keeps_empty_rows: bool) -> Iterator[list[list[str]]]:
         """Rows with a cell for each heading."""
+        del self.lines[:]
         rows = self._rows(keeps_empty_rows)
         while chunk := list(islice(rows, _ROWS_A_CHUNK)):
             yield chunk
@@ -70,7 +71,7 @@ class Sheet:
         return Spot(line, start, end), text[start:end].strip().strip('"')
 
     def _lines(self) -> Iterator[str]:
-        return iter(io.StringIO(self._text, newline=""))
+        return io.TextIOWrapper(io.BytesIO(self._utf8), "utf-8", newline="")
 
     def _rows(self, keeps_empty_rows: bool) -> Iterator[list[str]]:
         width, first = len(self.headings), self.top + 1
