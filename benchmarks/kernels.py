@@ -204,8 +204,9 @@ class Benchmark:
             alone = self._library[case.function]
             np.testing.assert_array_equal(shared(a, b), alone(a, b))
             tracemalloc.start()
-            shared(a, b)
-            extra = tracemalloc.get_traced_memory()[1] - out.nbytes
+            result = shared(a, b)
+            # The memory of a very large result is mapped, and so not traced.
+            extra = tracemalloc.get_traced_memory()[1] - result.nbytes * result.flags.owndata
             tracemalloc.stop()
             packed = self._packed_instructions(shared.object_code[0])
             one, every = self._times([partial(f, a, b, out=out) for f in (alone, shared)], count)

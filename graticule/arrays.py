@@ -1,6 +1,6 @@
 """Python values as NumPy arrays, one for each leaf of a type."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +19,7 @@ DType = np.dtype[Any]
 
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 _INT, _BOOL = np.dtype(np.int32), np.dtype(np.bool_)
+_AGGREGATES = (types.Array, types.Tuple, types.Struct)
 _ACCEPTED_KINDS = {Scalar.REAL: "fiu", Scalar.INT: "iu", Scalar.BOOL: "b"}
 _CONTENTS = {Scalar.REAL: "real numbers", Scalar.INT: "integers", Scalar.BOOL: "booleans"}
 
@@ -47,13 +48,11 @@ class Leaf:
 
     def convert(self, value: object, real: DType) -> Array:
         """An array of the exact dtype, which is `value` itself if that will do."""
-        scalar, dtype = self.stream.scalar, self.dtype(real)
-        if _is_plainly(scalar, value):
-            return np.array(value, dtype)
         try:
             array = np.asarray(value)
         except (TypeError, ValueError) as error:
             raise ValueError(f"`{self.name}` is not an array: {error}") from None
+        scalar, dtype = self.stream.scalar, self.dtype(real)
         if array.dtype == dtype:
             return array
         if not self._accepts(array):
@@ -64,6 +63,17 @@ class Leaf:
                 if not INT_MIN <= extreme <= INT_MAX:
                     raise ValueError(f"`{self.name}` holds {extreme}, too large for a 32-bit int")
         return array.astype(dtype)
+
+    def converter(self, kind: type, real: DType) -> Callable[[Any], Array]:
+        """As `convert`, but quicker, for values of a type that it has accepted."""
+        dtype = self.dtype(real)
+        if kind in (float, bool) or kind is dtype.type:
+            return lambda value: np.array(value, dtype)
+        if kind is int:
+            return lambda value: (
+                np.array(value, dtype) if INT_MIN <= value <= INT_MAX else self.convert(value, real)
+            )
+        return lambda value: self.convert(value, real)
 
     def _accepts(self, array: Array) -> bool:
         if array.dtype.kind == "O" and self.stream.scalar is not Scalar.BOOL:
@@ -93,41 +103,45 @@ def is_single(type_: Type) -> bool:
     return not isinstance(_without_arrays(type_), types.Tuple | types.Struct)
 
 
+# These two are on the path of a call, where `match` and needless recursion would show.
+
+
 def take_apart(type_: Type, value: object, name: str) -> Iterator[object]:
-    match _without_arrays(type_):
-        case types.Tuple(items):
-            if not isinstance(value, tuple | list) or len(value) != len(items):
-                raise TypeError(f"`{name}` must be a tuple of {counted(len(items), 'item')}")
-            for index, (item, part) in enumerate(zip(items, value, strict=True)):
-                yield from take_apart(item, part, name + _step(index))
-        case types.Struct(names=names, items=items):
-            fields = _fields(value)
-            if set(fields) != set(names):
-                wanted = listed(map(repr, names))
-                raise TypeError(f"`{name}` must be a dict with exactly the keys {wanted}")
-            for field, item in zip(names, items, strict=True):
-                yield from take_apart(item, fields[field], name + _step(field))
-        case _:
-            yield value
+    type_ = _without_arrays(type_)
+    keys: Sequence[str | int]
+    if isinstance(type_, types.Tuple):
+        if not isinstance(value, (tuple, list)) or len(value) != len(type_.items):
+            raise TypeError(f"`{name}` must be a tuple of {counted(len(type_.items), 'item')}")
+        keys, parts = range(len(value)), value
+    elif isinstance(type_, types.Struct):
+        fields = value if type(value) is dict else _fields(value)
+        if fields.keys() != set(type_.names):
+            wanted = listed(map(repr, type_.names))
+            raise TypeError(f"`{name}` must be a dict with exactly the keys {wanted}")
+        keys, parts = type_.names, [fields[field] for field in type_.names]
+    else:
+        yield value
+        return
+    for number, part in enumerate(parts):
+        item = type_.items[number]
+        if isinstance(item, _AGGREGATES):
+            yield from take_apart(item, part, name + _step(keys[number]))
+        else:
+            yield part
 
 
 def put_together(type_: Type, arrays: Iterable[Array]) -> object:
     """An array without axes becomes a NumPy scalar."""
     rest = iter(arrays)
-    match _without_arrays(type_):
-        case types.Tuple(items):
-            return tuple(put_together(item, rest) for item in items)
-        case types.Struct(names=names, items=items):
-            return {name: put_together(item, rest) for name, item in zip(names, items, strict=True)}
-    array = next(rest)
-    return array if array.ndim else array[()]
-
-
-def _is_plainly(scalar: Scalar, value: object) -> bool:
-    """Whether it is a Python number that needs no further checks."""
-    if type(value) is int:
-        return scalar is not Scalar.BOOL and INT_MIN <= value <= INT_MAX
-    return type(value) is float and scalar is Scalar.REAL
+    if not isinstance(type_, _AGGREGATES):
+        array = next(rest)
+        return array if array.ndim else array[()]
+    if isinstance(type_, types.Array):
+        return put_together(type_.element, rest)
+    items = [put_together(item, rest) for item in type_.items]
+    if isinstance(type_, types.Tuple):
+        return tuple(items)
+    return dict(zip(type_.names, items, strict=True))
 
 
 def _fields(value: object) -> Mapping[str, object]:

@@ -50,8 +50,7 @@ class _Plan:
 @dataclass(frozen=True, slots=True)
 class _Shortcut:
     plan: _Plan
-    real: DType
-    conversions: tuple[int, ...]  # of the inputs that are not arrays
+    conversions: tuple[tuple[int, Callable[[Any], Array]], ...]  # of the inputs that are not arrays
 
 
 class Caller:
@@ -90,8 +89,8 @@ class Caller:
     def _take(self, shortcut: _Shortcut, values: Sequence[Any]) -> tuple[Array, ...] | None:
         if shortcut.conversions:
             values = list(values)
-            for position in shortcut.conversions:
-                values[position] = self._inputs[position].convert(values[position], shortcut.real)
+            for position, convert in shortcut.conversions:
+                values[position] = convert(values[position])
         plan, arrays = shortcut.plan, tuple(values)
         for shape, dtype, order in plan.allocations:
             arrays += (np.empty(shape, dtype, order),)
@@ -133,7 +132,8 @@ class Caller:
         # The type of any other value does not settle the precision.
         are_plain = all(kind in _PLAIN or issubclass(kind, np.number) for kind in kinds.values())
         if plan.guarded_job and are_plain:
-            shortcut = _Shortcut(plan, real, tuple(kinds))
+            pairs = ((at, self._inputs[at].converter(kind, real)) for at, kind in kinds.items())
+            shortcut = _Shortcut(plan, tuple(pairs))
             self._shortcuts[_key(values)] = self._latest[len(values)] = shortcut
 
     def _failure(self, plan: _Plan, status: int) -> RunError:
@@ -178,10 +178,10 @@ class Caller:
 
 
 def _key(values: Sequence[object]) -> Hashable:
-    forms: list[object] = [
-        (x.shape, x.strides, x.dtype) if type(x) is np.ndarray else type(x) for x in values
-    ]
-    return tuple(forms)
+    key: tuple[object, ...] = ()
+    for x in values:
+        key += ((x.shape, x.strides, x.dtype) if type(x) is np.ndarray else type(x),)
+    return key
 
 
 def _prepare_share(

@@ -145,7 +145,7 @@ def _suits_lanes(function: Function, lanes: Lanes) -> bool:
     buffers = [value for value in function.body.parameters if value in lanes.varying]
     buffers += [operation.results[0] for operation in operations if operation.op is Op.ALLOCATE]
     return (
-        len(operations) <= _LANE_OPERATIONS
+        sum(not lanes.varying.isdisjoint(each.operands) for each in operations) <= _LANE_OPERATIONS
         and sum(buffer_of(buffer).length for buffer in buffers) <= _LANE_CELLS
     )
 

@@ -15,12 +15,15 @@ from graticule_backends.cpu.arithmetic import count_uses, multiply_adds
 from graticule_backends.cpu.invariance import invariant_operations
 from graticule_language.types import Quantity, Scalar
 
-_MOST_OPERATIONS = 1_000
+# Working out a matrix takes several times the code, which a long function cannot afford.
+_MOST_OPERATIONS = 1_500
 # A sum: the invariant coefficient of each value that varies, and under None the constant term.
 _Row = dict[Value | None, Value]
 
 
 def with_matrices(function: Function, broadcast: Iterable[Value]) -> Function:
+    if sum(1 for _ in function.body.walk()) > _MOST_OPERATIONS:
+        return function
     rewriter = _Rewriter(function.body, invariant_operations(function, broadcast))
     body = rewriter.block(function.body)
     if rewriter.one is None:
@@ -53,9 +56,6 @@ class _Rewriter:
         linear = dict.fromkeys(filter(self._is_linear, run))
         factors = {value for each in linear if each.op is Op.MUL for value in each.operands}
         if factors & self._invariant <= self._constants:
-            return run
-        # Rows grow with every sum, so a huge operation would take quadratic time.
-        if len(linear) > _MOST_OPERATIONS:
             return run
         inner_uses = Counter(value for each in linear for value in each.operands)
         matrix = _Matrix(origin, self._one, self._invariant)
