@@ -94,11 +94,11 @@ class BodyWriter(ABC):
                 kind, operands = scalar_of(operation.operands[-1]), self.take(operation.operands)
                 if operation.op in COMPARISONS and kind is not Scalar.REAL:
                     operands = self._comparable(operation.operands, operands)
-                result = self.dialect.compute(operation.op, kind, operands)
-                self._define(operation.results[0], result)
+                computed = self.dialect.compute(operation.op, kind, operands)
+                self._define(operation.results[0], computed)
 
     def take(self, values: Sequence[Value]) -> list[Expression]:
-        found = [self._pending.pop(value, None) or self.values[value] for value in values]
+        found = [self._pending.pop(x) if x in self._pending else self.values[x] for x in values]
         return [
             replace(expression, bounds=self._narrowed[value])
             if value in self._narrowed
