@@ -134,3 +134,14 @@ def test_only_a_lane_that_is_still_in_a_loop_can_fail_its_check(tmp_path):
     with pytest.raises(graticule.RunError) as caught:
         function(np.ones(20), counts)
     assert caught.value.index == (37,)
+
+
+def test_a_check_that_fails_while_reading_ahead_leaves_later_elements_unwritten(tmp_path):
+    function = library(tmp_path, "fn f(xs: [int; 3]) { [div(60, xs[i]) for i in 0..3] }").f
+    rows = np.full((100, 3), 5, np.int32)
+    rows[53, 1] = 0
+    expected = np.vstack([60 // rows[:53], rows[53:]])
+    with pytest.raises(graticule.RunError) as caught:
+        function(rows, out=rows)
+    assert caught.value.index == (53,)
+    np.testing.assert_array_equal(rows, expected)

@@ -130,7 +130,7 @@ def _vector_plan(
     arithmetic = estimated_work(function) // _OPERATIONS_A_TRANSPOSED_SCALAR
     has_registers = vector_bytes == _WIDEST_BYTES and _scalars(moved) <= _SPARE_REGISTERS
     is_long = any(access.is_long for access in moved)
-    reads_ahead = has_registers and arithmetic < _scalars(transposed) and not is_long
+    reads_ahead = has_registers and bool(transposed) and not is_long
     if arithmetic < _scalars(by_segments):
         vector_bytes = min(vector_bytes, _TRANSPOSING_VECTOR_BYTES)
     return vector_bytes // cells.size(Scalar.REAL), reads_ahead

@@ -13,7 +13,7 @@ from graticule_backends.cpu.writer import I32, I64, Kind, Operand, Routine, inte
 
 # A longer value is copied by a loop; a shorter one cell by cell, so that it stays in registers.
 _UNROLLED_CELLS = 64
-_PREFETCH_BYTES = 1_024
+_PREFETCH_BYTES = 512
 CACHE_LINE = 64
 
 
