@@ -260,7 +260,7 @@ class Benchmark:
         return [(whole - few) / (count - FEW) for whole, few in pairs]
 
     def _times(self, contenders: Sequence[Call], count: int) -> list[float]:
-        turns, calls = (300, 5) if count <= IN_CACHE else (4 + 4_000_000 // count, 1)
+        turns, calls = (300, 5) if count <= IN_CACHE else (1 + 16_000_000 // count, 1)
         return best_times(contenders, max(1, round(turns * self._effort)), calls)
 
     def _packed_instructions(self, object_code: bytes) -> int:

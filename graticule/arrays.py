@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from graticule_analysis.ir.arithmetic import INT_MAX, INT_MIN
@@ -57,12 +59,18 @@ class Leaf:
             return array
         if not self._accepts(array):
             found = array.dtype if array.ndim else type(value).__name__
-            raise TypeError(f"`{self.name}` must hold {_CONTENTS[scalar]}, not {found}")
+            message = f"`{self.name}` must hold {_CONTENTS[scalar]}, not {found}"
+            if array.dtype.kind == "c" and self.stream.shape[-1:] == (2,):
+                message += "; give complex numbers as `np.stack([z.real, z.imag], -1)`"
+            raise TypeError(message)
         if scalar is Scalar.INT and array.size:
             for extreme in (int(array.min()), int(array.max())):
                 if not INT_MIN <= extreme <= INT_MAX:
                     raise ValueError(f"`{self.name}` holds {extreme}, too large for a 32-bit int")
-        return array.astype(dtype)
+        try:
+            return array.astype(dtype)
+        except OverflowError:
+            raise ValueError(f"`{self.name}` holds an integer too large for a real") from None
 
     def converter(self, kind: type, real: DType) -> Callable[[Any], Array]:
         """As `convert`, but quicker, for values of a type that it has accepted."""
@@ -78,8 +86,16 @@ class Leaf:
     def _accepts(self, array: Array) -> bool:
         if array.dtype.kind == "O" and self.stream.scalar is not Scalar.BOOL:
             # NumPy keeps an integer past 64 bits as an object.
-            return all(type(item) is int for item in array.flat)
+            kinds = Real if self.stream.scalar is Scalar.REAL else Integral
+            return all(isinstance(item, kinds) and type(item) is not bool for item in array.flat)
         return array.dtype.kind in _ACCEPTED_KINDS[self.stream.scalar] or not array.size
+
+
+def view(table: Array, stream: Stream) -> Array:
+    """One leaf's array, within a table that has a row of scalars for each value."""
+    along, across = table.strides
+    strides = (along, *(across * step for step in stream.steps))
+    return as_strided(table[:, stream.first :], (len(table), *stream.shape), strides)
 
 
 def leaves_of(name: str, type_: Type) -> list[Leaf]:

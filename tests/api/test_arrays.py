@@ -120,6 +120,16 @@ def test_a_run_that_is_cut_to_align_it_is_done_once_in_place(lib, random, order,
         assert not memory.any()
 
 
+def test_an_array_of_objects_may_hold_any_real_numbers(lib):
+    point = np.array([1.5, np.float32(2), 2**70], object)
+    assert lib.move([1, 0, 0, 0, 0, 0, 0, 0], point).tolist() == [1.5, 2, 2**70]
+
+
+def test_complex_numbers_for_pairs_get_a_hint():
+    with pytest.raises(TypeError, match=r"np.stack\(\[z.real, z.imag\], -1\)"):
+        graticule.loads("fn f(z: [real; 2]) { z[0] }").f(np.ones(5, complex))
+
+
 def test_zero_strides(lib, random):
     m, p = np.broadcast_to(unit_motors(random), (30, 8)), np.broadcast_to(1.5, (30, 3))
     np.testing.assert_allclose(lib.move(m, p), moved(m, p), atol=1e-13)
@@ -179,6 +189,7 @@ def test_out_is_checked_on_every_call_before_anything_is_written(lib, random):
         (np.zeros((4, 3)), ValueError, r"\(5,\) of `m` and \(4,\) of `p` do not broadcast"),
         (np.zeros(3, complex), TypeError, "`p` must hold real numbers, not complex128"),
         (np.zeros(3, bool), TypeError, "`p` must hold real numbers"),
+        ([1, 2, 10**400], ValueError, "`p` holds an integer too large for a real"),
         (None, TypeError, "`p` must hold real numbers, not NoneType"),
         (["1", "2", "3"], TypeError, "`p` must hold real numbers"),
         ([[1, 2, 3], [4]], ValueError, "`p` is not an array"),
