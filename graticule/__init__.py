@@ -11,12 +11,12 @@ from __future__ import annotations
 from os import PathLike
 from typing import TYPE_CHECKING
 
-from graticule.errors import CompileError, RunError
+from graticule.errors import CompileError, CompileWarning, RunError
 
 if TYPE_CHECKING:
     from graticule.library import Library
 
-__all__ = ["CompileError", "RunError", "load", "loads"]
+__all__ = ["CompileError", "CompileWarning", "RunError", "load", "loads"]
 
 
 def load(path: str | PathLike[str], threads: int | None = None) -> Library:

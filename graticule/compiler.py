@@ -10,7 +10,7 @@ from graticule_ide.located import FileDiagnostic
 from graticule_ide.signatures import Reader, signature
 from graticule_ide.workspace import Workspace
 from graticule_language import modules
-from graticule_language.diagnostics import Diagnostic
+from graticule_language.diagnostics import Diagnostic, Severity
 from graticule_language.imports import used_modules
 from graticule_language.names import lookup
 
@@ -34,9 +34,9 @@ class Compiler:
             raise CompileError(diagnostics)
         texts = ((path, self._db.file(path) or "") for path in used_modules(self._db, self._file))
         outline = modules.outline(self._db, self._file)
-        return Checked(
-            tuple(texts), tuple(each.name for each, kind in outline if kind in _CALLABLE)
-        )
+        names = (each.name for each, kind in outline if kind in _CALLABLE)
+        warnings = (each for each in diagnostics if each.severity is Severity.WARNING)
+        return Checked(tuple(texts), tuple(names), tuple(warnings))
 
     def export(self, name: str) -> Export:
         """A function or system that the module declares or uses. Raises KeyError."""

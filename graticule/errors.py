@@ -20,6 +20,14 @@ class CompileError(Exception):
         return "\n".join(map(str, self.diagnostics))
 
 
+class CompileWarning(UserWarning):
+    """The program loaded, but a check warned of something or reached no verdict."""
+
+    def __init__(self, diagnostic: FileDiagnostic) -> None:
+        super().__init__(diagnostic)
+        self.diagnostic = diagnostic
+
+
 class RunError(ValueError):
     """A check failed, on an index or a divisor say, for the element of the batch at `index`."""
 

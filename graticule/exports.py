@@ -13,6 +13,7 @@ class Checked:
 
     texts: tuple[tuple[str, str], ...]  # its path and text, and then those of all that it uses
     names: tuple[str, ...]  # its own functions and systems
+    warnings: tuple[FileDiagnostic, ...]
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import operator
 import os
+import warnings
 from typing import TYPE_CHECKING
 
+from graticule.errors import CompileWarning
 from graticule.module import Module
 
 if TYPE_CHECKING:
@@ -24,6 +26,8 @@ class Library:
         if self.__threads < 1:
             raise ValueError(f"`threads` must be at least 1, but is {threads}")
         self.__module = Module(file, text)
+        for diagnostic in self.__module.warnings:
+            warnings.warn(CompileWarning(diagnostic), stacklevel=3)
         self.__exports: dict[str, Function | System] = {}
 
     def __getattr__(self, name: str) -> Function | System:

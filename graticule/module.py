@@ -30,6 +30,7 @@ class Module:
             self.cache.write(checked, "module", file, text)
         self._texts = checked.texts
         self.names = checked.names
+        self.warnings = checked.warnings
 
     def export(self, name: str) -> Export:
         """Raises KeyError."""

@@ -9,12 +9,12 @@ import numpy as np
 from graticule.arrays import (
     FLOAT32,
     FLOAT64,
-    Array,
     DType,
     leaves_of,
     put_together,
     real_dtype,
     take_apart,
+    view,
 )
 from graticule.errors import CompileError, RunError
 from graticule.exports import Export
@@ -24,13 +24,12 @@ from graticule_analysis.ir.interpreter import Row
 from graticule_analysis.systems.network import Channel
 from graticule_backends import backend
 from graticule_backends.cpu.program import RUNNER
-from graticule_backends.cpu.streams import Stream
 from graticule_backends.running.ports import families, nested, unread_notes
 from graticule_backends.running.scheduler import Allowance, Scheduler
 from graticule_ide.located import FileDiagnostic
 from graticule_language.diagnostics import DiagnosticError
 from graticule_language.prose import counted
-from graticule_language.types import Direction, scalar_count
+from graticule_language.types import Direction, scalar_count, scalars
 
 
 class System:
@@ -127,22 +126,22 @@ def _rows(channel: Channel, parts: Sequence[object], real: DType) -> list[Row]:
     if len(shapes) != 1 or len(shape := shapes.pop()) != 1:
         wanted = ", and ".join(leaf.describe().replace("...", "n", 1) for leaf in leaves)
         raise ValueError(f"`{channel.name}` takes a run of n values, so it must have {wanted}")
-    table = np.empty((*shape, scalar_count(channel.token)), object)
+    # Every int and bool is exact in a float64.
+    table = np.empty((*shape, scalar_count(channel.token)))
     for leaf, array in zip(leaves, arrays, strict=True):
-        table[:, _cells(leaf.stream)] = array.astype(object)
-    return list(map(tuple, table.tolist()))
+        view(table, leaf.stream)[...] = array
+    kinds = scalars(channel.token)
+    return [
+        tuple(
+            arithmetic.as_kind(cell, kind, arithmetic.FLOAT64)
+            for cell, kind in zip(row, kinds, strict=True)
+        )
+        for row in table.tolist()
+    ]
 
 
 def _arrays(channel: Channel, rows: Sequence[Row], real: DType) -> object:
-    table = np.array(rows, object).reshape(len(rows), scalar_count(channel.token))
+    table = np.array(rows, FLOAT64).reshape(len(rows), scalar_count(channel.token))
     leaves = leaves_of(channel.name, channel.token)
-    arrays = (table[:, _cells(leaf.stream)].astype(leaf.dtype(real)) for leaf in leaves)
+    arrays = (view(table, leaf.stream).astype(leaf.dtype(real)) for leaf in leaves)
     return put_together(channel.token, arrays)
-
-
-def _cells(stream: Stream) -> Array:
-    """Where each number of the stream lies in a row."""
-    cells = np.array(stream.first)
-    for length, step in zip(stream.shape, stream.steps, strict=True):
-        cells = cells[..., np.newaxis] + step * np.arange(length)
-    return cells

@@ -103,3 +103,9 @@ def test_text_uses_modules_of_the_current_folder(project):
     assert graticule.loads("use other; fn g() -> int { K }").g() == 3
     with pytest.raises(graticule.CompileError, match="<string>:1:"):
         graticule.loads("fn g() { 1[m] + 1[s] }")
+
+
+def test_warnings_are_given_on_every_load(project):
+    for _ in range(2):
+        with pytest.warns(graticule.CompileWarning, match="2π"):
+            graticule.loads("fn f(x: real[Hz]) -> real[rad/s] { x }")

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.lib import format as npy
 
-from graticule.arrays import FLOAT64, Array, DType, Leaf, leaves_of
+from graticule.arrays import FLOAT64, Array, DType, Leaf, leaves_of, view
 from graticule.cli.console import CallError
 from graticule.cli.data.tables import (
     RESULT,
@@ -21,7 +21,6 @@ from graticule.cli.data.tables import (
     Tables,
     empty_table,
     port_names,
-    view,
 )
 from graticule.walk import batch_shape
 from graticule_backends.running.values import names_of

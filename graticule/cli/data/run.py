@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, NoReturn
 import numpy as np
 
 import graticule
-from graticule.arrays import FLOAT32, FLOAT64, leaves_of, put_together, take_apart
+from graticule.arrays import FLOAT32, FLOAT64, leaves_of, put_together, take_apart, view
 from graticule.cli.data.csv_files import CsvReader, write_csv
 from graticule.cli.data.numpy_files import read_arrays, write_npy, write_npz
 from graticule.cli.data.sheet import text_of
@@ -19,7 +19,6 @@ from graticule.cli.data.tables import (
     empty_table,
     from_json,
     to_json,
-    view,
 )
 from graticule.cli.files import Format, format_of, read_json
 from graticule.cli.project import Project, RefusedError

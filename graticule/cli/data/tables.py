@@ -6,13 +6,11 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from graticule.arrays import Array
 from graticule_analysis.ir.arithmetic import FLOAT64
 from graticule_analysis.ir.model import Function
 from graticule_backends.backend import System
-from graticule_backends.cpu.streams import Stream
 from graticule_backends.running.ports import families, nested
 from graticule_backends.running.values import Decoder, encode
 from graticule_language.diagnostics import Code
@@ -92,13 +90,6 @@ class Tables:
 
 def empty_table(field: Field, count: int) -> Array:
     return np.zeros((count, scalar_count(field.type)), order="F")
-
-
-def view(table: Array, stream: Stream) -> Array:
-    """The part of a table that the Python API has as one array."""
-    along, across = table.strides
-    strides = (along, *(across * step for step in stream.steps))
-    return as_strided(table[:, stream.first :], (len(table), *stream.shape), strides)
 
 
 def port_names(family: str, shape: Sequence[int]) -> Iterator[tuple[str, tuple[int, ...]]]:
