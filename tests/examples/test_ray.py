@@ -21,3 +21,11 @@ def test_hits_and_misses():
     assert_close(hit["at"][hits], (origin + t[:, None] * along)[hits])
     assert_close(hit["distance"][hits], (t * length(along))[hits])
     assert_close(hit["weights"][hits], weights[hits])
+
+
+def test_a_ray_in_the_triangles_plane_that_passes_beside_it_misses():
+    triangles = np.random.default_rng(0).normal(size=(1000, 3, 3))
+    a, b, c = triangles.transpose(1, 0, 2)
+    ray = {"from": a + 3 * (b - a) + 3 * (c - a), "along": b - c}
+    present, _ = graticule.load(EXAMPLES / "ray.grat").cast(ray, triangles)
+    assert not present.any()

@@ -1,6 +1,7 @@
 """Rules for tuples, arrays and structs."""
 
 from dataclasses import replace
+from fractions import Fraction
 from functools import reduce
 
 from graticule_analysis.checks.dimensions.equations import Agreement
@@ -8,7 +9,7 @@ from graticule_analysis.checks.grades import Term
 from graticule_analysis.saturation import conformance, geometry, operands, scales
 from graticule_analysis.saturation.firing import Firing, Value
 from graticule_analysis.saturation.operands import Operand
-from graticule_language.algebra.clifford import SCALAR, Product
+from graticule_language.algebra.clifford import SCALAR, Blade, Product
 from graticule_language.diagnostics import Code
 from graticule_language.hypergraph import Expectation, Rule, Selector, Size, Vertex
 from graticule_language.prose import counted, listed
@@ -168,9 +169,18 @@ def _quantity_reduction(firing: Firing, arrays: list[Array]) -> Value:
     form = typical.type.form
     type_ = Quantity(typical.type.unit, Form.of(form.algebra, form.blades))
     if arrays[0].length * len(form.blades) > _LARGEST_EXPANDED_SUM:
-        return firing.opaque(type_)
+        return _long_sum(firing, type_, dict(form.fixed), arrays[0].length)
     summands = (summand(position).term for position in range(arrays[0].length))
     return Value(type_, reduce(firing.terms.add, summands))
+
+
+def _long_sum(firing: Firing, type_: Quantity, fixed: dict[Blade, Fraction], length: int) -> Value:
+    """All that is kept is the coefficients that every summand shares, such as a point's weight."""
+    algebra, terms = type_.form.algebra, firing.terms
+    varying = Form.of(algebra, set(type_.form.blades) - fixed.keys())
+    shared = {blade: value * length * type_.unit.factor for blade, value in fixed.items()}
+    rest = firing.opaque(replace(type_, form=varying)).term
+    return Value(type_, terms.add(rest, terms.constant(algebra, shared)) if shared else rest)
 
 
 def _element(firing: Firing, source: Vertex, array: Array, position: int | Term) -> Operand:

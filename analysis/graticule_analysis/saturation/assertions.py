@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from graticule_analysis.checks.dimensions.equations import Agreement
-from graticule_analysis.saturation import conformance, operands
+from graticule_analysis.saturation import conformance, operands, scales
 from graticule_analysis.saturation.firing import Firing, Value
 from graticule_language.hypergraph import Expectation
 from graticule_language.types import BOOL, Array, Bare, Form, Quantity, Tuple, Type, map_leaves
@@ -39,7 +39,12 @@ def _closeness(firing: Firing) -> Type:
     if not isinstance(inner, Quantity):
         hint = "compare fields one by one, and ints with `assert(a == b)`"
         raise firing.wrong_type(found, "a real, a multivector or an array of them", hint)
-    step = Quantity(step_of(inner.unit) if inner.unit.offset else inner.unit)
-    operands.quantity(firing, tolerance)
+    given = operands.quantity(firing, tolerance, points=True).unit
+    if given.offset:
+        raise scales.point_misused(firing, tolerance, given, "a tolerance")
+    # A point is dimensionless, but its tolerance is more naturally in its coordinates' metres.
+    units = (inner.unit / inner.form.algebra.blade_unit(blade) for blade in inner.form.blades)
+    unit = next((each for each in units if each.dimension == given.dimension), inner.unit)
+    step = Quantity(step_of(unit) if unit.offset else unit)
     conformance.expect(firing, tolerance, Expectation(step, "the tolerance"))
     return Tuple((compared, compared, step))

@@ -121,7 +121,9 @@ def algebra_of(firing: Firing, operands: Sequence[Operand]) -> Algebra:
     for operand in operands[1:]:
         algebra = conformance.common_algebra(leader.form, operand.form)
         if algebra is None:
-            first, second = (each.form.algebra.name for each in (leader, operand))
+            first, second = (
+                firing.words.name(each.form.algebra.declaration) for each in (leader, operand)
+            )
             raise firing.error(
                 Code.TYPE_MISMATCH,
                 f"{firing.words.quote(leader.vertex)} is in the algebra `{first}`, "

@@ -116,14 +116,20 @@ def bare_blade(
     """`e12`, where a `blades` declaration makes that a name. A bare `e` is left to the user."""
     if not name.startswith("e") or name == "e":
         return None
+    found = []
     for declaration in offered:
         usable = context.may_follow(declaration, span)
         algebra = declarations.definition(context.db, declaration) if usable else None
         if not isinstance(algebra, Algebra):
             return context.lost(span)
-        if blade := algebra.parse_blade(name):
-            return context.add(Rule.BLADE, span, detail=SignedBlade(algebra, *blade))
-    return None
+        if parsed := algebra.parse_blade(name):
+            found.append(SignedBlade(algebra, *parsed))
+    if len(found) > 1:
+        owners = listed(f"`{each.algebra.name}`" for each in found)
+        hint = f"name the algebra, as in `{found[0].algebra.name}.{name}`"
+        context.report(Code.UNKNOWN_NAME, f"`{name}` is ambiguous: {owners} have it", span, hint)
+        return context.lost(span)
+    return context.add(Rule.BLADE, span, detail=found[0]) if found else None
 
 
 def qualified_spellings(context: Context, name: str) -> list[str]:
