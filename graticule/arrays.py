@@ -87,7 +87,7 @@ class Leaf:
         if array.dtype.kind == "O" and self.stream.scalar is not Scalar.BOOL:
             # NumPy keeps an integer past 64 bits as an object.
             kinds = Real if self.stream.scalar is Scalar.REAL else Integral
-            return all(isinstance(item, kinds) and type(item) is not bool for item in array.flat)
+            return all(type(item) is not bool and isinstance(item, kinds) for item in array.flat)
         return array.dtype.kind in _ACCEPTED_KINDS[self.stream.scalar] or not array.size
 
 

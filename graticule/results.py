@@ -1,6 +1,6 @@
 """Memory for very large results.
 
-The C allocator gives such blocks back to the system at once, so every call would wait for fresh
+The C allocator soon gives such blocks back to the system, so most calls would wait for fresh
 pages to be cleared, which can take as long as the arithmetic. Here a dead result's pages are only
 marked as free: the system takes them if it needs them, and otherwise the next result does.
 """
@@ -16,8 +16,8 @@ import numpy as np
 from graticule.arrays import Array, DType
 from graticule.walk import Order, Shape
 
-# The C allocator reuses smaller blocks by itself.
-_LARGE_BYTES = 30 << 20
+# The C allocator is good at reusing smaller blocks.
+_LARGE_BYTES = 8 << 20
 
 
 class ResultMemory:
