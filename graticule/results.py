@@ -18,6 +18,8 @@ from graticule.walk import Order, Shape
 
 # The C allocator is good at reusing smaller blocks.
 _LARGE_BYTES = 8 << 20
+# Small pages at the end of a block would cost more to mark and reuse than all the rest.
+_HUGE_PAGE = 2 << 20
 
 
 class ResultMemory:
@@ -29,11 +31,11 @@ class ResultMemory:
         if size < _LARGE_BYTES or not hasattr(mmap, "MADV_FREE"):
             return np.empty(shape, dtype, order)
         try:
-            block = self._block(size)
+            block = self._block(size + -size % _HUGE_PAGE)
         except (OSError, OverflowError):
             return np.empty(shape, dtype, order)
         # Every view of the result keeps this array alive.
-        whole = np.frombuffer(block, dtype)
+        whole = np.frombuffer(block, dtype, prod(shape))
         weakref.finalize(whole, self._release, block).atexit = False
         return whole.reshape(shape, order=order)
 

@@ -117,7 +117,8 @@ def test_a_large_results_memory_is_reused_only_once_nothing_refers_to_it(lib, mo
     second = lib.scaled(xs, 2.0)
     np.testing.assert_array_equal(view, xs[5:].T)
     del view
-    shorter, third = lib.scaled(xs[1:], 4.0), lib.scaled(xs, 3.0)
+    longer = np.tile(xs, (10, 1))
+    other, third = lib.scaled(longer, 4.0), lib.scaled(xs, 3.0)
     assert third.ctypes.data == address
-    for result, expected in ((second, 2 * xs), (third, 3 * xs), (shorter, 4 * xs[1:])):
+    for result, expected in ((second, 2 * xs), (third, 3 * xs), (other, 4 * longer)):
         np.testing.assert_array_equal(result, expected)
