@@ -25,6 +25,7 @@ Blades = tuple[Blade, ...]
 _UNROLLED_TERMS = 2048  # in one product
 _FACTORS_AT_ONCE = 6
 _SUBALGEBRA_BLADES = 256
+_RESCALINGS = (2.0**64, 2.0**32, 2.0**16)
 
 
 @dataclass(frozen=True, slots=True)
@@ -201,8 +202,19 @@ class Element:
         origin = halves.where(lambda blade: blade < algebra.partner(blade))
         infinity = halves.where(lambda blade: blade > algebra.partner(blade))
         if origin and infinity:
-            return bound + (origin.size() * infinity.size() * 2).sqrt()
+            return bound + origin.size().sqrt() * (infinity.size() * 2).sqrt()
         return bound
+
+    def range_factor(self) -> Real:
+        """A multiplier after which its fourth power fits in a float32.
+
+        It is a power of four, so neither it nor its root rounds, and what is singular stays so.
+        """
+        size, factor = self.spectral_bound(), self.context.real(1)
+        for step in _RESCALINGS:
+            change = (size > step).choose(1 / step, (size < 1 / step).choose(step, 1))
+            size, factor = size * change, factor * change
+        return factor
 
     def subalgebra(self, operation: str) -> Blades:
         """The blades that its powers can have, if they are few enough to iterate on."""

@@ -9,7 +9,7 @@ from operator import add
 from graticule_analysis.ir.geometric.elements import Blades, Element
 from graticule_analysis.ir.geometric.elimination import solve
 from graticule_analysis.ir.geometric.reals import Real
-from graticule_analysis.ir.geometric.study import is_study
+from graticule_analysis.ir.geometric.study import annihilate, is_study
 from graticule_analysis.ir.geometric.tables import with_negations
 from graticule_language.algebra.clifford import SCALAR, Blade, Product, grade, reverse_sign
 
@@ -47,7 +47,13 @@ def _by_conjugates(x: Element, conjugations: list[Signs]) -> Element:
     if not conjugations:
         return x.context.scalar(1 / x.scalar)
     conjugate = x.with_signs(conjugations[0])
-    return conjugate * _by_conjugates(x.times(conjugate), conjugations[1:])
+    simpler = x.times(conjugate)
+    if annihilate(simpler.rest, simpler.rest):
+        reciprocal = 1 / simpler.scalar
+        return conjugate * (-simpler.rest * reciprocal * reciprocal + reciprocal)
+    # Each further conjugate squares the size again.
+    factor = simpler.range_factor()
+    return conjugate * (_by_conjugates(simpler * factor, conjugations[1:]) * factor)
 
 
 def _conjugations_to_scalar(x: Element) -> list[Signs] | None:

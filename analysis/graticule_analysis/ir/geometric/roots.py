@@ -1,13 +1,15 @@
 """Norms, square roots and normalisation."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from graticule_analysis.ir.geometric.elements import Element, iterate
 from graticule_analysis.ir.geometric.inverse import inverse
 from graticule_analysis.ir.geometric.reals import Real
-from graticule_analysis.ir.geometric.study import Square, is_complex, is_study
+from graticule_analysis.ir.geometric.study import Square, annihilate, is_complex, is_study
 from graticule_analysis.ir.model import Op, Value
-from graticule_language.algebra.clifford import SCALAR, grade, reverse_sign
+from graticule_language.algebra.clifford import SCALAR, Blade, Product, grade, reverse_sign
 
 # Each step gains a factor of four on the spread of the eigenvalues, and the last few converge.
 _ROOT_STEPS = 32
@@ -26,25 +28,62 @@ def norm(x: Element) -> Real:
 def normalize(x: Element) -> Element:
     # From five dimensions an even x need not commute with x ~x, and only a factor on the left
     # leaves it with x ~x = 1.
-    is_even = all(grade(blade) % 2 == 0 for blade in x.blades)
     factor = _inverse_root(x.times(~x), "normalize")
-    return factor * x if is_even else x * factor
+    return factor * x if _is_even(x) else x * factor
 
 
 def square_root(x: Element, operation: str = "sqrt") -> Element:
     if square := _study_square(x):
         return _study_root(x, square)[0]
     gram = x.times(~x)
-    if not (is_study(gram) and gram.commutes_with(x)):
-        return _iterated_root(x, x, operation)
-    # x = s R for a Study number s and a unit R, and x + s points the way that 1 + R does.
-    scale = square_root(gram)
-    return square_root(scale) * _halfway(x, scale, operation)
+    if _is_even(x) and annihilate(gram.rest, gram.rest) and gram.commutes_with(x):
+        # x = s R for a Study number s and a unit R, and x + s points the way that 1 + R does.
+        # With any other x ~x, its principal root may be -s, and x + s then cancels.
+        scale = square_root(gram)
+        return square_root(scale) * _halfway(x, scale, operation)
+    if len(gram.rest.blades) == 1 and (root := _root_about_centre(x, *gram.rest.blades)):
+        return root
+    return _iterated_root(x, x, operation)
 
 
 def unit_square_root(x: Element, operation: str) -> Element:
     """For an x with x ~x = 1."""
     return _halfway(x, x.context.scalar(1), operation)
+
+
+def _is_even(x: Element) -> bool:
+    return all(grade(blade) % 2 == 0 for blade in x.blades)
+
+
+def _root_about_centre(x: Element, blade: Blade) -> Element | None:
+    """For x = z + B, where z and B² have only a scalar part and a blade that commutes with B.
+
+    The eigenvalues are z ± sqrt(B²). If h is the mean of their roots, the root is h + B / 2h.
+    """
+    context, centre = x.context, (SCALAR, blade)
+    z, turning = x.on(centre), x.where(lambda each: each not in centre)
+    squared = context.blades_of(Product.GEOMETRIC, turning, turning)
+    if not (context.square_sign(blade) and z.commutes_with(turning) and {*squared} <= {*centre}):
+        return None
+    square = turning.times(turning).on(centre)
+    if is_complex(z):
+        factor = square.range_factor()
+        offset = square_root(square * factor) * (1 / factor.sqrt())
+        total = _root_off_the_cut(z + offset) + _root_off_the_cut(z - offset)
+        return turning * inverse(total) + total * 0.5
+
+    def joined(plus: Real, minus: Real) -> Element:
+        return Element(context, {SCALAR: (plus + minus).value, blade: (plus - minus).value}) * 0.5
+
+    # The blade squares to 1, so x is a pair of Study numbers: where the blade is 1, and where -1.
+    plus = _mean_root(z.scalar + z[blade], square.scalar + square[blade])
+    minus = _mean_root(z.scalar - z[blade], square.scalar - square[blade])
+    return turning * joined(0.5 / plus, 0.5 / minus) + joined(plus, minus)
+
+
+def _root_off_the_cut(z: Element) -> Element:
+    """A negative eigenvalue has no principal root, and another would have unforeseen blades."""
+    return square_root(z) * ((z.scalar < 0) & z.rest.size().is_zero()).choose(math.nan, 1)
 
 
 def _halfway(x: Element, scale: Element, operation: str) -> Element:
@@ -62,9 +101,13 @@ def _inverse_root(x: Element, operation: str) -> Element:
         return _iterated_root(x, x.context.scalar(1), operation)
     if not (square.can_be_negative or square.can_be_positive):
         scale = 1 / x.scalar.sqrt()
-        return x.rest * (scale * scale * scale * -0.5) + scale
-    root, modulus = _study_root(x, square)
-    return (-root.rest + root.scalar) * (1 / modulus)
+        return x.rest * (scale * scale) * (scale * -0.5) + scale
+    factor = x.range_factor()  # x is a square already, and its modulus squares it again
+    scaled = x * factor
+    root, modulus = _study_root(
+        scaled, replace(square, scalar=scaled.rest.scalar_product(scaled.rest))
+    )
+    return (-root.rest + root.scalar) * (factor.sqrt() / modulus)
 
 
 def _study_square(x: Element) -> Square | None:
@@ -79,13 +122,19 @@ def _study_root(x: Element, square: Square) -> tuple[Element, Real]:
     modulus = (a * a - square.scalar).sqrt()
     if is_complex(x):
         return _complex_root(x, modulus), modulus
-    doubled = a + modulus
-    if square.can_be_negative:
-        # The same number, without the cancellation near a full turn.
-        doubled = (a < 0).choose(square.scalar / (a - modulus), doubled)
-    scalar = (doubled * 0.5).sqrt()
+    scalar = _mean_root(a, square.scalar, square.can_be_negative)
     is_zero = a.is_zero() & x.rest.size().is_zero()
     return x.rest * is_zero.choose(0, 0.5 / scalar) + scalar, modulus
+
+
+def _mean_root(a: Real, square: Real, can_be_negative: bool = True) -> Real:
+    """The mean of the roots of a ± sqrt(square)."""
+    modulus = (a * a - square).sqrt()
+    doubled = a + modulus
+    if can_be_negative:
+        # The same number, without the cancellation near a full turn.
+        doubled = (a < 0).choose(square / (a - modulus), doubled)
+    return (doubled * 0.5).sqrt()
 
 
 def _complex_root(x: Element, modulus: Real) -> Element:
