@@ -21,6 +21,8 @@ struct Pose { motor: M }
         ("-> P { m >> p }", (21, 18)),
         ("-> P { m * p * ~m }", (21, 18)),
         ("-> P { m * (p * ~m) }", (21, 18)),
+        ("-> P { m * p * inverse(m) }", (21, 18)),
+        ("-> P { m * p / m }", (21, 18)),
         ("-> P { ~m * p * m }", (21, 18)),
         ("-> P { let half = m * p; let back = ~m; half * back }", (21, 18)),
         ("-> P { pose.motor * p * ~pose.motor }", (21, 18)),

@@ -1,24 +1,20 @@
-"""Rules for products, powers and the other operations that multivectors share with reals."""
+"""Rules for blades, products and the linear operations on multivectors."""
 
-from collections.abc import Callable, Iterator, Sequence
-from fractions import Fraction
+from collections.abc import Sequence
 from functools import reduce
 
-from graticule_analysis.checks.grades import Term
 from graticule_analysis.saturation import arithmetic, operands
 from graticule_analysis.saturation.firing import Firing, Value
 from graticule_analysis.saturation.operands import Operand
 from graticule_language import limits
 from graticule_language.algebra.clifford import REALS, Algebra, Product
-from graticule_language.diagnostics import Code, DiagnosticError, Fix
+from graticule_language.diagnostics import Code, Fix
 from graticule_language.display import show_blades
 from graticule_language.hypergraph import Multiplication, Rule, Selector, SignedBlade, Vertex
 from graticule_language.prose import listed
-from graticule_language.types import REAL, Bare, Form, Int, Quantity
+from graticule_language.types import Bare, Form, Int, Quantity
 from graticule_language.units.unit import ONE, Unit
 
-# Terms for higher powers of a real would only grow, and prove nothing that is ever asked.
-_LARGEST_EXPANDED_POWER = 64
 _INTEGER_SPELLINGS = {"&": "band", "|": "bor", "^": "bxor", ">>": "shr"}
 
 
@@ -74,26 +70,34 @@ def _chain(firing: Firing, kind: Product) -> tuple[Vertex, ...]:
 
     Expanded whole, these cost less than one product after another.
     """
-
-    def factors(vertex: Vertex) -> Iterator[Vertex]:
-        edge = firing.graph.edges[firing.graph.source_of(vertex)]
-        if edge.rule is Rule.PRODUCT and edge.detail.product is kind:
-            yield from edge.sources
-        else:
-            yield vertex
-
+    parts = [_factors(firing, source, kind) for source in firing.sources]
     if kind is Product.GEOMETRIC:
         left, right = firing.sources
-        for chain in ((*factors(left), right), (left, *factors(right))):
+        for chain in ((*parts[0], right), (left, *parts[1])):
             if len(chain) == 3 and _are_reverses(firing, chain[0], chain[2]):
                 return chain[:2]
     elif kind in (Product.OUTER, Product.REGRESSIVE):
-        chain = tuple(each for source in firing.sources for each in factors(source))
+        chain = tuple(each for part in parts for each in part)
         return chain if chain != firing.sources else ()
     return ()
 
 
+def sandwich_in_quotient(firing: Firing) -> tuple[Vertex, ...]:
+    """The versor and subject of `m * x / m`, for a unit `m`."""
+    top, bottom = firing.sources
+    chain = _factors(firing, top, Product.GEOMETRIC)
+    return chain if len(chain) == 2 and _are_one_unit(firing, chain[0], bottom) else ()
+
+
+def _factors(firing: Firing, vertex: Vertex, kind: Product) -> tuple[Vertex, ...]:
+    edge = firing.graph.edges[firing.graph.source_of(vertex)]
+    return edge.sources if edge.rule is Rule.PRODUCT and edge.detail.product is kind else (vertex,)
+
+
 def _are_reverses(firing: Firing, first: Vertex, last: Vertex) -> bool:
+    edge = firing.graph.edges[firing.graph.source_of(last)]
+    if edge.rule is Rule.INVERSE:
+        return _are_one_unit(firing, first, edge.sources[0])
     (one, one_term), (other, other_term) = firing.values[first], firing.values[last]
     if not isinstance(one, Quantity) or not isinstance(other, Quantity) or one.form.is_real:
         return False
@@ -102,8 +106,19 @@ def _are_reverses(firing: Firing, first: Vertex, last: Vertex) -> bool:
     return is_reversed and one.unit.factor == other.unit.factor
 
 
+def _are_one_unit(firing: Firing, first: Vertex, second: Vertex) -> bool:
+    """Whether they are the same multivector, unscaled, and its inverse is its reverse."""
+    types = (firing.type(first), firing.type(second))
+    if not all(
+        isinstance(each, Quantity) and not each.form.is_real and each.unit.factor == 1
+        for each in types
+    ):
+        return False
+    return firing.term(first) is firing.term(second) and firing.terms.is_unit(firing.term(first))
+
+
 def multiply(firing: Firing, kind: Product, factors: Sequence[Operand]) -> Value:
-    algebra = _bounded_algebra(firing, factors)
+    algebra = bounded_algebra(firing, factors)
     unit = reduce(Unit.__mul__, (factor.unit for factor in factors))
     if kind is Product.REGRESSIVE and all(factor.form.is_real for factor in factors):
         raise firing.error(Code.TYPE_MISMATCH, "a join needs multivectors, and these are reals")
@@ -118,66 +133,9 @@ def multiply(firing: Firing, kind: Product, factors: Sequence[Operand]) -> Value
 def sandwich(firing: Firing) -> Value:
     _refuse_plain_numbers(firing, firing.edge.detail)
     versor, subject = (operands.quantity(firing, source) for source in firing.sources)
-    _bounded_algebra(firing, [versor, subject, versor])
+    bounded_algebra(firing, [versor, subject, versor])
     term = firing.terms.sandwich(versor.term, subject.term)
     return operands.result(firing, versor.unit**2 * subject.unit, term, [versor, subject])
-
-
-def quotient(firing: Firing) -> Value:
-    top, bottom = (operands.quantity(firing, source, ints=True) for source in firing.sources)
-    _bounded_algebra(firing, [top, bottom, bottom])
-    inverted = _inverted(firing, bottom)
-    if not bottom.form.is_real:
-        firing.reciprocal = Form.of(bottom.form.algebra, firing.terms.blades(inverted))
-    term = firing.terms.product(Product.GEOMETRIC, top.term, inverted)
-    return operands.result(firing, top.unit / bottom.unit, term, [top, bottom], not top.form.blades)
-
-
-def inverse(firing: Firing) -> Value:
-    operand = _sole_operand(firing)
-    return operands.result(firing, operand.unit**-1, _inverted(firing, operand), [operand])
-
-
-def power(firing: Firing) -> Value:
-    exponent: Fraction | None = firing.edge.detail
-    source, raised_to = firing.sources
-    if exponent is None:
-        return _run_time_power(firing)
-    if abs(exponent) > limits.CONSTANT_EXPONENT:
-        message = f"a constant exponent is limited to {limits.CONSTANT_EXPONENT:,}"
-        raise firing.error(Code.LIMIT_EXCEEDED, message, raised_to)
-    is_natural = exponent.denominator == 1 and exponent >= 0
-    if is_natural and operands.are_integers(firing, [source]):
-        term = _raised(firing, firing.term(source), exponent)
-        return operands.integer_result(firing, [source], term, zero=False)
-    base = operands.quantity(firing, source)
-    if not base.form.is_real:
-        if exponent.denominator != 1:
-            message = "a multivector can be raised only to a whole power"
-            raise firing.error(
-                Code.TYPE_MISMATCH, message, raised_to, "`sqrt` gives the root of a rotor"
-            )
-        _bounded_algebra(firing, [base, base])
-        if exponent < 0:
-            _inverted(firing, base)
-        term = firing.terms.power(base.term, exponent)
-    else:
-        term = _raised(firing, base.term, exponent)
-    return operands.result(firing, base.unit**exponent, term, [base])
-
-
-def square_root(firing: Firing) -> Value:
-    operand = _sole_operand(firing)
-    term = firing.terms.sqrt(operand.term)
-    return operands.result(firing, operand.unit ** Fraction(1, 2), term, [operand])
-
-
-def exponential(firing: Firing) -> Value:
-    return _transcendental(firing, "exp", firing.terms.exp)
-
-
-def logarithm(firing: Firing) -> Value:
-    return _transcendental(firing, "log", firing.terms.log)
 
 
 def reverse(firing: Firing) -> Value:
@@ -221,69 +179,7 @@ def grade_part(firing: Firing) -> Value:
     return operands.multivector_result(firing, operand.unit, term, [operand], hint)
 
 
-def norm(firing: Firing) -> Value:
-    operand = _sole_operand(firing)
-    term = firing.terms.norm(operand.term)
-    if operand.form.is_real:
-        return operands.result(firing, operand.unit, term, [operand])
-    hint = (
-        "`norm` does not see blades that square to zero; "
-        "for the distance between two points use `distance(p, q)`, which is `norm(join(p, q))`"
-    )
-    return operands.multivector_result(firing, operand.unit, term, [operand], hint)
-
-
-def normalize(firing: Firing) -> Value:
-    operand = _sole_operand(firing)
-    if not operand.form.is_real and firing.terms.is_singular(operand.term):
-        raise _singular(firing, operand, "be normalised")
-    return operands.result(firing, ONE, firing.terms.normalize(operand.term), [operand])
-
-
-def _sole_operand(firing: Firing) -> Operand:
-    operand = operands.quantity(firing, firing.sources[0])
-    _bounded_algebra(firing, [operand, operand])
-    return operand
-
-
-def _transcendental(firing: Firing, name: str, function: Callable[[Term], Term]) -> Value:
-    operand = _sole_operand(firing)
-    operands.dimensionless(firing, operand, f"the argument of `{name}`")
-    return operands.result(firing, ONE, function(operand.term), [operand])
-
-
-def _raised(firing: Firing, base: Term, exponent: Fraction) -> Term:
-    if abs(exponent) > _LARGEST_EXPANDED_POWER or firing.terms.value(base) == 0:
-        return firing.terms.symbol((base, exponent), REAL)
-    return firing.terms.power(base, exponent)
-
-
-def _run_time_power(firing: Firing) -> Value:
-    source, raised_to = firing.sources
-    role = "the base of a power whose exponent is not a constant fraction"
-    operands.dimensionless(firing, operands.real(firing, source, role), role)
-    if not isinstance(firing.type(raised_to), Int):
-        operands.dimensionless(
-            firing, operands.real(firing, raised_to, "an exponent"), "an exponent"
-        )
-    return firing.opaque(REAL)
-
-
-def _inverted(firing: Firing, operand: Operand) -> Term:
-    if operand.form.is_real and not firing.terms.blades(operand.term):
-        return firing.terms.symbol(firing.vertex, REAL)  # floating point gives an infinity
-    if not operand.form.is_real and firing.terms.is_singular(operand.term):
-        raise _singular(firing, operand, "be inverted")
-    return firing.terms.inverse(operand.term)
-
-
-def _singular(firing: Firing, operand: Operand, action: str) -> DiagnosticError:
-    message = f"{firing.words.quote(operand.vertex)} is null, so it cannot {action}"
-    hint = "that would divide by its norm, which is always zero"
-    return firing.error(Code.GRADE_MISMATCH, message, hint=hint)
-
-
-def _bounded_algebra(firing: Firing, factors: Sequence[Operand]) -> Algebra:
+def bounded_algebra(firing: Firing, factors: Sequence[Operand]) -> Algebra:
     algebra = operands.algebra_of(firing, factors)
     blades = len(factors[0].form.blades)
     for factor in factors[1:]:

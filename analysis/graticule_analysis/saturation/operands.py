@@ -25,6 +25,9 @@ class Operand:
 def quantity(firing: Firing, vertex: Vertex, points: bool = False, ints: bool = False) -> Operand:
     """A source that must be a real or a multivector; with `points`, perhaps a temperature."""
     type_, term = firing.values[vertex]
+    if is_bare_zero(firing, vertex) or (isinstance(type_, Quantity) and not type_.form.blades):
+        # As a symbol, a loop's variable that starts at 0 would gain a scalar part for good.
+        term = firing.terms.constant(REALS, {})
     match type_:
         case Quantity(unit, form):
             if unit.powers and unit.offset and not points:

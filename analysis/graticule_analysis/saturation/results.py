@@ -75,7 +75,9 @@ class Saturated:
     def is_sandwich(self, vertex: Vertex) -> bool:
         """`m >> x`, or `m * x * ~m` written out."""
         edge = self.graph.edges[vertex]
-        is_written_out = vertex in self.fused and edge.detail.product is Product.GEOMETRIC
+        is_written_out = vertex in self.fused and (
+            edge.rule is Rule.DIVIDE or edge.detail.product is Product.GEOMETRIC
+        )
         return edge.rule is Rule.SANDWICH or is_written_out
 
     def solved(self, type_: Type) -> Type:

@@ -68,6 +68,9 @@ def test_what_holds_is_proved(program):
         "fn f(a: Point, b: Point) -> Point { a + b }",
         "fn f(a: Plane, b: Plane, c: Plane) -> Point { normalize(a ^ b ^ c) }",
         "fn f(t: real) -> Rotor { cos(t) + 2 * sin(t) * G3.e12 }",
+        "fn f(ps: [Point; 1000]) -> Point { sum(ps) / 999 }",
+        "fn f(ps: [Point; 2]) -> Point { let q = [ps[i] * 2 for i in 0..2]; q[0] + ps[1] }",
+        "fn f(ms: [Motor; 3]) -> [Motor; 2] { [(ms[i] + ms[i + 1]) / 2 for i in 0..2] }",
         "fn f() -> Rotor { 0.7071 + 0.7071 * G3.e12 }",
         "kernel f(in step: Motor, out pose: Motor) "
         "{ var m = 1.0; loop { m = recv(step) + m; send(pose, m); } }",
@@ -75,6 +78,18 @@ def test_what_holds_is_proved(program):
 )
 def test_what_does_not_is_refuted(program):
     assert Source(TYPES + program).codes() == ["unproved-fact"]
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "fn f(a: [Point; 2], w: [real; 2]) -> Point { sum([w[i] * a[i] for i in 0..2]) / sum(w) }",
+        "fn f(a: [real; 4]) -> Motor { let c = [cos(a[i]) for i in 0..4]; "
+        "let s = [sin(a[i]) for i in 0..4]; c[0] + s[0] * e12 }",
+    ],
+)
+def test_no_counterexample_gives_one_element_two_values(program):
+    assert Source(TYPES + program).codes() == ["undecided"]
 
 
 def test_a_counterexample_is_the_simplest_there_is():

@@ -18,6 +18,7 @@ from graticule_analysis.checks.grades.points import (
 )
 from graticule_analysis.checks.grades.script import Script
 from graticule_analysis.checks.grades.term import (
+    ANY_POSITION,
     POLYNOMIAL_OPS,
     Blades,
     Equations,
@@ -67,17 +68,23 @@ class _Trial(Point):
     """One run of the declaration, in one round of its loops."""
 
     def __init__(
-        self, db: Database, seed: int, inputs: dict[Term, Exact], carried: Mapping[Term, Sample]
+        self,
+        db: Database,
+        seed: int,
+        inputs: dict[Term, Exact],
+        carried: Mapping[Term, Sample],
+        twins: Mapping[Term, Term],
     ) -> None:
         super().__init__(db)
         self.inputs = inputs
         self._seed = seed
         self._random = Random(seed)
         self._carried = carried
+        self._twins = twins
 
     def next_round(self, loops: Mapping[Term, Term]) -> "_Trial":
         carried = {variable: self.sample(later) for variable, later in loops.items()}
-        return _Trial(self._db, self._seed, self.inputs, carried)
+        return _Trial(self._db, self._seed, self.inputs, carried, self._twins)
 
     def _free(self, term: Term, operands: Sequence[Sample]) -> Sample:
         if term.op is Op.CHOICE:
@@ -85,6 +92,11 @@ class _Trial(Point):
         if term.op is Op.RECURRENCE:
             values, faithful = self._carried.get(term, operands[0])
             return Sample(values, faithful and meets_assumptions(term, values))
+        if (twin := self._twins.get(term, term)) is not term:
+            sample = self._free(twin, operands)
+            if twin in self.inputs:
+                self.inputs[term] = self.inputs[twin]
+            return sample
         if is_opaque(term) or term not in self.inputs:
             point = self._drawn(term, known_of(term, operands))
             if point is None:
@@ -141,10 +153,50 @@ def _trials(db: Database, term: Term, loops: Mapping[Term, Term]) -> Iterator[_T
     count = max(2, min(budgets.TRIALS, budgets.TRIAL_STEPS // cost))
     # With few trials to spend, half go to inputs that have all their blades.
     seeds = range(count) if count >= 32 else (seed + 24 * (seed % 2) for seed in range(count))
+    twins = _twins(steps)
     for seed in seeds:
-        yield (trial := _Trial(db, seed, {}, {}))
+        yield (trial := _Trial(db, seed, {}, {}, twins))
         for _ in range(_LOOP_ROUNDS - 1 if loops else 0):
             yield (trial := trial.next_round(loops))
+
+
+def _twins(steps: set[Term]) -> Mapping[Term, Term]:
+    """Array elements that a trial must make equal, each with the one whose value it takes.
+
+    An element of a comprehension does not say which elements it was made from, so only an array
+    that is the same throughout is sure to be a real input.
+    """
+    if not any(map(_is_picked_from_comprehension, steps)):
+        return {}
+    symbols = sorted((each for each in steps if each.op is Op.SYMBOL), key=lambda each: each.age)
+    paths = {symbol: _path(symbol.data) for symbol in symbols}
+    indexed = {
+        (path[0], depth)
+        for path in paths.values()
+        for depth, step in enumerate(path)
+        if depth and isinstance(step, Term)
+    }
+    firsts: dict[Hashable, Term] = {}
+    twins = {}
+    for symbol, path in paths.items():
+        family = tuple(None if (path[0], at) in indexed else step for at, step in enumerate(path))
+        twins[symbol] = firsts.setdefault((family, symbol.blades, symbol.given), symbol)
+    return twins
+
+
+def _is_picked_from_comprehension(term: Term) -> bool:
+    match term.op, term.data:
+        case Op.CHOICE, (Term(op=Op.UNIFORM), position):
+            return isinstance(position, int) or position.data != ANY_POSITION
+    return False
+
+
+def _path(key: Hashable) -> tuple[Hashable, ...]:
+    """The key of the whole that a symbol is an item of, and the positions that lead to it."""
+    match key:
+        case (parent, int() | Term() as position):
+            return (*_path(parent), position)
+    return (key,)
 
 
 def _cost(term: Term) -> int:

@@ -4,12 +4,15 @@ Where a closed form exists, a function of a multivector is built from functions 
 keeps its blades exact. Otherwise it is a fresh symbol in the span of its operand's powers.
 """
 
+from collections.abc import Mapping
 from fractions import Fraction
 
 from graticule_analysis.checks.grades.arithmetic import Arithmetic
 from graticule_analysis.checks.grades.equations import (
     MOST_BLADES,
+    equals,
     norm_equations,
+    pinned,
 )
 from graticule_analysis.checks.grades.term import (
     ONLY_SCALAR,
@@ -28,11 +31,12 @@ from graticule_language.algebra.clifford import (
     REALS,
     SCALAR,
     Algebra,
+    Blade,
     Product,
     grade,
     reverse_sign,
 )
-from graticule_language.algebra.polynomial import Polynomial
+from graticule_language.algebra.polynomial import Polynomial, Rational
 from graticule_language.query import Database, query
 
 _LARGEST_EXPANDED_POWER = 1 << 16
@@ -57,19 +61,6 @@ class Functions(Arithmetic):
             if reverse_sign(blade) in signs and grade(blade) % 2 in parities
         )
         return self._opaque("inverse", a, blades)
-
-    def is_singular(self, term: Term) -> bool:
-        """Whether it provably has no inverse, whatever the inputs."""
-        if term.is_real:
-            return not term.blades
-        algebra = term.algebra
-        of_pair = {
-            each & algebra.null_pair for each in term.blades if not each & algebra.degenerate
-        }
-        if len(of_pair) <= 1 and all(grade(each) == 1 for each in of_pair):
-            return True  # every blade has a degenerate vector, or the same half of a null pair
-        adjugate = self._adjugate(term)
-        return adjugate is not None and self._is_zero(adjugate[1])
 
     def norm(self, a: Term) -> Term:
         if a.is_real:
@@ -127,7 +118,8 @@ class Functions(Arithmetic):
 
     def log(self, a: Term) -> Term:
         if a.is_real:
-            return self._number(0) if self.value(a) == 1 else self._of_real(Op.LOGARITHM, a)
+            is_one = self._constants(a).get(SCALAR) == 1
+            return self._number(0) if is_one else self._of_real(Op.LOGARITHM, a)
         blades = self._span(a)
         # A rotor's reverse is its inverse, so its logarithm is the negative of its own reverse.
         absent = frozenset(blade for blade in blades if reverse_sign(blade) > 0)
@@ -152,7 +144,7 @@ class Functions(Arithmetic):
             return self._opaque("abs", a, a.blades | ONLY_SCALAR)
         if (value := self.value(a)) is not None:
             return self._number(abs(value))
-        return a if _is_never_negative(a, _SIGN_DEPTH) else self._of_real(Op.ABSOLUTE, a)
+        return a if is_never_negative(a) else self._of_real(Op.ABSOLUTE, a)
 
     def _of_real(self, op: Op, a: Term) -> Term:
         return self._term(op, (a,), None, REALS, ONLY_SCALAR)
@@ -182,8 +174,10 @@ class Functions(Arithmetic):
         term.promise = Promise(self._unit_equations(a.algebra, a.blades), conclusion)
         return term
 
-    def _is_zero(self, real: Term) -> bool:
-        return not real.blades or self._prover.holds(real, (Polynomial.variable(SCALAR),))
+    def _constants(self, a: Term) -> Mapping[Blade, Rational]:
+        """The coefficients that are provably the same for all inputs."""
+        guesses = pinned(self._prover.point.conjectures(a, a.blades))
+        return pinned(self._prover.established(a, [equals(*each) for each in guesses.items()]))
 
     def _commute(self, a: Term, b: Term) -> bool:
         return not self.product(Product.COMMUTATOR, a, b).blades
@@ -239,7 +233,7 @@ def _could_be_rotor(a: Term) -> bool:
     return len(a.blades) <= MOST_BLADES and all(grade(blade) % 2 == 0 for blade in a.blades)
 
 
-def _is_never_negative(real: Term, depth: int) -> bool:
+def is_never_negative(real: Term, depth: int = _SIGN_DEPTH) -> bool:
     """Whether that is evident, as of a sum of squares."""
     match real.op:
         case Op.ROOT | Op.ABSOLUTE | Op.EXPONENTIAL:
@@ -255,6 +249,6 @@ def _is_never_negative(real: Term, depth: int) -> bool:
             return False
         case Op.SUM | Op.PRODUCT | Op.LINEAR | Op.RECIPROCAL if depth:
             return all(
-                each.is_real and _is_never_negative(each, depth - 1) for each in real.operands
+                each.is_real and is_never_negative(each, depth - 1) for each in real.operands
             )
     return False

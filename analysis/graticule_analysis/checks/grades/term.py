@@ -19,6 +19,7 @@ Equations = tuple[Polynomial, ...]
 
 NO_BLADES: Blades = frozenset()
 ONLY_SCALAR: Blades = frozenset({SCALAR})
+ANY_POSITION = "any position"  # the key of the index that stands for every element at once
 
 
 class Op(IntEnum):

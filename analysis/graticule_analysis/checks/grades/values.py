@@ -5,8 +5,9 @@ from fractions import Fraction
 
 from graticule_analysis.checks.grades.arithmetic import common_algebra
 from graticule_analysis.checks.grades.equations import facts_of
-from graticule_analysis.checks.grades.functions import Functions
+from graticule_analysis.checks.grades.singularities import Singularities
 from graticule_analysis.checks.grades.term import (
+    ANY_POSITION,
     NO_BLADES,
     ONLY_SCALAR,
     Equations,
@@ -14,18 +15,18 @@ from graticule_analysis.checks.grades.term import (
     Term,
     operands_first,
 )
-from graticule_language.algebra.clifford import REALS
+from graticule_language.algebra.clifford import REALS, SCALAR
 from graticule_language.query import Database
 from graticule_language.types import UNKNOWN, Array, Form, Quantity, Struct, Tuple, Type
 
 Position = int | Term
 
 
-class Values(Functions):
+class Values(Singularities):
     def __init__(self, db: Database) -> None:
         super().__init__(db)
         # Stands for an index about which nothing is known, so for every element at once.
-        self.any_position = self._term(Op.SYMBOL, (), "any position", REALS, ONLY_SCALAR)
+        self.any_position = self._term(Op.SYMBOL, (), ANY_POSITION, REALS, ONLY_SCALAR)
         self._items: dict[tuple[Term, Position, Type], Term] = {}
         self._followings: dict[Term, Term] = {}
         self._parents: dict[Term, tuple[Term, Position, Type]] = {}
@@ -59,6 +60,11 @@ class Values(Functions):
     def uniform(self, key: Hashable, element: Term) -> Term:
         """An array, each of whose elements is some value that `element` takes."""
         return self._term(Op.UNIFORM, (element,), key)
+
+    def is_unit(self, term: Term) -> bool:
+        """Whether `x * ~x` is provably 1."""
+        square = self._times(term, self.reverse(term))
+        return square.is_real and self._constants(square).get(SCALAR) == 1
 
     def updated(self, aggregate: Term, position: Position, new: Term) -> Term:
         return self._term(Op.UPDATED, (aggregate, new), self._plain(position))
