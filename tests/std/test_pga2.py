@@ -27,6 +27,7 @@ def test_lines(lib, vectors):
     assert_close(lib.line(a, u), line(a, unit(u)))
     assert_close(lib.line_through(a, b), line(a, unit(b - a)))
     assert_close(lib.between_lines(line(a, unit(u)), line(b, v)), line(b, unit(v)))
+    assert_close(lib.between_lines(line(a, unit(u)), line(b, -0.3 * u)), line(b, -unit(u)))
 
 
 def test_measures(lib, vectors):
@@ -34,6 +35,7 @@ def test_measures(lib, vectors):
     assert_close(lib.distance(a, b), length(a - b))
     assert_close(lib.distance_to_line(b, line(a, u)), dot(b - a, left(unit(u))))
     assert_close(lib.angle(line(a, u), line(b, v)), np.angle((v @ [1, 1j]) / (u @ [1, 1j])))
+    assert_close(lib.direction_angle(u, v), np.angle((v @ [1, 1j]) / (u @ [1, 1j])))
     assert_close(lib.area(a, b, u), np.linalg.det(np.stack([b - a, u - a], 1)) / 2)
 
 

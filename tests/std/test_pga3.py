@@ -65,6 +65,23 @@ def test_angles(lib, vectors):
     expected = np.arccos(dot(unit(u), unit(v)))
     assert_close(lib.plane_angle(plane(a, u), plane(b, v)), expected)
     assert_close(lib.line_angle(line(a, u), line(b, v)), expected)
+    assert_close(lib.direction_angle(u, v), expected)
+    grazing = np.arcsin(abs(dot(unit(u), unit(v))))
+    assert_close(lib.line_plane_angle(line(a, u), plane(b, v)), np.stack([grazing, grazing]))
+    assert_close(lib.ray_angles(u, line(b, v), plane(b, v)), np.stack([expected, grazing]))
+
+
+@pytest.mark.parametrize(
+    "call", ["angle(p, l)", "motor_between(p, e1)", "motor_between(l, p)", "motor_between(m, m)"]
+)
+def test_operands_of_the_wrong_kind_are_refused(call):
+    source = Source(f"use std.pga3; fn f(p: Point, l: Line, m: Motor) {{ {call} }}")
+    assert source.codes() == ["grade-mismatch"]
+
+
+def test_centroid_of_a_cloud(lib, rng):
+    points = rng.normal(size=(3, 256, 3))
+    assert_close(lib.cloud_centre(points), points.mean(axis=1))
 
 
 def test_area_and_volume(lib, vectors):
@@ -96,6 +113,15 @@ def test_motor_between(lib, vectors):
     a, u, b, v = vectors(4)
     assert_close(lib.between_planes(plane(a, unit(u)), plane(b, v)), plane(b, unit(v)))
     assert_close(lib.between_lines(line(a, unit(u)), line(b, v)), line(b, unit(v)))
+
+
+@pytest.mark.parametrize("tilt", [0, 1e-9, 1e-3, 0.03])
+def test_motor_between_opposites(lib, vectors, tilt):
+    a, u, b, noise = vectors(4)
+    u[:3] = np.eye(3)
+    v = tilt * noise - 0.3 * u
+    assert_close(lib.between_planes(plane(a, unit(u)), plane(b, v)), plane(b, unit(v)), 1e-9)
+    assert_close(lib.between_lines(line(a, unit(u)), line(b, v)), line(b, unit(v)), 1e-9)
 
 
 def test_screws_and_rotors_have_the_textbook_matrices(lib, rng):
