@@ -41,6 +41,8 @@ def _closed_form(x: Element, turning: Element, nilpotent: Element, square: Squar
     if is_complex(x):
         (blade,) = turning.blades
         return Element(x.context, {blade: x[blade].apply(Op.ATAN2, a).value}) + log_modulus
+    if x.context.builder.known(q.value) == 0:
+        log_modulus = a.log()  # a negative one's NaN must not hang on coefficients that fold to 0
     over_a = 1 / a
     tangent = q * over_a * over_a
     is_small = (abs(tangent) < _SMALL_TANGENT) & (a > 0)

@@ -14,6 +14,7 @@ from graticule_language.algebra.clifford import SCALAR, Blade, Product, grade, r
 # Each step gains a factor of four on the spread of the eigenvalues, and the last few converge.
 _ROOT_STEPS = 32
 _CONVERGED = 1e-6  # the step from here leaves an error of about its square
+_RESIDUE = 1e-3  # relative, and well above what float32 leaves
 
 
 def norm(x: Element) -> Real:
@@ -43,7 +44,7 @@ def square_root(x: Element, operation: str = "sqrt") -> Element:
         return square_root(scale) * _halfway(x, scale, operation)
     if len(gram.rest.blades) == 1 and (root := _root_about_centre(x, *gram.rest.blades)):
         return root
-    return _iterated_root(x, x, operation)
+    return _iterated_root(x, operation, is_inverse=False)
 
 
 def unit_square_root(x: Element, operation: str) -> Element:
@@ -98,7 +99,7 @@ def _halfway(x: Element, scale: Element, operation: str) -> Element:
 def _inverse_root(x: Element, operation: str) -> Element:
     square = _study_square(x)
     if square is None:
-        return _iterated_root(x, x.context.scalar(1), operation)
+        return _iterated_root(x, operation, is_inverse=True)
     if not (square.can_be_negative or square.can_be_positive):
         scale = 1 / x.scalar.sqrt()
         return x.rest * (scale * scale) * (scale * -0.5) + scale
@@ -123,6 +124,8 @@ def _study_root(x: Element, square: Square) -> tuple[Element, Real]:
     if is_complex(x):
         return _complex_root(x, modulus), modulus
     scalar = _mean_root(a, square.scalar, square.can_be_negative)
+    if x.context.builder.known(square.scalar.value) == 0:
+        scalar = a.sqrt()  # a negative one's NaN must not hang on coefficients that fold to 0
     is_zero = a.is_zero() & x.rest.size().is_zero()
     return x.rest * is_zero.choose(0, 0.5 / scalar) + scalar, modulus
 
@@ -148,8 +151,8 @@ def _complex_root(x: Element, modulus: Real) -> Element:
     return Element(x.context, {SCALAR: real.value, blade: imaginary.value})
 
 
-def _iterated_root(x: Element, numerator: Element, operation: str) -> Element:
-    """numerator / sqrt(x), by the product form of the Denman-Beavers iteration.
+def _iterated_root(x: Element, operation: str, is_inverse: bool) -> Element:
+    """sqrt(x) or its inverse, by the product form of the Denman-Beavers iteration.
 
     It is NaN if that does not converge, as when x has an eigenvalue of zero or less.
     """
@@ -168,6 +171,10 @@ def _iterated_root(x: Element, numerator: Element, operation: str) -> Element:
         error = context.scalar((remainder - 1).size())
         return (*iterate(count, blades, (remainder, root), refine), error)
 
+    numerator = context.scalar(1) if is_inverse else x
     start = (x * (1 / scale), numerator * (1 / scale.sqrt()), context.scalar(1))
     _, root, last_error = iterate(builder.integer(_ROOT_STEPS), blades, start, step)
-    return root * (last_error.scalar < _CONVERGED).or_nan(1)
+    # Rounding can flip a negative eigenvalue that has come close to zero, and the rest converges.
+    residue = root * (root * x) - 1 if is_inverse else (root * root - x) * (1 / scale)
+    is_root = (last_error.scalar < _CONVERGED) & (residue.spectral_bound() < _RESIDUE)
+    return root * is_root.or_nan(1)

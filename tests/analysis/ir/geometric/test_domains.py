@@ -15,12 +15,15 @@ from tests.analysis.ir.geometric.harness import (
     assert_close,
     compile_op,
 )
+from tests.support import Source
 
-MIXED, SPLIT = Space(1, 2, 1), Space(1, 1, 1)
+MIXED, SPLIT, PGA4 = Space(1, 2, 1), Space(1, 1, 1), Space(4, 0, 1)
 FORMS = [
     (MIXED, MIXED.blades("e", "e2", "e023")),
     (SPLIT, SPLIT.blades("e", "e02", "e1")),
     (G3, G3.blades("e", "e1", "e23", "e123")),
+    (PGA4, PGA4.blades("e", "e034", "e2", "e023")),
+    (G3, G3.form()),
     (STA, STA.form(2)),
     *((space, space.even) for space in (STA, G4, Space(2, 2), PGA, Space(2, 1, 1))),
 ]
@@ -58,6 +61,7 @@ def test_a_complex_number_in_a_wider_type(space, form, unit):
     ("space", "form", "value"),
     [
         (*FORMS[1], {"e": -0.2, "e02": 0.1, "e1": 0.4}),
+        (*FORMS[3], {"e": -0.4, "e034": -1.3, "e2": 1, "e023": -0.08}),
         (G4, G4.even, {"e": -0.2, "e1234": 0.4}),
         (STA, STA.even, {"e": 1, "e12": 2}),
         (PGA, PGA.unit(PGA.even), {"e": -1}),
@@ -86,6 +90,14 @@ def test_float32_normalize_and_sqrt_need_only_squares_in_range(space):
     for size in 10.0 ** np.arange(-17, 18, 2):
         assert_close(normalize(rotor * size, number=FLOAT32), rotor, 1e-5)
         assert_close(sqrt(rotor * size, number=FLOAT32) / size**0.5, space.exp(planes / 2), 1e-5)
+
+
+@pytest.mark.parametrize("name", ["PGA<0, 2, 4>", "PGA<e, e12, e13, e23>", "PGA<e, e1>", "PGA"])
+@pytest.mark.parametrize("function", ["sqrt", "log"])
+def test_a_negative_real_in_a_wider_type_is_still_singular(name, function):
+    source = Source(f"use std.pga3; fn f(x: real) {{ let m: {name} = x; {function}(m) }}")
+    assert not np.isfinite(source.call("f", [-4.0])).all()
+    assert source.call("f", [4.0])[0] == pytest.approx(getattr(np, function)(4))
 
 
 def test_rescaling_keeps_a_singular_value_singular():
