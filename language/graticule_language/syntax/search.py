@@ -135,6 +135,8 @@ def _closing_by_indentation(attempt: Attempt) -> Iterator[Repair]:
             indentation = len(gap) - max(gap.rfind("\n"), gap.rfind("\r")) - 1
             if len(margins) > 1 and indentation + (token.kind == "}") <= margins[-1]:
                 yield attempt.inserting(index, "}")
+                if before.kind == ";":  # it may end a statement around the block
+                    yield attempt.inserting(index - 1, "}")
                 return
             if before.kind in ";{}":
                 margin = indentation
