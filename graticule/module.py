@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from graticule.cache import Cache
 from graticule.exports import Checked, Export
 from graticule_ide.located import FileDiagnostic
+from graticule_language import limits
 from graticule_language.diagnostics import Diagnostic
 from graticule_language.source import decode
 
@@ -19,6 +20,7 @@ class Module:
 
     def __init__(self, file: str, text: str) -> None:
         """Raises CompileError."""
+        limits.allow_deep_nesting()  # cached code is walked too, with no compiler to ask for this
         self.file = file
         self.cache = Cache()
         self._lock = Lock()

@@ -1,5 +1,7 @@
 """How large a program may be. Past one of these the answer is `limit-exceeded`, not a hang."""
 
+import sys
+
 EXPRESSION_DEPTH = 2_000
 NUMBER_DIGITS = 400
 BASIS_VECTORS = 12
@@ -17,5 +19,7 @@ SYSTEM_CHANNELS = 500_000
 CHANNEL_DEPTH = 100_000_000
 CHIP_NODES = 1_000_000
 
-# Enough interpreter frames to walk the deepest expression allowed.
-PYTHON_FRAMES = 40_000
+
+def allow_deep_nesting() -> None:
+    """Gives Python enough frames to walk the deepest expression allowed, and its code."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), 20 * EXPRESSION_DEPTH))

@@ -4,7 +4,6 @@ Changing an input marks its readers stale, transitively. A stale result is recom
 something it read has really changed, so an edit costs what it affects and not the project's size.
 """
 
-import sys
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Hashable
 from functools import wraps
@@ -71,7 +70,7 @@ class Database:
         self._reading: list[dict[_Memo, None]] = []
         self._depth = 0
         self._tools: dict[type, object] = {}
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.PYTHON_FRAMES))
+        limits.allow_deep_nesting()
 
     def file(self, path: str) -> str | None:
         """The text of a file, or None if it cannot be read."""

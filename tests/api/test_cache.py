@@ -32,7 +32,11 @@ def result():
 
 
 @pytest.mark.slow
-def test_a_second_process_does_not_start_the_compiler(project):
+@pytest.mark.parametrize("depth", [0, 400])
+def test_a_second_process_does_not_start_the_compiler(project, depth):
+    branches = "".join(f"if x < {-n} {{ {n} }} else " for n in range(depth))
+    body = f"{branches}{{ 3 * x }}" if depth else "K * x"
+    (project / "main.grat").write_text(f"use other; fn f(x: real) -> real {{ {body} }}")
     runs = [subprocess.check_output([sys.executable, "-c", USE], text=True) for _ in range(2)]
     assert runs == ["6.0 True\n", "6.0 False\n"]
 
