@@ -15,10 +15,10 @@ from graticule_analysis.saturation.instances import saturated
 from graticule_analysis.saturation.results import Instance
 from graticule_analysis.systems.network import BoundKernel, StateItem
 from graticule_language.diagnostics import Code, Diagnostic
-from graticule_language.elaborate.declarations import definition, elaborate
+from graticule_language.elaborate.declarations import definition, name_place
 from graticule_language.elaborate.results import Header
 from graticule_language.hypergraph import Rule, Vertex
-from graticule_language.places import Declaration, Place
+from graticule_language.places import Declaration
 from graticule_language.query import Database, query
 from graticule_language.types import holds_array
 
@@ -29,7 +29,7 @@ def function_code(db: Database, declaration: Declaration) -> Function | Diagnost
     if isinstance(header, Header) and header.generics:
         message = f"`{declaration.name}` is generic, so it has no code of its own"
         hint = "call it from a function whose types and sizes are given"
-        name = Place(declaration, elaborate(db, declaration).name)
+        name = name_place(db, declaration)
         return Diagnostic(Code.TYPE_MISMATCH, message, name, hint=hint)
     function = structured(db, Instance(declaration), frozenset())
     return _scalar(db, declaration, function, True)
@@ -75,7 +75,7 @@ def _scalar(
 ) -> Function | Diagnostic:
     if function is not None:
         return scalarize(db, function, optimise) if isinstance(function, Function) else function
-    name = Place(declaration, elaborate(db, declaration).name)
+    name = name_place(db, declaration)
     if saturated(db, Instance(declaration)).needs_types:
         message = (
             f"`{declaration.name}` has no code of its own: its untyped parameters cannot be reals"

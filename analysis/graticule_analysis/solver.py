@@ -1,5 +1,6 @@
 """The one module that talks to Z3. Obligations are SMT-LIB2 text, so any solver can check them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from fractions import Fraction
@@ -67,6 +68,14 @@ def real(value: Rational) -> str:
     if value.denominator != 1:
         size = f"(/ {size} {value.denominator}.0)"
     return f"(- {size})" if value < 0 else size
+
+
+def joined(operator: str, operands: Iterable[str], empty: str) -> str:
+    """An SMT-LIB2 operator on any number of operands; `empty` is its value on none."""
+    listed = list(operands)
+    if len(listed) > 1:
+        return f"({operator} {' '.join(listed)})"
+    return listed[0] if listed else empty
 
 
 @query

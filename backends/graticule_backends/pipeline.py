@@ -15,7 +15,7 @@ from graticule_backends.running.calls import run_calls
 from graticule_backends.running.ports import run_system
 from graticule_language import modules
 from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
-from graticule_language.elaborate.declarations import elaborate
+from graticule_language.elaborate.declarations import name_place
 from graticule_language.places import Declaration, Place
 from graticule_language.prose import listed, quoted
 from graticule_language.query import Database
@@ -108,7 +108,7 @@ def lower(db: Database, entry: Declaration) -> Function | System:
         raise UsageError(f"{what}; only a `fn` or a `system` can be built or run")
     flat = network(db, entry)
     if flat is None:
-        name = Place(entry, elaborate(db, entry).name)
+        name = name_place(db, entry)
         message = f"`{entry.name}` cannot run alone: it has parameters besides its ports, or errors"
         hint = "give it its arguments in a `node` of another system"
         raise ProgramError([Diagnostic(Code.TYPE_MISMATCH, message, name, hint=hint)])

@@ -12,11 +12,11 @@ from graticule_ide import details
 from graticule_ide.signatures import Reader, result_type, signature
 from graticule_language.chips import Chip
 from graticule_language.diagnostics import Code, Diagnostic, Severity
-from graticule_language.elaborate.declarations import definition, elaborate
+from graticule_language.elaborate.declarations import definition, name_place
 from graticule_language.elaborate.results import Constant, Header
 from graticule_language.imports import used_modules
 from graticule_language.modules import keyword, parsed
-from graticule_language.places import Declaration, Place
+from graticule_language.places import Declaration
 from graticule_language.prose import counted
 from graticule_language.query import Database
 from graticule_language.types import Bool, Int, Quantity, Struct, Tuple, Type, is_known
@@ -49,7 +49,7 @@ def inspect(db: Database, declaration: Declaration) -> Inspection | tuple[Diagno
     """The answer, or the errors that prevent one."""
     kind = keyword(db, declaration)
     if kind == "mesh":
-        place = Place(declaration, elaborate(db, declaration).name)
+        place = name_place(db, declaration)
         return (Diagnostic(Code.CAPABILITY_MISSING, "meshes are not read yet", place),)
     if kind == "system" and network(db, declaration):
         return describe(Reader(db, declaration.module), declaration)

@@ -62,7 +62,7 @@ def result_type(db: Database, declaration: Declaration, header: Header) -> Type:
     if header.result is not None:
         return header.result
     body = saturated(db, Instance(declaration))
-    return UNKNOWN if body.needs_types else settled(inferred_result(db, body), body.demands.reals())
+    return UNKNOWN if body.needs_types else settled(inferred_result(db, body), body.reals)
 
 
 def signature(reader: Reader, declaration: Declaration) -> str:

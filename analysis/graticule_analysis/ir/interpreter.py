@@ -64,11 +64,6 @@ def run_function(
     return Program(function, number).call(rows, Budget(steps))
 
 
-def start_kernel(function: Function, number: NumberFormat, budget: Budget) -> Kernel:
-    """Resuming the kernel raises DiagnosticError if a check fails or the budget is spent."""
-    return Program(function, number).start(budget)
-
-
 # One run's values, by slot: numbers, lists for buffers, and tuples for read-only ones.
 _Slots = list[Any]
 # An operation that can wait, or holds blocks, returns a generator that does its work.
@@ -112,6 +107,7 @@ class Program:
         return tuple(result)
 
     def start(self, budget: Budget) -> Kernel:
+        """Resuming the kernel raises DiagnosticError if a check fails or the budget is spent."""
         return self._body.run(self._new_slots(budget))
 
     def _new_slots(self, budget: Budget) -> _Slots:

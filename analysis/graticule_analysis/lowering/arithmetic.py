@@ -4,6 +4,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
 
+from graticule_analysis.ir.arithmetic import wrap
 from graticule_analysis.ir.model import Op, Value
 from graticule_analysis.lowering.emitter import Emitter, type_of
 from graticule_language.algebra.clifford import REALS, Product
@@ -44,8 +45,9 @@ def lower(code: Emitter, edge: Edge, result: Type) -> Value:
     match rule:
         case Rule.NUMBER:
             value: Fraction = edge.detail.value
-            wrapped = (int(value) + 2**31) % 2**32 - 2**31
-            return code.constant(result, wrapped if isinstance(result, Int) else float(value))
+            return code.constant(
+                result, wrap(int(value)) if isinstance(result, Int) else float(value)
+            )
         case Rule.BOOLEAN:
             return code.constant(BOOL, edge.detail)
         case Rule.BLADE:

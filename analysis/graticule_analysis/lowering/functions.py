@@ -14,7 +14,7 @@ from graticule_analysis.saturation.results import Instance, Saturated, bare_numb
 from graticule_analysis.systems.network import BoundKernel
 from graticule_language.diagnostics import Code, Diagnostic
 from graticule_language.elaborate.annotations import reach_of
-from graticule_language.elaborate.declarations import elaborate
+from graticule_language.elaborate.declarations import elaborate, name_place
 from graticule_language.elaborate.results import Constant
 from graticule_language.hypergraph import Reach, Region, Rule, Vertex
 from graticule_language.places import Declaration, Place
@@ -34,9 +34,9 @@ def structured(
         if signature is None or not is_known(signature.result):
             raise Unlowerable
         visible = bare_numbers(signature.result, *(p.type for p in signature.parameters if p.type))
-        wanted = reals | body.demands.reals() & visible if not instance.arguments else reals
+        wanted = reals | body.reals & visible if not instance.arguments else reals
         code = Emitter(db, body, body.demands.reals(visible - wanted, wanted))
-        name = Place(instance.declaration, elaborate(db, instance.declaration).name)
+        name = name_place(db, instance.declaration)
         return _function(code, name, body.graph.body, [settled(signature.result, code.reals)])
 
     return attempt(lower)
@@ -46,7 +46,7 @@ def structured(
 def structured_kernel(db: Database, kernel: BoundKernel) -> Function | Diagnostic | None:
     def lower() -> Function:
         body = lowerable(db, Instance(kernel.declaration, (), kernel.generics))
-        code = Emitter(db, body, body.demands.reals())
+        code = Emitter(db, body, body.reals)
         tokens, arguments = iter(kernel.tokens), iter(kernel.arguments)
         ports: list[Endpoint] = []
         for vertex in body.graph.body.parameters:
@@ -63,7 +63,7 @@ def structured_kernel(db: Database, kernel: BoundKernel) -> Function | Diagnosti
             ports += [Endpoint(name, declared.direction, token) for name in names]
         return _process(code, ports)
 
-    name = Place(kernel.declaration, elaborate(db, kernel.declaration).name)
+    name = name_place(db, kernel.declaration)
     if any(reach_of(token) is Reach.NOWHERE for token in kernel.tokens):
         message = "a channel of this kernel has a named number format, which no target has yet"
         return Diagnostic(Code.CAPABILITY_MISSING, message, name)
@@ -75,7 +75,7 @@ def structured_test(db: Database, test: Declaration) -> Function | Diagnostic | 
 
     def lower() -> Function:
         body = lowerable(db, Instance(test))
-        code = Emitter(db, body, body.demands.reals())
+        code = Emitter(db, body, body.reals)
         code.tokens = {vertex: body.solved(type_) for vertex, type_ in body.reported.items()}
         ports = [Endpoint("assertion", Direction.OUT, token) for token in code.tokens.values()]
         return _process(code, ports)
@@ -102,7 +102,7 @@ def region_function(
 def edge_function(db: Database, body: Saturated, vertex: Vertex) -> Function:
     """One edge as a function of its operands, so that its own cost can be counted."""
     graph = body.graph
-    code = Emitter(db, body, body.demands.reals())
+    code = Emitter(db, body, body.reals)
     lowering = regions.Regions(code)
     inputs: dict[Vertex, Value] = {}
     parameters = []
@@ -142,7 +142,7 @@ def _process(code: Emitter, ports: Sequence[Endpoint]) -> Function:
     declaration, body = code.graph.declaration, code.graph.body
     regions.Regions(code).lower(body.edges)
     block = Block((), tuple(code.operations), (code.values[body.results[0]],))
-    name = Place(declaration, elaborate(code.db, declaration).name)
+    name = name_place(code.db, declaration)
     return Function(declaration.name, name, (), NOTHING, tuple(ports), block)
 
 

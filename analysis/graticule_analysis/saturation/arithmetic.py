@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 from graticule_analysis.checks.dimensions.equations import Agreement
+from graticule_analysis.ir.arithmetic import INT_MAX, INT_MIN, wrap
 from graticule_analysis.saturation import conformance, operands, scales
 from graticule_analysis.saturation.firing import Firing, Value
 from graticule_analysis.saturation.operands import Operand
@@ -28,13 +29,13 @@ def number(firing: Firing) -> Value:
             raise firing.error(
                 Code.TYPE_MISMATCH, "this bit pattern is wider than an int's 32 bits"
             )
-        return Value(INT, firing.terms.constant(REALS, {SCALAR: (value + 2**31) % 2**32 - 2**31}))
+        return Value(INT, firing.terms.constant(REALS, {SCALAR: wrap(int(value))}))
     if unit is not None and unit.offset:
         return firing.fresh(firing.stated(Quantity(unit)))
     term = firing.terms.constant(REALS, {SCALAR: value * unit.factor if unit else value})
     if unit is not None:
         return Value(firing.stated(Quantity(unit, REAL_FORM if value else ZERO.form)), term)
-    whole = literal.kind == "whole" and -(2**31) <= value < 2**31
+    whole = literal.kind == "whole" and INT_MIN <= value <= INT_MAX
     return Value(firing.bare(whole, not value) if whole or not value else REAL, term)
 
 

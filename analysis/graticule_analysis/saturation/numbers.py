@@ -1,8 +1,9 @@
 """Decides which bare numbers are ints and which are reals, from how they are used."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+
+from graticule_analysis.reachability import reachable
 
 
 @dataclass(slots=True)
@@ -29,34 +30,21 @@ class Demands:
 
     def ints(self, also: Iterable[int] = ()) -> set[int]:
         """Those that have to be ints."""
-        return _reachable([*self.as_int, *also], ((to, source) for source, to in self.flows))
+        return reachable([*self.as_int, *also], ((to, source) for source, to in self.flows))
 
     def reals(self, ints: Iterable[int] = (), reals: Iterable[int] = ()) -> frozenset[int]:
         """Those computed as reals. One needed as both is an int, converted where a real is due."""
         forced = self.ints(ints)
         backwards = ((to, source) for source, to in self.flows if to not in forced)
-        wanted = _reachable([*self.as_real, *reals], backwards) - forced
-        return frozenset(_reachable(wanted, self.flows))
+        wanted = reachable([*self.as_real, *reals], backwards) - forced
+        return frozenset(reachable(wanted, self.flows))
 
     def among(self, numbers: frozenset[int]) -> "Demands":
         """All that a caller, who sees only `numbers`, needs to know."""
         flows = (
             (source, to)
             for source in numbers
-            for to in _reachable([source], self.flows) & numbers
+            for to in reachable([source], self.flows) & numbers
             if to != source
         )
         return Demands(numbers & self.ints(), numbers & self.reals(), frozenset(flows))
-
-
-def _reachable(starts: Iterable[int], arcs: Iterable[tuple[int, int]]) -> set[int]:
-    following = defaultdict(list)
-    for tail, head in arcs:
-        following[tail].append(head)
-    reached = set(starts)
-    pending = list(reached)
-    while pending:
-        fresh = set(following.get(pending.pop(), ())) - reached
-        reached |= fresh
-        pending.extend(fresh)
-    return reached

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from graticule_analysis.checks.dimensions.elimination import Solution
 from graticule_analysis.checks.findings import Findings
@@ -52,7 +53,7 @@ class CallSite:
     numbers: tuple[tuple[int, int], ...]  # each bare number of the signature, and the caller's
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Saturated:
     graph: Hypergraph
     raw_types: Mapping[Vertex, Type]
@@ -68,6 +69,11 @@ class Saturated:
     is_concrete: bool  # no type in it is a guess
     is_typed: bool  # every vertex has a type, so the graph can be lowered
     needs_types: bool  # it makes no sense for reals, and is checked where it is called
+
+    @cached_property
+    def reals(self) -> frozenset[int]:
+        """The bare numbers that are reals, where no caller asks otherwise."""
+        return self.demands.reals()
 
     def operands(self, vertex: Vertex) -> tuple[Vertex, ...]:
         return self.fused.get(vertex) or self.graph.edges[vertex].sources
@@ -90,7 +96,7 @@ class Saturated:
 
     def type_of(self, vertex: Vertex, reals: frozenset[int] | None = None) -> Type:
         """With units solved and bare numbers settled."""
-        chosen = self.demands.reals() if reals is None else reals
+        chosen = self.reals if reals is None else reals
         return settled(self.solved(self.raw_types[vertex]), chosen)
 
 

@@ -39,7 +39,6 @@ class Replicas:
         self.graph = self.body.graph
         self.families: list[Family] = []
         self._bound: dict[Vertex, Constant] = {}
-        self._reals = self.body.demands.reals()
         given, count = iter(arguments), 0
         channels = (vertex for vertex, _ in self.graph.with_rule(Rule.CHANNEL))
         for vertex in (*self.graph.body.parameters, *channels):
@@ -60,7 +59,9 @@ class Replicas:
         if not types:
             yield from ([] for _ in replicas)
             return
-        structured = region_function(self._db, self.body, region, types, self._bound, self._reals)
+        structured = region_function(
+            self._db, self.body, region, types, self._bound, self.body.reals
+        )
         function = required(scalarize(self._db, structured, False))
         for indices in replicas:
             try:

@@ -27,6 +27,10 @@ def elaborate(
     return _elaboration(db, declaration, generics)
 
 
+def name_place(db: Database, declaration: Declaration) -> Place:
+    return Place(declaration, elaborate(db, declaration).name)
+
+
 @query
 def _definition(
     db: Database, declaration: Declaration, generics: tuple[Generic, ...]

@@ -1,5 +1,6 @@
 """The units that need no declaration. Factors are those of the SI Brochure and NIST SP 811."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 from types import MappingProxyType
@@ -114,7 +115,7 @@ def _defined_units() -> dict[str, Atom]:
     return atoms
 
 
-def _product(atoms: dict[str, Atom], definition: str) -> Unit:
+def _product(atoms: Mapping[str, Atom], definition: str) -> Unit:
     unit = ONE
     for factor in definition.split():
         symbol, _, power = factor.partition("^")
@@ -149,7 +150,7 @@ def built_in_atom(symbol: str) -> Atom | None:
 
 def built_in_unit(definition: str) -> Unit:
     """A product of unprefixed units, written as in `kg m s^-2`."""
-    return _product(dict(UNPREFIXED), definition)
+    return _product(UNPREFIXED, definition)
 
 
 def step_of(unit: Unit) -> Unit:

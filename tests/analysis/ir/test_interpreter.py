@@ -5,7 +5,7 @@ import pytest
 
 from graticule_analysis.code import kernel_code
 from graticule_analysis.ir.arithmetic import FLOAT32, FLOAT64
-from graticule_analysis.ir.interpreter import Budget, Program, Receive, run_function, start_kernel
+from graticule_analysis.ir.interpreter import Budget, Program, Receive, run_function
 from graticule_analysis.ir.model import Op
 from graticule_analysis.systems.flatten import network
 from graticule_language.diagnostics import Code, DiagnosticError
@@ -63,7 +63,7 @@ def test_runs_of_one_kernel_have_their_own_state():
 
 def test_a_large_token_is_kept_while_the_next_arrives():
     body = "var last = recv(x); loop { let next = recv(x); send(y, last); last = next; }"
-    running = start_kernel(kernel(body, "[int; 20]"), FLOAT64, Budget())
+    running = Program(kernel(body, "[int; 20]"), FLOAT64).start(Budget())
     assert outputs(running, [range(20), range(20, 40), range(40, 60)]) == list(range(40))
 
 
@@ -72,8 +72,8 @@ def test_a_loop_in_a_branch_never_reaches_what_follows():
         var n = recv(x);
         if n > 0 { n = n + 1; loop { send(y, n + recv(x)); } }
         send(y, n)""")
-    assert outputs(start_kernel(function, FLOAT64, Budget()), [[1], [5], [6]]) == [7, 8]
-    assert outputs(start_kernel(function, FLOAT64, Budget()), [[-1], [5]]) == [-1]
+    assert outputs(Program(function, FLOAT64).start(Budget()), [[1], [5], [6]]) == [7, 8]
+    assert outputs(Program(function, FLOAT64).start(Budget()), [[-1], [5]]) == [-1]
 
 
 def test_nothing_is_emitted_after_a_loop():
@@ -84,7 +84,7 @@ def test_nothing_is_emitted_after_a_loop():
 def test_a_spinning_kernel_gives_way_and_spends_a_shared_budget():
     function = kernel("let n = recv(x); loop { if n > 0 { send(y, n); } }")
     budget = Budget(20_000)
-    kernels = [start_kernel(function, FLOAT64, budget) for _ in range(2)]
+    kernels = [Program(function, FLOAT64).start(budget) for _ in range(2)]
     for running in kernels:
         assert isinstance(next(running), Receive)
         assert running.send([0]) is None

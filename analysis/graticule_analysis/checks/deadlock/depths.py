@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from graticule_analysis.checks.deadlock.execution import Wait
 from graticule_analysis.checks.deadlock.schedule import rates
-from graticule_analysis.checks.deadlock.structure import reachable
 from graticule_analysis.checks.deadlock.verdict import BUDGET, Free, Judge, Stuck, Verdict, decide
 from graticule_analysis.checks.deadlock.wiring import Link, Wiring, links
+from graticule_analysis.reachability import reachable
 from graticule_language.query import Database, query
 
 _DEEPEST = 1 << 30

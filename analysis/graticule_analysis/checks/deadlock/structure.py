@@ -70,16 +70,3 @@ def has_cycle(block: Sequence[Link]) -> bool:
 
 def processes_of(links: Iterable[Link]) -> list[int]:
     return sorted({end.process for link in links for end in (link.writer, link.reader)})
-
-
-def reachable(starts: Iterable[int], pairs: Iterable[tuple[int, int]]) -> set[int]:
-    following = defaultdict(list)
-    for source, target in pairs:
-        following[source].append(target)
-    reached = set(starts)
-    pending = list(reached)
-    while pending:
-        fresh = set(following[pending.pop()]) - reached
-        reached |= fresh
-        pending += fresh
-    return reached

@@ -20,9 +20,9 @@ from graticule_analysis.checks.deadlock.structure import (
     components,
     has_cycle,
     processes_of,
-    reachable,
 )
 from graticule_analysis.checks.deadlock.wiring import Link, Wiring, links
+from graticule_analysis.reachability import reachable
 from graticule_language.query import Database, query
 
 BUDGET = 1_500_000  # transfers along a link

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from graticule_analysis.checks.dimensions.equations import Equation, origin
-from graticule_analysis.solver import Assertion, Obligation, real
+from graticule_analysis.solver import Assertion, Obligation, joined, real
 from graticule_language.hypergraph import Vertex
 from graticule_language.units.unit import Atom, AtomKind, Unit
 
@@ -38,10 +38,12 @@ def encode(equations: Sequence[Equation]) -> Encoding:
                 terms.append(variable if power == 1 else f"(* {real(power)} {variable})")
             elif own := dict(atom.dimension).get(base):
                 terms.append(real(own * power))
-        return _joined("+", terms) if terms else "0.0"
+        return joined("+", terms, "0.0")
 
     def equal(left: Unit, right: Unit) -> str:
-        return _joined("and", [f"(= {exponent(left, b)} {exponent(right, b)})" for b in bases])
+        return joined(
+            "and", (f"(= {exponent(left, b)} {exponent(right, b)})" for b in bases), "true"
+        )
 
     entries: list[tuple[Vertex, str, str, Atom | Equation]] = [
         (origin(atom.symbol)[0], f"{name}_as_stated", equal(Unit.of(atom), atom.stands_for), atom)
@@ -65,7 +67,3 @@ def encode(equations: Sequence[Equation]) -> Encoding:
 
 def _known_dimension(atom: Atom) -> tuple[tuple[str, object], ...]:
     return () if atom.kind is AtomKind.UNKNOWN else atom.dimension
-
-
-def _joined(operator: str, terms: list[str]) -> str:
-    return terms[0] if len(terms) == 1 else f"({operator} {' '.join(terms)})"

@@ -8,10 +8,10 @@ from graticule_analysis.checks.grades.budgets import Meter, Spent
 from graticule_analysis.checks.grades.ideal import Ideal
 from graticule_analysis.checks.grades.numeric import ONE, ZERO, Values
 from graticule_analysis.checks.grades.points import typical_values
-from graticule_analysis.checks.grades.script import Script, joined, written
+from graticule_analysis.checks.grades.script import Script, written
 from graticule_analysis.checks.grades.term import POLYNOMIAL_OPS, Equations, Op
 from graticule_analysis.checks.grades.window import RELATIONS, Expansion, Node, Window
-from graticule_analysis.solver import Assertion, Obligation, Proof, Status, discharge
+from graticule_analysis.solver import Assertion, Obligation, Proof, Status, discharge, joined
 from graticule_language.algebra.clifford import SCALAR, Algebra
 from graticule_language.algebra.polynomial import Polynomial
 from graticule_language.query import Database, query

@@ -5,16 +5,9 @@ from collections.abc import Iterable, Mapping
 from graticule_analysis.checks.grades.equations import pinned
 from graticule_analysis.checks.grades.term import POLYNOMIAL_OPS, summands
 from graticule_analysis.checks.grades.window import RELATIONS, Node, Window
-from graticule_analysis.solver import real
+from graticule_analysis.solver import joined, real
 from graticule_language.algebra.clifford import SCALAR, Blade
 from graticule_language.algebra.polynomial import Polynomial, Rational
-
-
-def joined(operator: str, operands: Iterable[str], empty: str) -> str:
-    listed = list(operands)
-    if len(listed) > 1:
-        return f"({operator} {' '.join(listed)})"
-    return listed[0] if listed else empty
 
 
 def sum_of_products(parts: Iterable[tuple[Rational, Iterable[str]]]) -> str:

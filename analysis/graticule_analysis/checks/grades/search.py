@@ -3,7 +3,7 @@
 from graticule_analysis.checks.grades import budgets
 from graticule_analysis.checks.grades.counterexamples import Counterexample, coefficients
 from graticule_analysis.checks.grades.equations import pinned
-from graticule_analysis.checks.grades.script import Script, joined
+from graticule_analysis.checks.grades.script import Script
 from graticule_analysis.checks.grades.term import (
     POLYNOMIAL_OPS,
     Equations,
@@ -12,7 +12,7 @@ from graticule_analysis.checks.grades.term import (
     operands_first,
 )
 from graticule_analysis.checks.grades.window import RELATIONS, can_open, degree, window_of
-from graticule_analysis.solver import Assertion, Obligation, Status, discharge
+from graticule_analysis.solver import Assertion, Obligation, Status, discharge, joined
 from graticule_language.algebra.clifford import SCALAR
 from graticule_language.query import Database
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable
 
-from graticule_analysis.checks.grades.script import coefficient_name, joined
+from graticule_analysis.checks.grades.script import coefficient_name
 from graticule_analysis.checks.grades.term import POLYNOMIAL_OPS, Blades, Op, Term, summands
 from graticule_analysis.checks.grades.window import Window, window_of, window_terms
-from graticule_analysis.solver import Assertion, Obligation, Proof, blame, discharge
+from graticule_analysis.solver import Assertion, Obligation, Proof, blame, discharge, joined
 from graticule_language.algebra.clifford import Blade, in_storage_order
 from graticule_language.query import Database, query
 

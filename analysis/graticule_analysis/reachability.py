@@ -1,0 +1,17 @@
+"""Reachability in a directed graph. NetworkX has it too, but takes too long to import."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+
+def reachable(starts: Iterable[int], arcs: Iterable[tuple[int, int]]) -> set[int]:
+    following = defaultdict(list)
+    for tail, head in arcs:
+        following[tail].append(head)
+    reached = set(starts)
+    pending = list(reached)
+    while pending:
+        fresh = set(following[pending.pop()]) - reached
+        reached |= fresh
+        pending += fresh
+    return reached
