@@ -81,6 +81,11 @@ class Database:
             self._reading[-1][memo] = None
         return cast("str | None", memo.value)
 
+    def checkpoint(self) -> None:
+        """For long loops within one query: raises Cancelled if its result is no longer wanted."""
+        if self.is_cancelled():
+            raise Cancelled
+
     def known_files(self) -> tuple[str, ...]:
         return tuple(self._files)
 

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 
 from graticule_analysis.checks.declarations import module_findings
 from graticule_analysis.database import open_database
 from graticule_ide.disk import Disk, absolute
-from graticule_ide.located import FileDiagnostic, FileEdit, FileFix, FileLabel
+from graticule_ide.located import FileDiagnostic, FileEdit, FileFix, FileLabel, Location
 from graticule_language import modules
 from graticule_language.diagnostics import Diagnostic, Fix, Label
 from graticule_language.imports import is_standard, used_modules
@@ -24,11 +25,22 @@ class Workspace:
     def __init__(self) -> None:
         self._disk = Disk()
         self._buffers: dict[str, str] = {}
+        self._folders: list[str] = []
         self.db = open_database(self._disk.read_module)
 
     @property
     def buffers(self) -> Mapping[str, str]:
         return self._buffers
+
+    def set_folders(self, folders: Iterable[AnyPath]) -> None:
+        self._folders = [absolute(folder) for folder in folders]
+
+    def project_files(self) -> tuple[str, ...]:
+        """The open files, the sources in the folders, and the user's modules that those use."""
+        on_disk = (str(file) for each in self._folders for file in Path(each).rglob("*.grat"))
+        roots = dict.fromkeys((*self._buffers, *sorted(on_disk)))
+        used = (file for root in roots for file in used_modules(self.db, root))
+        return tuple(file for file in dict.fromkeys(used) if file in roots or not is_standard(file))
 
     def open(self, path: AnyPath, text: str) -> str:
         """Lets `text` stand for the file until it is closed. Returns the absolute path."""
@@ -106,6 +118,12 @@ class Workspace:
             )
         )
 
+    def location(self, place: Place) -> Location:
+        return Location(*self._where(place))
+
+    def edit(self, place: Place, text: str) -> FileEdit:
+        return FileEdit(*self._where(place), text)
+
     def locate(self, diagnostic: Diagnostic) -> FileDiagnostic:
         return FileDiagnostic(
             *self._where(diagnostic.place),
@@ -126,7 +144,7 @@ class Workspace:
         return tuple(found[key] for found in files.values() for key in sorted(found))
 
     def _locate_fix(self, fix: Fix) -> FileFix:
-        edits = tuple(FileEdit(*self._where(edit.place), edit.text) for edit in fix.edits)
+        edits = tuple(self.edit(edit.place, edit.text) for edit in fix.edits)
         return FileFix(fix.title, edits)
 
     def _where(self, place: Place) -> tuple[str, int, int, int, int, int, int]:

@@ -12,9 +12,9 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 
 from graticule_language.source import Encoding
-from graticule_server import features
 from graticule_server.analysis_thread import AnalysisThread, OvertakenError
 from graticule_server.builds import BUILD_TARGET, Builder, BuildRequest
+from graticule_server.features import FEATURES
 from graticule_server.protocol import Protocol
 from graticule_server.session import Session
 
@@ -43,19 +43,16 @@ class Server(LanguageServer):
         self._notification(types.TEXT_DOCUMENT_DID_CLOSE, Session.close)
         # Every notification is followed by a look at the disk, which is all that this one needs.
         self._notification(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, lambda _session, _params: None)
-        self._request(types.TEXT_DOCUMENT_HOVER, features.hover)
-        self._request(types.TEXT_DOCUMENT_INLAY_HINT, features.inlay_hints)
-        self._request(
-            types.TEXT_DOCUMENT_CODE_ACTION,
-            features.code_actions,
-            types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix]),
-        )
+        for feature in FEATURES:
+            self._request(feature.method, feature.answer, feature.options)
 
         @self.feature(types.INITIALIZE)
-        def initialize(_params: types.InitializeParams) -> None:
+        def initialize(params: types.InitializeParams) -> None:
             encoding = types.PositionEncodingKind(self.workspace.position_encoding).value
             root = Path(self.workspace.root_path or ".").absolute()
-            self._analysis.tell(lambda session: session.configure(cast("Encoding", encoding), root))
+            self._analysis.tell(
+                lambda session: session.configure(cast("Encoding", encoding), root, params)
+            )
 
         @self.command(BUILD_TARGET)
         async def build_target(*arguments: Any) -> dict[str, object]:

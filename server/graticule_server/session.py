@@ -1,17 +1,19 @@
 """What the server knows of one editor. Only the analysis thread touches it."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from lsprotocol import types
 
-from graticule_ide.located import FileDiagnostic, Location
+from graticule_ide.located import FileDiagnostic, FileEdit, Location
 from graticule_ide.workspace import Workspace
 from graticule_language.diagnostics import Code, Severity
 from graticule_language.source import Encoding
 from graticule_server.documents import Document, file_of, offsets
+from graticule_server.settings import Settings
 
 _log = logging.getLogger(__name__)
 
@@ -25,6 +27,8 @@ _SEVERITIES = {
 class Session:
     def __init__(self, publish: Callable[[types.PublishDiagnosticsParams], None]) -> None:
         self.workspace = Workspace()
+        self.settings = Settings()
+        self.capabilities = types.ClientCapabilities()
         self._publish = publish
         self._encoding: Encoding = "utf-16"
         self._root = Path()
@@ -32,8 +36,19 @@ class Session:
         self._unsynchronised: set[str] = set()
         self._published: dict[str, types.PublishDiagnosticsParams] = {}
 
-    def configure(self, encoding: Encoding, root: Path) -> None:
+    def configure(self, encoding: Encoding, root: Path, params: types.InitializeParams) -> None:
         self._encoding, self._root = encoding, root
+        self.capabilities = params.capabilities
+        self.settings = self.settings.updated(params.initialization_options)
+        if params.root_uri or params.root_path or params.workspace_folders:
+            self.workspace.set_folders([root])
+
+    def supports(self, capability: str) -> Any:
+        """The client's capability at a dotted path of lsprotocol's names, or None."""
+        found: Any = self.capabilities
+        for name in capability.split("."):
+            found = None if found is None else getattr(found, name)
+        return found
 
     def open(self, params: types.DidOpenTextDocumentParams) -> None:
         item = params.text_document
@@ -99,6 +114,13 @@ class Session:
 
     def location(self, where: Location) -> types.Location:
         return types.Location(self.uri(where.file), self.range(where.file, where.start, where.end))
+
+    def workspace_edit(self, edits: Iterable[FileEdit]) -> types.WorkspaceEdit:
+        changes: dict[str, list[types.TextEdit]] = {}
+        for edit in edits:
+            location = self.location(edit)
+            changes.setdefault(location.uri, []).append(types.TextEdit(location.range, edit.text))
+        return types.WorkspaceEdit(changes)
 
     def diagnostic(self, found: FileDiagnostic) -> types.Diagnostic:
         related = [

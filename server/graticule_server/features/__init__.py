@@ -1,0 +1,21 @@
+"""The answers to an editor's requests: the IDE layer's plain data, turned into LSP."""
+
+from graticule_server.features import (
+    completion,
+    entries,
+    fixes,
+    formatting,
+    hover,
+    navigation,
+    structure,
+)
+
+FEATURES = (
+    *completion.FEATURES,
+    *entries.FEATURES,
+    *fixes.FEATURES,
+    *formatting.FEATURES,
+    *hover.FEATURES,
+    *navigation.FEATURES,
+    *structure.FEATURES,
+)

@@ -1,0 +1,5 @@
+"""Completion and signature help."""
+
+from graticule_server.features.feature import Feature
+
+FEATURES: tuple[Feature, ...] = ()

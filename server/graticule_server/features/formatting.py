@@ -1,0 +1,5 @@
+"""Formatting."""
+
+from graticule_server.features.feature import Feature
+
+FEATURES: tuple[Feature, ...] = ()

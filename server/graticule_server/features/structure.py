@@ -1,0 +1,5 @@
+"""Symbols, semantic tokens, folding and selection ranges."""
+
+from graticule_server.features.feature import Feature
+
+FEATURES: tuple[Feature, ...] = ()
