@@ -1,0 +1,15 @@
+"""The long explanation of each diagnostic code: a Markdown page shipped with the package."""
+
+from pathlib import Path
+
+from graticule_language.diagnostics import Code
+
+_FOLDER = Path(__file__).with_name("explanations")
+
+
+def explanation_path(code: Code) -> Path:
+    return _FOLDER / f"{code}.md"
+
+
+def explanation(code: Code) -> str:
+    return explanation_path(code).read_text(encoding="utf-8")
