@@ -54,6 +54,10 @@ is_recent_neovim() {
     "$1" --version 2>/dev/null | grep -Eq '^NVIM v(0\.(1[1-9]|[2-9][0-9])|[1-9])'
 }
 
+answers() {
+    "$1" --version >/dev/null 2>&1
+}
+
 install_tools() {
     from_debian git git
     from_debian gcc gcc libc6-dev
@@ -61,5 +65,7 @@ install_tools() {
     from_debian objdump binutils
     from_debian qemu-aarch64 qemu-user
     from_debian aarch64-linux-gnu-gcc gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+    from_debian spin spin
     from_conda_forge nvim 'nvim>=0.11' is_recent_neovim
+    from_conda_forge tree-sitter tree-sitter-cli answers
 }
