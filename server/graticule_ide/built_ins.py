@@ -1,0 +1,189 @@
+"""What an editor says of the names that no module declares.
+
+In a signature, `number` is an `int` or a `real`, and `multivector` any element of an algebra.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class BuiltIn:
+    name: str
+    signature: str
+    documentation: str
+
+
+@dataclass(frozen=True, slots=True)
+class Function:
+    name: str
+    parameters: tuple[str, ...]  # the last is `…` if more of the one before may follow
+    result: str  # empty if it gives no value
+    documentation: str
+
+    @property
+    def signature(self) -> str:
+        arrow = self.result and f" -> {self.result}"
+        return f"{self.name}({', '.join(self.parameters)}){arrow}"
+
+
+def _functions(documented: Mapping[str, str]) -> Mapping[str, Function]:
+    functions = {}
+    for signature, documentation in documented.items():
+        call, _, result = signature.partition(" -> ")
+        name, _, inside = call.removesuffix(")").partition("(")
+        parameters = tuple(filter(None, inside.split(", ")))
+        functions[name] = Function(name, parameters, result, documentation)
+    return functions
+
+
+def _named(*rows: tuple[str, str, str]) -> Mapping[str, BuiltIn]:
+    return {row[0]: BuiltIn(*row) for row in rows}
+
+
+FUNCTIONS = _functions({
+    "abs(x: number) -> number": "The size of a number, without its sign.",
+    "min(a: number, b: number, …) -> number": "The least of numbers of one dimension.",
+    "max(a: number, b: number, …) -> number": "The greatest of numbers of one dimension.",
+    "sqrt(x: real['u^2]) -> real['u]": "The square root. Of a rotor or motor, half of its motion.",
+    "exp(x: real) -> real": "The exponential. Of a bivector, a unit versor.",
+    "log(x: real) -> real": "The natural logarithm. Of a rotor or motor, its bivector.",
+    "sin(angle: real[rad]) -> real": "The sine of an angle in any unit.",
+    "cos(angle: real[rad]) -> real": "The cosine of an angle in any unit.",
+    "tan(angle: real[rad]) -> real": "The tangent of an angle in any unit.",
+    "asin(x: real) -> real[rad]": "The angle from -π/2 to π/2 whose sine is `x`.",
+    "acos(x: real) -> real[rad]": "The angle from 0 to π whose cosine is `x`.",
+    "atan2(y: real['u], x: real['u]) -> real[rad]": "The angle of the point (x, y), from -π to π.",
+    "div(a: int, b: int) -> int": "The quotient, rounded down.",
+    "band(a: int, b: int) -> int": "Bitwise and.",
+    "bor(a: int, b: int) -> int": "Bitwise or.",
+    "bxor(a: int, b: int) -> int": "Bitwise exclusive or.",
+    "shl(a: int, bits: int) -> int": "Shifts left.",
+    "shr(a: int, bits: int) -> int": "Shifts right, keeping the sign.",
+    "ushr(a: int, bits: int) -> int": "Shifts right, filling with zeros.",
+    "real(i: int) -> real": "An int as a real.",
+    "floor(x: real) -> int": "The greatest int that is not above a plain number.",
+    "sum(xs: [T; N]) -> T": "The sum of an array's elements.",
+    "dot(xs: [real['u]; N], ys: [real['v]; N]) -> real['u*'v]":
+        "The sum of the elements' products. Of two multivectors, their inner product.",
+    "exact_sum(xs: [T; N]) -> T": "`sum`, rounded once. No target builds it yet.",
+    "exact_dot(xs: [real['u]; N], ys: [real['v]; N]) -> real['u*'v]":
+        "`dot`, rounded once. No target builds it yet.",
+    "dual(x: multivector) -> multivector":
+        "The metric-free complement: `E ^ dual(E)` is the pseudoscalar for each blade `E`.",
+    "undual(x: multivector) -> multivector": "The inverse of `dual`.",
+    "norm(x: multivector) -> real": "`sqrt(abs((x * ~x).e))`, in the unit of `x`.",
+    "normalize(x: multivector) -> multivector":
+        "`x * (x * ~x) ** (-1/2)`. No fact ever simplifies it away.",
+    "inverse(x: multivector) -> multivector": "The `y` for which `x * y == 1`.",
+    "assume(x: T) -> T": "Takes the facts of the expected type on trust.",
+    "grade(x: multivector, k: constant int) -> multivector": "The part of grade `k`.",
+    "lcontract(a: multivector, b: multivector) -> multivector": "The left contraction.",
+    "rcontract(a: multivector, b: multivector) -> multivector": "The right contraction.",
+    "commutator(a: multivector, b: multivector) -> multivector": "`(a * b - b * a) / 2`.",
+    "wedge(a: multivector, b: multivector, …) -> multivector":
+        "The outer product `^` of all the operands, optimised as a whole.",
+    "meet(a: multivector, b: multivector, …) -> multivector":
+        "The outer product `^`: where planes and lines cross, in a plane-based algebra.",
+    "join(a: multivector, b: multivector, …) -> multivector":
+        "The regressive product `&`: what passes through points, in a plane-based algebra.",
+    "some(x: T) -> T?": "An optional that has a value.",
+    "is_some(optional: T?) -> bool": "Whether an optional has a value.",
+    "or_else(optional: T?, fallback: T) -> T":
+        "The optional's value, or else the fallback, which is evaluated only then.",
+    "assert(condition: bool)": "Fails the test unless the condition holds.",
+    "assert_near(value: T, expected: T, tolerance: real)":
+        "Fails the test if a coefficient is further than the tolerance from the expected one.",
+    "send(port: out T, value: T)":
+        "Writes to an output port. It waits for room or, at depth 0, for the reader.",
+    "recv(port: in T) -> T": "Waits for the next value of an input port.",
+    "derivative(f: function, x: real['u]) -> real['v/'u]":
+        "The slope at `x` of a function of one parameter. No target builds it yet.",
+})  # fmt: skip
+
+FORMS = _functions({
+    "clifford(positive: int, negative: int, null: int)":
+        "The algebra with that many basis vectors that square to +1, -1 and 0.",
+    "versor(self) -> bool": "The fact that a value is a multiple of a product of vectors.",
+    "grid(columns: int, rows: int)": "Tiles in a rectangle, each linked to its neighbours.",
+    "shared()": "The topology of a chip without tiles.",
+    "block(columns: int, rows: int)": "The nodes fit in a rectangle of this many tiles.",
+})  # fmt: skip
+"""Written like calls, but each only in one clause."""
+
+CONSTANTS = _named(
+    ("pi", "pi: real", "Half a turn, in radians."),
+    ("none", "none: T?", "An optional that has no value."),
+)
+
+TYPES = _named(
+    ("real", "real", "A number in the format that the target selects, perhaps with a unit."),
+    ("int", "int", "A whole number that wraps at 32 bits. `int<N>` has N bits."),
+    ("bool", "bool", "`true` or `false`."),
+    ("uint", "uint<N>", "An unsigned whole number of N bits. No target builds it yet."),
+    ("fixed", "fixed<I, F>", "I whole and F fractional bits. No target builds it yet."),
+    ("posit", "posit<N>", "A posit of N bits. No target builds it yet."),
+    ("float64", "float64", "A real in IEEE double precision. No target builds it by name yet."),
+    ("float32", "float32", "A real in IEEE single precision. No target builds it by name yet."),
+    ("bfloat16", "bfloat16", "A real in the 16-bit brain format. No target builds it by name yet."),
+)
+
+REGIONS = _named(
+    ("tile", "tile", "The nodes share one tile."),
+    ("row", "row", "The nodes are in one row of tiles."),
+    ("column", "column", "The nodes are in one column of tiles."),
+    ("block", FORMS["block"].signature, FORMS["block"].documentation),
+)
+
+CHIP_SETTINGS = _named(
+    ("topology", "topology = grid(columns, rows);", "How the tiles are linked. It is required."),
+    ("family", "family = mesh;", "Which back end builds for the chip."),
+    ("slots", "slots = 1;", "How many kernels a tile can host."),
+    ("memory", "memory = 4[KiB];", "What a tile has for its kernels' state and input buffers."),
+    ("link_energy", "link_energy = 1[pJ];", "The energy to carry one value over one link."),
+    ("link_latency", "link_latency = 1[ns];", "The time to carry one value over one link."),
+)
+
+KEYWORDS = _named(
+    ("use", "use std.pga3;", "Brings in a module's names."),
+    ("as", "use std.pga3 as p;", "Gives a module an alias, through which its names are written."),
+    ("blades", "blades G3;", "Makes an algebra's blades bare names."),
+    ("unit", "unit furlong = 201.168[m];", "Declares a unit or, with no size, a base dimension."),
+    ("const", "const NAME = value;", "A value that is worked out when the file is checked."),
+    ("type", "type Name = Type;", "Names a type, with its unit and its facts."),
+    ("algebra", "algebra G3 = clifford(3, 0, 0);", "Declares a geometric algebra."),
+    ("struct", "struct Name { field: Type }", "A record, built as `Name(field = value)`."),
+    ("fn", "fn name(x: Type) -> Type { … }", "A function. Types left out are inferred."),
+    ("kernel", "kernel name(in x: Type, out y: Type) { … }", "A process that talks through ports."),
+    ("system", "system name(in x: Type, out y: Type) { … }", "Kernels joined by channels."),
+    ("test", "test name { … }", "Assertions that `graticule test` runs."),
+    ("chip", "chip name { topology = grid(3, 3); }", "Describes hardware to place systems on."),
+    ("policy", "policy name { … }", "Named after `with`. Its settings are not used yet."),
+    ("mesh", "mesh name { … }", "A triangle mesh. Meshes are not read or checked yet."),
+    ("on", "on chip, …", "Names the chips on which this must be feasible."),
+    ("with", "on chip with policy", "Adds a policy to the chips."),
+    ("in", "in", "Starts an input port, a range, or the region of a co-location group."),
+    ("out", "out name: Type", "An output port, written with `send`."),
+    ("chan", "chan name: Type depth 2;", "A channel from one writer to one reader."),
+    ("depth", "depth 2", "How many values a channel holds. Without it, none: a rendezvous."),
+    ("broadcast", "chan name: Type broadcast;", "Every reader of the channel gets every value."),
+    ("node", "node name = kernel(…);", "Runs a kernel or a system."),
+    ("colocate", "colocate a, b in column;", "Keeps nodes in one tile, row, column or block."),
+    ("pin", "pin a at (column, row);", "Fixes a node's tile on the chips named after `on`."),
+    ("at", "at", "Gives the tile of a `pin`, or with `most` the limit of a `while`."),
+    ("most", "at most 50", "The most rounds that a `while` takes before it simply ends."),
+    ("require", "require condition;", "States what must hold of a system or a mesh."),
+    ("where", "Type where self * ~self == 1", "Facts: assumed of inputs, and proved of results."),
+    ("let", "let name = value;", "Names a value."),
+    ("var", "var name = value;", "A variable, which can be assigned to."),
+    ("for", "for i in 0..n { … }", "Repeats for each int of a range. `..=` takes the end in."),
+    ("while", "while condition at most n { … }", "Repeats while a condition holds, up to a limit."),
+    ("loop", "loop { … }", "Repeats for ever, in a kernel. It must send or receive."),
+    ("if", "if condition { … } else { … }", "Chooses a branch. `if let` unwraps an optional."),
+    ("else", "else { … }", "The branch for a false condition."),
+    ("and", "a and b", "Whether both hold. `b` is evaluated only if `a` is true."),
+    ("or", "a or b", "Whether either holds. `b` is evaluated only if `a` is false."),
+    ("not", "not a", "The opposite of a bool."),
+    ("true", "true", "The bool that holds."),
+    ("false", "false", "The bool that does not hold."),
+)
