@@ -12,6 +12,7 @@ from graticule_analysis.ir.model import Block, Function, Op, Operation, Value
 
 # Choosing between two values is control flow, whether by a branch or by these.
 _FREE = frozenset((Op.NEG, Op.NOT, Op.AND, Op.OR, Op.SELECT))
+_PAID = ARITHMETIC - _FREE
 _INDEX_ARITHMETIC: Mapping[Op, Callable[[int, int], int]] = {
     Op.ADD: add,
     Op.SUB: sub,
@@ -66,6 +67,12 @@ def cost_report(function: Function) -> dict[str, object]:
     return {"cost": asdict(cost(function)), **varies}
 
 
+def counted_arithmetic(body: Block) -> set[Operation]:
+    """The arithmetic that is not free."""
+    live = live_parts(body, _data_operands)
+    return {each for each in body.walk() if each.op in _PAID and each in live}
+
+
 def _data_operands(operation: Operation) -> Sequence[Value]:
     """Leaves out what only finds a cell or a port, counts iterations or guards an access."""
     match operation.op:
@@ -94,7 +101,7 @@ def _bound_sources(body: Block) -> set[Value]:
 class _Counter:
     def __init__(self, body: Block) -> None:
         self.varies = False
-        self._counted = live_parts(body, _data_operands)
+        self._counted = counted_arithmetic(body)
         self._bound_sources = _bound_sources(body)
         self._known: dict[Value, int] = {}
         self._work_left = _FOLLOWED_OPERATIONS
@@ -115,7 +122,7 @@ class _Counter:
                 return self._loop(operation)
             case Op.LOOP:
                 return self.block(operation.blocks[0])
-            case op if op in ARITHMETIC and op not in _FREE and operation in self._counted:
+            case op if operation in self._counted:
                 return _cost_of(op)
         return Cost()
 

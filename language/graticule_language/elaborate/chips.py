@@ -1,7 +1,10 @@
 """`chip` declarations."""
 
+from functools import reduce
+from operator import truediv
+
 from graticule_language import limits
-from graticule_language.chips import Chip, Family, Grid
+from graticule_language.chips import COST_SETTINGS, Chip, Family, Grid
 from graticule_language.diagnostics import Code
 from graticule_language.elaborate import constants, declarations
 from graticule_language.elaborate.context import Context
@@ -11,7 +14,7 @@ from graticule_language.query import Database
 from graticule_language.syntax import tree
 from graticule_language.units.built_in import built_in_unit
 
-_UNITS = {"memory": "B", "link_energy": "J", "link_latency": "s"}
+_UNITS = {"memory": "B", **{name: setting.unit for name, setting in COST_SETTINGS.items()}}
 _SETTINGS = ("topology", "family", "slots", *_UNITS)
 
 
@@ -36,12 +39,14 @@ def declare(context: Context, item: tree.Described) -> Chip | None:
     slots: int | None = 1
     if "slots" in settings:
         slots = constants.count(context, settings["slots"].value, "`slots`", 1, 2**31 - 1)
-    memory, energy, latency = (_amount(context, settings.get(name)) for name in _UNITS)
+    amounts = {name: _amount(context, settings[name]) for name in _UNITS if name in settings}
+    memory = amounts.pop("memory", None)
     if not context.is_whole or slots is None or family is None:
         return None
     places = tuple((name, context.place(each.value.span)) for name, each in settings.items())
     size = None if memory is None else int(memory)
-    return Chip(context.declaration, family, grid, size, slots, energy, latency, places)
+    costs = tuple((name, amount) for name, amount in amounts.items() if amount is not None)
+    return Chip(context.declaration, family, grid, size, slots, costs, places)
 
 
 def _settings(context: Context, item: tree.Described) -> dict[str, tree.Setting]:
@@ -85,13 +90,12 @@ def _family(context: Context, value: tree.Expression) -> Family | None:
     return None
 
 
-def _amount(context: Context, setting: tree.Setting | None) -> float | None:
-    if setting is None:
-        return None
+def _amount(context: Context, setting: tree.Setting) -> float | None:
     role = f"`{setting.name.text}`"
-    amount = constants.in_unit(
-        context, setting.value, role, built_in_unit(_UNITS[setting.name.text])
-    )
+    unit, *divisors = map(built_in_unit, _UNITS[setting.name.text].split("/"))
+    amount = constants.in_unit(context, setting.value, role, reduce(truediv, divisors, unit))
     if amount is not None and amount < 0:
         context.report(Code.TYPE_MISMATCH, f"{role} cannot be negative", setting.value.span)
+    elif amount == 0 and setting.name.text == "link_bandwidth":
+        context.report(Code.TYPE_MISMATCH, f"{role} must be more than zero", setting.value.span)
     return amount
