@@ -82,10 +82,24 @@ def _parser() -> ArgumentParser:
     prove.add_argument("file", metavar="FILE", help="a .grat file")
     prove.add_argument("--emit", required=True, metavar="DIR", help="the folder to write")
 
+    fmt = command("fmt", "lay out source files in the standard style")
+    fmt.add_argument(
+        "paths", nargs="+", metavar="PATH", help="a file, a folder, or - for standard input"
+    )
+    fmt.add_argument(
+        "--check", action="store_true", help="write nothing; the status is 1 if a file would change"
+    )
+    fmt.add_argument("--diff", action="store_true", help="as --check, and print the changes")
+
+    explain = command("explain", "say what a diagnostic code means, with examples")
+    explain.add_argument(
+        "code", nargs="?", metavar="CODE", help="such as deadlock; leave it out for a list"
+    )
+
     lsp = command("lsp", "run the language server on standard input and output")
     lsp.add_argument("--stdio", action="store_true", help="accepted, as some editors pass it")
 
-    for reporting in (check, inspect, run, build, test, prove):
+    for reporting in (check, inspect, run, build, test, prove, fmt, explain):
         reporting.add_argument(
             "--format", choices=("text", "json"), default="text", help="for people, or for scripts"
         )

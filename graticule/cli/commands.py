@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from graticule.cli.console import CallError, Status, harmless, note, say
+from graticule.cli.explaining import explain
 from graticule.cli.project import Project, RefusedError, say_json, status_of, tally
 from graticule_ide.entries import UnknownEntryError, find_entry
 from graticule_language.places import Declaration
@@ -20,6 +21,8 @@ def carry_out(arguments: Namespace) -> Status:
         "build": _build,
         "test": _test,
         "prove": _prove,
+        "fmt": _format,
+        "explain": explain,
     }
     project = Project(as_json=arguments.format == "json")
     try:
@@ -47,6 +50,9 @@ def _check(project: Project, arguments: Namespace) -> Status:
         say_json(project.json_of(diagnostics))
     else:
         project.say_diagnostics(diagnostics)
+        if codes := list(dict.fromkeys(each.code for each in diagnostics)):
+            others = ", and likewise for the other codes" if codes[1:] else ""
+            say(f"for more, run `graticule explain {codes[0]}`{others}")
         say(f"checked {counted(len(files), 'file')}: {tally(diagnostics)}")
     return status_of(diagnostics)
 
@@ -148,6 +154,12 @@ def _prove(project: Project, arguments: Namespace) -> Status:
     written = f"wrote {counted(len(scripts), 'obligation')} to {arguments.emit}"
     say(harmless(f"{written}; the check found {tally(diagnostics)}"))
     return status_of(diagnostics)
+
+
+def _format(project: Project, arguments: Namespace) -> Status:
+    from graticule.cli.formatting import format_files
+
+    return format_files(project, arguments)
 
 
 def _entry(project: Project, file: str, name: str) -> Declaration:

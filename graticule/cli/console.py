@@ -28,11 +28,20 @@ def prepare_streams() -> None:
             stream.reconfigure(errors="backslashreplace")
 
 
-def say(result: str) -> None:
+def say(result: str | bytes) -> None:
     """Prints to standard output. If its reader has gone, the command still ends as it would."""
     error = _write(sys.stdout, result)
     if error and not isinstance(error, BrokenPipeError):
         raise CallError(f"cannot write the output: {error.strerror}")
+
+
+def say_exactly(data: bytes) -> None:
+    """Prints source text: byte for byte, except to a terminal."""
+    if sys.stdout is not None and sys.stdout.isatty():
+        for line in data.decode(errors="replace").splitlines():
+            say(harmless(line.expandtabs()))
+    else:
+        say(data)
 
 
 def note(message: str) -> None:
@@ -52,11 +61,15 @@ def harmless(text: str) -> str:
     return "".join("\ufffd" if unicodedata.category(c) in _HARMFUL_CATEGORIES else c for c in text)
 
 
-def _write(stream: TextIO | None, text: str) -> OSError | None:
+def _write(stream: TextIO | None, text: str | bytes) -> OSError | None:
     if stream is None:
         return None
     try:
-        print(text, file=stream, flush=True)
+        if isinstance(text, bytes):
+            stream.buffer.write(text)
+            stream.flush()
+        else:
+            print(text, file=stream, flush=True)
     except OSError as error:
         # Otherwise Python would try again as it exits, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -1,4 +1,4 @@
-"""The files that `run` reads and writes."""
+"""The files that commands read and write."""
 
 import json
 import os
@@ -99,9 +99,15 @@ def read_json(project: Project, given: str | None, data: bytes) -> object:
         code, offset, message = Code.LIMIT_EXCEEDED, 0, "the input is nested too deeply"
     except ValueError:
         code, offset, message = Code.LIMIT_EXCEEDED, 0, "a number in the input has too many digits"
+    raise RefusedError([error_at(project, given, text, offset, code, message)])
+
+
+def error_at(
+    project: Project, given: str, text: str, offset: int, code: Code, message: str
+) -> FileDiagnostic:
+    """A complaint about one character of a file."""
     end = min(offset + 1, len(text))
     lines = LineIndex(text)
     (line, column), (end_line, end_column) = lines.position(offset), lines.position(end)
     where = (offset, end, line + 1, column + 1, end_line + 1, end_column + 1)
-    file = project.attach(given, text)
-    raise RefusedError([FileDiagnostic(file, *where, code, Severity.ERROR, message)])
+    return FileDiagnostic(project.attach(given, text), *where, code, Severity.ERROR, message)

@@ -38,12 +38,7 @@ class Project:
         return file
 
     def load_all(self, paths: Sequence[str]) -> list[str]:
-        """The files among the paths and in the folders, once each however many links lead there."""
-        distinct: dict[str, str] = {}
-        for path in paths:
-            for given in _search(path) if path and Path(path).is_dir() else [path]:
-                distinct.setdefault(os.path.realpath(given), given)
-        return [self.load(given) for given in distinct.values()]
+        return [self.load(given) for given in source_files(paths)]
 
     def attach(self, given: str, text: str) -> str:
         """Lets diagnostics point into a file of data. Returns the path to give them."""
@@ -92,6 +87,15 @@ def tally(diagnostics: Sequence[FileDiagnostic]) -> str:
     others = [counted(n, kind) for kind, n in counts.items() if n and kind is not Severity.ERROR]
     errors = counts[Severity.ERROR]
     return listed([counted(errors, "error") if errors else "no errors", *others])
+
+
+def source_files(paths: Sequence[str]) -> list[str]:
+    """The files among the paths and in the folders, once each however many links lead there."""
+    distinct: dict[str, str] = {}
+    for path in paths:
+        for given in _search(path) if path and Path(path).is_dir() else [path]:
+            distinct.setdefault(os.path.realpath(given), given)
+    return list(distinct.values())
 
 
 def _search(folder: str) -> Iterator[str]:

@@ -13,3 +13,8 @@ def explanation_path(code: Code) -> Path:
 
 def explanation(code: Code) -> str:
     return explanation_path(code).read_text(encoding="utf-8")
+
+
+def summary(code: Code) -> str:
+    """The line below the page's title."""
+    return explanation(code).split("\n\n")[1]
