@@ -10,7 +10,7 @@ from graticule_language.elaborate import constants, declarations
 from graticule_language.elaborate.context import Context
 from graticule_language.elaborate.results import Mention
 from graticule_language.names import Namespace
-from graticule_language.places import Declaration, Span
+from graticule_language.places import Declaration
 from graticule_language.syntax import tree
 from graticule_language.units.built_in import UNPREFIXED, base_atom, built_in_atom, step_of
 from graticule_language.units.unit import ONE, Atom, Unit, excess
@@ -19,7 +19,7 @@ _LOOKS_LIKE_UNIT = re.compile(r"(?:1/)?[^\W\d]+(?:\^-?\d+)?(?: *[*/] *[^\W\d]+(?
 
 
 def unit(context: Context, expression: tree.UnitExpression) -> Unit | None:
-    factors = [_named(context, factor.name) for factor in expression.factors]
+    factors = [_named(context, factor) for factor in expression.factors]
     product = ONE
     for named, factor in zip(factors, expression.factors, strict=True):
         if named is None:
@@ -80,10 +80,11 @@ def declare(context: Context, item: tree.UnitItem) -> Atom | None:
     return replace(atom, factor=Fraction(float(factor))) if is_long else atom
 
 
-def _named(context: Context, name: tree.Name) -> Unit | None:
+def _named(context: Context, factor: tree.UnitFactor) -> Unit | None:
+    name = factor.name
     if name.text.startswith("'"):
         return Unit.variable(name.text)
-    meaning = context.resolve(_parts(name), Namespace.UNITS)
+    meaning = context.resolve(factor.parts, Namespace.UNITS)
     if isinstance(meaning, Declaration):
         atom = declarations.definition(context.db, meaning)
     else:
@@ -94,16 +95,6 @@ def _named(context: Context, name: tree.Name) -> Unit | None:
         return Unit.of(atom)
     context.is_whole = False
     return None
-
-
-def _parts(name: tree.Name) -> tuple[tree.Name, ...]:
-    alias, dot, rest = name.text.partition(".")
-    if not dot:
-        return (name,)
-    start, end = name.span
-    return tree.Name(Span(start, start + len(alias)), alias), tree.Name(
-        Span(end - len(rest), end), rest
-    )
 
 
 def _report_unknown(context: Context, name: tree.Name) -> None:

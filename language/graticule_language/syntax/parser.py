@@ -26,30 +26,35 @@ class Parsed:
     item: tree.Item | None
     documentation: str
     diagnostics: tuple[Diagnostic, ...]
+    sketch: tree.Item | None  # the item with its guesses kept, for an editor to find names in
 
 
 def parse(declaration: Declaration, text: str) -> Parsed:
     tokens = mark_returns(tokenize(text))
     report = Report(declaration, text)
-    item = _build(tokens, report)
+    item = sketch = _build(tokens, report)
     if item is None:
         report = Report(declaration, text)
-        item = _build_recovered(tokens, report)
+        item, sketch = _build_recovered(tokens, report)
     diagnostics = sorted(report.diagnostics, key=lambda diagnostic: diagnostic.place.span)
     documentation = _documentation(text[: tokens[0].start])
-    return Parsed(item, documentation, tuple(diagnostics[:_MOST_DIAGNOSTICS]))
+    return Parsed(item, documentation, tuple(diagnostics[:_MOST_DIAGNOSTICS]), sketch)
 
 
 def _build(tokens: list[Token], report: Report) -> tree.Item | None:
     return cast(tree.Item | None, automaton().run(tokens, Builder(report)))
 
 
-def _build_recovered(tokens: list[Token], report: Report) -> tree.Item | None:
+def _build_recovered(
+    tokens: list[Token], report: Report
+) -> tuple[tree.Item | None, tree.Item | None]:
+    """The item, and its sketch."""
     recovered = recover(tokens, report)
     if recovered is None:
-        return None
+        return None, None
     if recovered.first_guess is None:
-        return _build(recovered.tokens, report)
+        item = _build(recovered.tokens, report)
+        return item, item
     # What the builder objects to in a statement that was guessed at may not be the user's doing.
     objections = Report(report.declaration, report.text)
     item = _build(recovered.tokens, objections)
@@ -58,7 +63,7 @@ def _build_recovered(tokens: list[Token], report: Report) -> tree.Item | None:
         for objection in objections.diagnostics
         if all(_are_apart(report.text, objection, other) for other in report.diagnostics)
     ]
-    return _without_guesses(item, recovered.tokens, recovered.first_guess)
+    return _without_guesses(item, recovered.tokens, recovered.first_guess), item
 
 
 def _are_apart(text: str, one: Diagnostic, other: Diagnostic) -> bool:

@@ -46,6 +46,15 @@ class UnitFactor(Node):
     name: Name  # `km`, `p.furlong`, or `'u` with its apostrophe
     exponent: Fraction
 
+    @property
+    def parts(self) -> tuple[Name, ...]:
+        """The module's alias, if there is one, and the unit."""
+        alias, dot, rest = self.name.text.partition(".")
+        if not dot:
+            return (self.name,)
+        start, end = self.name.span
+        return Name(Span(start, start + len(alias)), alias), Name(Span(end - len(rest), end), rest)
+
 
 @node
 class UnitExpression(Node):
@@ -300,6 +309,7 @@ class Parameter(Node):
     type: Type | None
     direction: Literal["in", "out"] | None = None
     shape: tuple[Expression, ...] = ()
+    broadcast: bool = False
 
 
 @node
@@ -377,7 +387,14 @@ class Pin(Node):
     row: Expression
 
 
-Clause = Chan | Instance | Colocate | Pin | Requirement
+@node
+class Barrier(Node):
+    """`barrier a, w[i in 0..4];`"""
+
+    members: tuple[Member, ...]
+
+
+Clause = Chan | Instance | Colocate | Pin | Barrier | Requirement
 
 
 # Declarations. A span runs from the keyword to the closing `;` or `}`.
