@@ -26,6 +26,7 @@ class Code(StrEnum):
     UNDECIDED = "undecided"
     OUT_OF_RANGE = "out-of-range"
     GENERAL_TYPE = "general-type"
+    REDUNDANT_BARRIER = "redundant-barrier"
     TEST_FAILED = "test-failed"
     INTERNAL_ERROR = "internal-error"
 

@@ -98,6 +98,7 @@ class Rule(Enum):
     NODE = auto()  # the arguments, in declared order; NodeFamily. One region, with COUNTERs
     COLOCATE = auto()  # NODEs; Colocation. One region a member gives its indices
     PIN = auto()  # a NODE; one region gives the column, the row and then its indices
+    BARRIER = auto()  # NODEs. One region a member gives its indices
 
 
 VERSION_RULES = (Rule.VARIABLE, Rule.UPDATE, Rule.CARRY, Rule.EXIT, Rule.MERGE)
@@ -170,6 +171,7 @@ class Parameter:
     type: Type | None  # None where the source gives none
     place: Place  # of the name
     type_place: Place
+    broadcast: bool = False  # a system's input that several of its nodes may read
 
 
 @dataclass(frozen=True, slots=True)

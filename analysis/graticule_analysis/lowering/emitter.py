@@ -9,7 +9,7 @@ from graticule_analysis.saturation.results import Saturated
 from graticule_language.diagnostics import Diagnostic, DiagnosticError
 from graticule_language.hypergraph import Vertex
 from graticule_language.query import Database
-from graticule_language.types import INT, Number, Type
+from graticule_language.types import INT, Direction, Number, Type
 
 T = TypeVar("T")
 
@@ -46,6 +46,7 @@ class Emitter:
         self.tokens: dict[
             Vertex, Type
         ] = {}  # what is sent for each port parameter, or each assertion
+        self.barrier_ports: list[tuple[int, Direction]] = []  # used at the top of each `loop`
         self.operations: list[Operation] = []
         self.vertex: Vertex = next(iter(body.graph.edges), 0)  # the one being lowered
         self._types: dict[Vertex, Type] = {}

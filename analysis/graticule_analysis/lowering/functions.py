@@ -11,6 +11,7 @@ from graticule_analysis.lowering import regions
 from graticule_analysis.lowering.emitter import Emitter, Unlowerable, attempt
 from graticule_analysis.saturation import instances
 from graticule_analysis.saturation.results import Instance, Saturated, bare_numbers, settled
+from graticule_analysis.systems.barriers import barrier_ports
 from graticule_analysis.systems.network import BoundKernel
 from graticule_language.diagnostics import Code, Diagnostic
 from graticule_language.elaborate.annotations import reach_of
@@ -19,7 +20,7 @@ from graticule_language.elaborate.results import Constant
 from graticule_language.hypergraph import Reach, Region, Rule, Vertex
 from graticule_language.places import Declaration, Place
 from graticule_language.query import Database, query
-from graticule_language.types import NOTHING, Direction, Port, Tuple, Type, is_known
+from graticule_language.types import BOOL, NOTHING, Direction, Port, Tuple, Type, is_known
 
 
 @query
@@ -61,6 +62,9 @@ def structured_kernel(db: Database, kernel: BoundKernel) -> Function | Diagnosti
                 body.graph.edges[vertex].detail.name, list(map(range, declared.shape))
             )
             ports += [Endpoint(name, declared.direction, token) for name in names]
+        for name, direction in barrier_ports(kernel.barriers):
+            code.barrier_ports.append((len(ports), direction))
+            ports.append(Endpoint(name, direction, BOOL))
         return _process(code, ports)
 
     name = name_place(db, kernel.declaration)

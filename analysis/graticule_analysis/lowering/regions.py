@@ -3,18 +3,20 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 from graticule_analysis import evaluation
 from graticule_analysis.ir.arithmetic import INT_MAX
-from graticule_analysis.ir.model import Block, Op, Value
+from graticule_analysis.ir.model import Block, Op, Operation, Origin, Value
 from graticule_analysis.lowering import arithmetic, functions
 from graticule_analysis.lowering.borrowing import escaping_reads
 from graticule_analysis.lowering.emitter import Emitter, required, type_of
 from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
 from graticule_language.hypergraph import Edge, Reach, Region, Rule, Vertex
 from graticule_language.modules import declaration_text
+from graticule_language.places import Place, Span
 from graticule_language.prose import quoted
-from graticule_language.types import BOOL, INT, NOTHING, Array, Port, Struct, Tuple, Type
+from graticule_language.types import BOOL, INT, NOTHING, Array, Direction, Port, Struct, Tuple, Type
 
 _SAME_VALUE = frozenset(
     {Rule.READ, Rule.LET, Rule.EXPECT, Rule.ASSUME, Rule.PLUS, Rule.TO_REAL, Rule.GRADE}
@@ -146,7 +148,21 @@ class Regions:
         operands += [code.values[code.graph.edges[each].sources[0]] for each in carried]
         body = self._block(region, zip(region.results, map(code.type, carried), strict=True))
         op = Op.FOR if edge.rule is Rule.FOR else Op.LOOP
+        if op is Op.LOOP:
+            body = replace(body, operations=(*self._barriers(edge.span.start), *body.operations))
         return code.emit_many(op, types, operands, blocks=(body,))
+
+    def _barriers(self, start: int) -> list[Operation]:
+        """The waits before each pass of the `loop` whose keyword starts there."""
+        code = self.code
+        with code.nested() as operations:
+            for port, direction in code.barrier_ports:
+                if direction is Direction.IN:
+                    code.emit(Op.RECV, BOOL, code.integer(port))
+                else:
+                    code.emit_many(Op.SEND, (), (code.integer(port), code.constant(BOOL, True)))
+        origin = Origin(Place(code.graph.declaration, Span(start, start + len("loop"))), BOOL)
+        return [replace(each, origin=origin) for each in operations]
 
     def _update(self, edge: Edge, result: Type) -> Value:
         code = self.code

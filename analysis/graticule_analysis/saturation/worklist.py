@@ -22,6 +22,7 @@ from graticule_language.types import UNKNOWN, Unknown
 # These have a type of their own, and check what they can, even if a source is unknown.
 _TOLERANT = frozenset(
     {Rule.EXPECT, Rule.CALL, Rule.STRUCT, Rule.SEND, Rule.NODE, Rule.IF, Rule.FOR, Rule.COLOCATE}
+    | {Rule.BARRIER}
 )
 
 
@@ -40,6 +41,7 @@ def saturate(around: Surroundings, values: dict[Vertex, Value]) -> Mapping[Verte
         widening: set[Vertex] = set()
         queued = set(ready)
         while ready:
+            around.db.checkpoint()
             vertex = heappop(ready)
             queued.remove(vertex)
             if not all(source in values for source in edges[vertex].sources):
@@ -90,6 +92,7 @@ def _rules() -> Mapping[Rule, Callable[[Firing], Value]]:
         Rule.FOR: variables.statement,
         Rule.LOOP: variables.statement,
         Rule.COLOCATE: variables.statement,
+        Rule.BARRIER: variables.statement,
         Rule.PIN: variables.statement,
         Rule.COUNTER: variables.counter,
         Rule.MERGE: variables.merge,

@@ -3,10 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import product
+from typing import NamedTuple
 
 from graticule_analysis.lowering.emitter import Unlowerable, attempt
 from graticule_analysis.lowering.functions import element_names, structured_kernel
+from graticule_analysis.systems import barriers
 from graticule_analysis.systems.network import (
+    Barrier,
     BoundKernel,
     Channel,
     Connection,
@@ -61,6 +64,18 @@ def _has_code(db: Database, kernel: BoundKernel) -> bool:
     return structured_kernel(db, kernel) is not None
 
 
+@query
+def _has_loop(db: Database, kernel: Declaration) -> bool:
+    return any(elaborate(db, kernel).graph.with_rule(Rule.LOOP))
+
+
+class _Route(NamedTuple):
+    """What a port or channel of the system being inlined stands for."""
+
+    channel: int
+    through: str | None = None
+
+
 class _Flattening:
     def __init__(self, db: Database, system: Declaration) -> None:
         self.db = db
@@ -69,6 +84,7 @@ class _Flattening:
         self.processes: list[Process] = []
         self.groups: list[Group] = []
         self.pins: list[Pin] = []
+        self.barriers: list[Barrier] = []
 
     def network(self) -> Network:
         source = elaborate(self.db, self.system)
@@ -77,6 +93,9 @@ class _Flattening:
             message = f"this system has {count:,} nodes, and the limit is {limits.SYSTEM_NODES:,}"
             raise DiagnosticError(Diagnostic(Code.LIMIT_EXCEEDED, message, place))
         self._inline(self.system, "", None, ())
+        for number, barrier in enumerate(self.barriers):
+            self._require_loops(barrier)
+            barriers.connect(number, barrier, self.processes, self.channels)
         if not all(
             _has_code(self.db, each) for each in dict.fromkeys(p.kernel for p in self.processes)
         ):
@@ -89,13 +108,26 @@ class _Flattening:
             tuple(self.groups),
             tuple(self.pins),
             chips,
+            tuple(self.barriers),
         )
+
+    def _require_loops(self, barrier: Barrier) -> None:
+        for process in (self.processes[member] for member in barrier.members):
+            kernel = process.kernel.declaration
+            if not _has_loop(self.db, kernel):
+                message = (
+                    f"`{process.name}` cannot wait at a barrier, as `{kernel.name}` has no `loop`"
+                )
+                hint = "the members of a barrier start each pass of their `loop` together"
+                raise DiagnosticError(
+                    Diagnostic(Code.TYPE_MISMATCH, message, barrier.place, hint=hint)
+                )
 
     def _inline(
         self,
         system: Declaration,
         prefix: str,
-        ports: Sequence[int] | None,
+        ports: Sequence[_Route] | None,
         arguments: Sequence[Constant],
     ) -> None:
         """A nested system's `ports` are the channels of the system around it."""
@@ -104,23 +136,24 @@ class _Flattening:
         channels = list(ports or ())
         for family in replicas.families:
             if ports is None or family.type.direction is None:
-                channels += self._declare(replicas, family, prefix)
+                channels += map(_Route, self._declare(replicas, family, prefix))
+            elif (port := graph.edges[family.vertex].detail).broadcast:
+                for local in range(family.first, family.first + family.size):
+                    channel, through = channels[local]
+                    channels[local] = _Route(channel, through or f"{prefix}{port.name}#{local}")
         nodes = {
             vertex: self._instantiate(replicas, vertex, prefix, channels)
             for vertex, _ in graph.with_rule(Rule.NODE)
         }
         for vertex, edge in graph.with_rule(Rule.COLOCATE):
-            members = [
-                process
-                for source, region in zip(edge.sources, edge.regions, strict=True)
-                for _, processes in _members(replicas, nodes, source, region, 0)
-                for process in processes
-            ]
+            members = _all_members(replicas, nodes, edge)
             how, region_place = edge.detail, Place(system, edge.detail.region_span)
-            unique = tuple(dict.fromkeys(members))
             self.groups.append(
-                Group(unique, Region(how.region), how.size, graph.place(vertex), region_place)
+                Group(members, Region(how.region), how.size, graph.place(vertex), region_place)
             )
+        for vertex, edge in graph.with_rule(Rule.BARRIER):
+            if members := _all_members(replicas, nodes, edge):
+                self.barriers.append(Barrier(members, graph.place(vertex)))
         chips = tuple(name for name, _ in elaborate(self.db, system).chips)
         for vertex, edge in graph.with_rule(Rule.PIN):
             for (column, row), processes in _members(
@@ -133,9 +166,9 @@ class _Flattening:
     def _declare(self, replicas: Replicas, family: Family, prefix: str) -> range:
         detail = replicas.graph.edges[family.vertex].detail
         port, place = family.type, replicas.graph.place(family.vertex)
-        depth, broadcast, depth_place = 0, False, place
+        depth, depth_place = 0, place
         if isinstance(detail, ChannelFamily):
-            depth, broadcast = detail.depth, detail.broadcast
+            depth = detail.depth
             depth_place = Place(place.declaration, detail.depth_span)
         first, name = len(self.channels), prefix + detail.name
         if first + family.size > limits.SYSTEM_CHANNELS:
@@ -149,7 +182,7 @@ class _Flattening:
                 port.token,
                 port.direction,
                 depth,
-                broadcast,
+                detail.broadcast,
                 place,
                 depth_place,
             )
@@ -158,7 +191,7 @@ class _Flattening:
         return range(first, len(self.channels))
 
     def _instantiate(
-        self, replicas: Replicas, vertex: Vertex, prefix: str, channels: Sequence[int]
+        self, replicas: Replicas, vertex: Vertex, prefix: str, channels: Sequence[_Route]
     ) -> dict[tuple[int, ...], range]:
         """The processes of each replica, by its indices."""
         edge = replicas.graph.edges[vertex]
@@ -183,7 +216,8 @@ class _Flattening:
                 v for v, p in zip(values, parameters, strict=True) if not isinstance(p.type, Port)
             ]
             if keyword(self.db, callee) == "system":
-                self._inline(callee, f"{name}.", [each.channel for each in connections], arguments)
+                routes = [_Route(each.channel, each.through) for each in connections]
+                self._inline(callee, f"{name}.", routes, arguments)
             else:
                 tokens = tuple(self.channels[group[0].channel].token for group in wired)
                 kernel = BoundKernel(callee, tokens, tuple(arguments), instance.generics)
@@ -199,7 +233,7 @@ def _wiring(
     node: Edge,
     parameters: Sequence[Parameter],
     values: Sequence[Constant],
-    channels: Sequence[int],
+    channels: Sequence[_Route],
 ) -> Iterator[list[Connection]]:
     """The connections of each port parameter."""
     for source, parameter, value in zip(node.sources, parameters, values, strict=True):
@@ -208,9 +242,21 @@ def _wiring(
             names = element_names(parameter.name, list(map(range, port.shape)))
             place = replicas.graph.place(source)
             yield [
-                Connection(name, port.direction, channels[local], place)
-                for local, name in enumerate(names, start=int(value.row[0]))
+                Connection(name, port.direction, channels[at].channel, place, channels[at].through)
+                for at, name in enumerate(names, start=int(value.row[0]))
             ]
+
+
+def _all_members(
+    replicas: Replicas, nodes: dict[Vertex, dict[tuple[int, ...], range]], clause: Edge
+) -> tuple[int, ...]:
+    members = (
+        process
+        for source, region in zip(clause.sources, clause.regions, strict=True)
+        for _, processes in _members(replicas, nodes, source, region, 0)
+        for process in processes
+    )
+    return tuple(dict.fromkeys(members))
 
 
 def _members(

@@ -22,6 +22,7 @@ class Channel:
     broadcast: bool
     place: Place  # of the name
     depth_place: Place  # of the depth or, if empty, where ` depth N` would go
+    barrier: int | None = None  # the one that it is part of; the user declared no such channel
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +33,7 @@ class BoundKernel:
     tokens: tuple[Type, ...]  # for each port parameter, the type of what its channels carry
     arguments: tuple[Constant, ...]  # for the other parameters
     generics: tuple[Generic, ...] = ()
+    barriers: tuple[int, ...] = ()  # for each that it waits at, the members it leads there, or 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +42,7 @@ class Connection:
     direction: Direction
     channel: int
     place: Place  # of the argument
+    through: str | None = None  # the outermost `broadcast` input of a nested system on the way
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +79,14 @@ class Pin:
 
 
 @dataclass(frozen=True, slots=True)
+class Barrier:
+    """Its members start each pass of their `loop` together."""
+
+    members: tuple[int, ...]
+    place: Place  # of the whole clause
+
+
+@dataclass(frozen=True, slots=True)
 class Network:
     """Every connection has the right type and direction; whether each channel has one writer and
     its readers is for the checks to say."""
@@ -86,6 +97,7 @@ class Network:
     groups: tuple[Group, ...]
     pins: tuple[Pin, ...]
     chips: tuple[tuple[Chip, Place], ...]  # named after `on`
+    barriers: tuple[Barrier, ...] = ()  # already present as channels and connections
 
     @property
     def name(self) -> str:

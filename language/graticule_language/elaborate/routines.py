@@ -101,8 +101,15 @@ def _parameter(context: Context, node: tree.Parameter, in_function: bool) -> Par
         hint = "an array is written `name: [T; N]`"
         context.report(Code.TYPE_MISMATCH, "only a port is replicated", node.span, hint)
         type_ = UNKNOWN
+    is_system_input = (
+        node.direction == "in" and keyword(context.db, context.declaration) == "system"
+    )
+    if node.broadcast and not is_system_input:
+        message = "only a channel, or an `in` port of a system, can be `broadcast`"
+        hint = "put `broadcast` on the channel that is passed to this port"
+        context.report(Code.TYPE_MISMATCH, message, node.span, hint)
     written = context.place((node.type or node.name).span)
-    return Parameter(name, type_, context.place(node.name.span), written)
+    return Parameter(name, type_, context.place(node.name.span), written, node.broadcast)
 
 
 def _named(context: Context, path: tree.Path, kind: str) -> Declaration | None:

@@ -56,6 +56,8 @@ def clauses(context: Context, system: tree.System) -> None:
                 _colocate(context, clause, nodes)
             case tree.Pin():
                 _pin(context, clause, nodes)
+            case tree.Barrier():
+                _barrier(context, clause, nodes)
             case tree.Requirement():
                 context.undecided("requirements on a system are not checked yet", clause.span)
 
@@ -182,6 +184,12 @@ def _colocate(context: Context, clause: tree.Colocate, nodes: dict[str, Local]) 
         regions=tuple(indices for _, indices in found),
         reach=Reach.TILES,
     )
+
+
+def _barrier(context: Context, clause: tree.Barrier, nodes: dict[str, Local]) -> None:
+    found = [member for each in clause.members if (member := _member(context, each, nodes))]
+    regions = tuple(indices for _, indices in found)
+    context.add(Rule.BARRIER, clause.span, *(node for node, _ in found), regions=regions)
 
 
 def _pin(context: Context, clause: tree.Pin, nodes: dict[str, Local]) -> None:

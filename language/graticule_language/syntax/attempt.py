@@ -7,7 +7,9 @@ from graticule_language.syntax.automaton import automaton
 from graticule_language.syntax.lexer import MISSING, Token
 
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_OPENING_WORDS = frozenset(("let", "var", "loop", "chan", "node", "colocate", "pin", "require"))
+_OPENING_WORDS = frozenset(
+    ("let", "var", "loop", "chan", "node", "colocate", "pin", "barrier", "require")
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -157,9 +157,10 @@ class Builder(LiteralBuilder):
         name: Token,
         shape: _Shape | None,
         type: tree.Type | None,
+        broadcast: Token | None = None,
     ) -> tree.Parameter:
         way = cast(Literal["in", "out"] | None, direction and direction.kind)
-        return tree.Parameter(span, _name(name), type, way, shape or ())
+        return tree.Parameter(span, _name(name), type, way, shape or (), broadcast is not None)
 
     def system(
         self,
@@ -197,6 +198,9 @@ class Builder(LiteralBuilder):
     def colocate(self, span: Span, *children: Any) -> tree.Colocate:
         *members, region = children
         return tree.Colocate(span, tuple(members), *region)
+
+    def barrier(self, span: Span, *members: tree.Member) -> tree.Barrier:
+        return tree.Barrier(span, members)
 
     def region(
         self, span: Span, name: Token, *size: tree.Expression

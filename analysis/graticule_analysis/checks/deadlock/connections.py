@@ -18,7 +18,7 @@ def check_connections(network: Network) -> tuple[Diagnostic, ...]:
     for channel, (writers, readers) in zip(network.channels, channel_ends(network), strict=True):
         for lack in _lacks(channel, writers, readers):
             faults.setdefault((channel.place, lack, False), []).append((channel, writers, readers))
-        for role in _shared_roles(channel, writers, readers):
+        for role in _shared_roles(network, channel, writers, readers):
             faults.setdefault((channel.place, role, True), []).append((channel, writers, readers))
     diagnostics = []
     for (_, role, is_shared), cases in faults.items():
@@ -41,11 +41,18 @@ def _lacks(channel: Channel, writers: list[End], readers: list[End]) -> Iterator
         yield " and no ".join(missing)
 
 
-def _shared_roles(channel: Channel, writers: list[End], readers: list[End]) -> Iterator[str]:
+def _shared_roles(
+    network: Network, channel: Channel, writers: list[End], readers: list[End]
+) -> Iterator[str]:
     if len(writers) > 1:
         yield "writer"
     if len(readers) > 1 and not channel.broadcast:
-        yield "reader"
+        # Those behind one `broadcast` input of a nested system count as one.
+        inlets = {
+            network.processes[end.process].connections[end.port].through or end for end in readers
+        }
+        if len(inlets) > 1:
+            yield "reader"
 
 
 def _kind(channel: Channel) -> str:
@@ -82,10 +89,8 @@ def _shared(network: Network, channel: Channel, role: str, ends: list[End]) -> D
     labels = _labels(network, ends, "writes" if role == "writer" else "reads")
     if role == "writer":
         hint = "give each writer a channel of its own, and merge them in a kernel"
-    elif channel.port is None:
-        hint = f"declare `{channel.family}` as `broadcast` to give every reader every value"
     else:
-        hint = "let one node read it and forward the values on a `broadcast` channel"
+        hint = f"declare `{channel.family}` as `broadcast` to give every reader every value"
     message = (
         f"the {_kind(channel)} `{channel.name}` has {len(ends):,} {role}s, "
         f"{names(network, [end.process for end in ends])}, but can have only one"
