@@ -1,0 +1,267 @@
+/** One sitting in real VS Code. Each step starts where the last ended, and leaves a screenshot. */
+
+import assert from "node:assert/strict";
+import { existsSync, rmSync } from "node:fs";
+import * as path from "node:path";
+import { after, before, test } from "node:test";
+
+import { read, which, write } from "../support";
+import { Workbench, until } from "./workbench";
+
+const REACH = `fn reach(v: real[m/s], t: real[s]) -> real[m] {
+    v * t
+}
+
+test one_hour { assert_near(reach(1[m/s], 1[h]), 3.6[km], 1[mm]); }
+`;
+
+const LINE = `chip roomy { topology = grid(2, 2); }
+chip cramped { topology = grid(1, 1); }
+kernel stage(in x: int, out y: int) { loop { send(y, recv(x)); } }
+system line(in x: int, out y: int) { chan c: int; node a = stage(x, c); node b = stage(c, y); }
+`;
+
+const SLOW = `fn slow() -> real {
+    var x = 1.0;
+    for i in 0..1000000000 { for j in 0..1000000000 { x = sin(x) + 1; } }
+    x
+}
+`;
+
+const code = new Workbench();
+const file = (name: string) => path.join(code.folder, name);
+const errors = () => code.editor.locator(".squiggly-error");
+const lens = (title: RegExp) => code.editor.locator(".codelens-decoration a", { hasText: title });
+const press = (key: string) => code.page.keyboard.press(key);
+const ready = () =>
+  code
+    .status(/^\s*Graticule\s*$/)
+    .locator(".codicon-check")
+    .waitFor();
+
+/** The real server, behind a script that notes the process id of each start. */
+function installServer(name: string): void {
+  const script = `#!/bin/sh\necho $$ >> '${file(".starts")}'\nexec '${which("graticule")}' "$@"\n`;
+  write(file(name), script, 0o755);
+}
+
+function starts(): number[] {
+  return existsSync(file(".starts")) ? read(file(".starts")).trim().split("\n").map(Number) : [];
+}
+
+function isAlive(id: number): boolean {
+  try {
+    return process.kill(id, 0);
+  } catch {
+    return false;
+  }
+}
+
+function configure(settings: object): void {
+  write(file(".vscode/settings.json"), JSON.stringify(settings));
+}
+
+async function typeAfterTheProduct(text: string): Promise<void> {
+  await code.open("reach.grat");
+  await code.goTo(2, 10);
+  await code.page.keyboard.type(text);
+}
+
+async function button(message: string | RegExp, name: string): Promise<void> {
+  await code.notification(message).getByRole("button", { name }).click();
+}
+
+let broken = false;
+
+function step(name: string, act: () => Promise<void>): void {
+  test(name, async () => {
+    assert.ok(!broken, "an earlier step failed");
+    broken = true;
+    try {
+      await act();
+    } finally {
+      await code.screenshot(name.replace(/\W+/g, "-"));
+    }
+    await code.palette("Notifications: Clear All Notifications");
+    broken = false;
+  });
+}
+
+before(async () => {
+  write(file("reach.grat"), REACH);
+  write(file("line.grat"), LINE);
+  write(file("slow.grat"), SLOW);
+  installServer(".venv/bin/graticule");
+  await code.start();
+});
+
+after(() => code.stop());
+
+step("Restricted Mode highlights, and runs nothing", async () => {
+  await code.open("reach.grat");
+  await code.status(/restricted/).waitFor();
+  const colour = (word: string) =>
+    code.editor
+      .locator(".view-line span span")
+      .getByText(word, { exact: true })
+      .first()
+      .getAttribute("class", { timeout: 1000 })
+      .catch(() => null);
+  await until("highlighting", async () => {
+    const colours = await Promise.all(["fn", "reach", "real"].map(colour));
+    return new Set(colours.filter(Boolean)).size === 3;
+  });
+  await code.palette("Graticule: Restart Server");
+  await code.palette("Graticule: Run Tests");
+  await code.notification("only in a workspace that you trust").waitFor();
+  assert.deepEqual(starts(), []);
+});
+
+step("trust starts the server of the workspace's environment", async () => {
+  await code.trust();
+  await ready();
+  assert.notEqual(starts().length, 0);
+});
+
+step("a mistake gets a squiggle and a hover", async () => {
+  await typeAfterTheProduct(" + t");
+  await errors().first().waitFor();
+  const explained = code.hover.filter({ hasText: /cannot add.*dimension-mismatch/s });
+  await code.insist(() => code.palette("Show or Focus Hover"), explained);
+});
+
+step("the quick fix mends it", async () => {
+  const fix = code.page.locator(".action-widget .monaco-list-row", { hasText: "Multiply by" });
+  await code.insist(() => code.palette("Quick Fix..."), fix);
+  await press("Enter");
+  await code.editor
+    .getByText(/1\[m\/s\]/)
+    .nth(1)
+    .waitFor();
+  await errors().first().waitFor({ state: "detached" });
+});
+
+step("Run offers an example, and runs the unsaved text", async () => {
+  await code.palette("Graticule: Run");
+  await code.row("reach").click();
+  await code.picker.getByText("The input as JSON").waitFor();
+  const input = code.picker.locator("input:focus");
+  assert.deepEqual(Object.keys(JSON.parse(await input.inputValue()) as object), ["v", "t"]);
+  await input.fill('{"v": 3');
+  await code.picker.getByText("not valid JSON").waitFor();
+  await input.fill('{"v": 3, "t": 2}');
+  await press("Enter");
+  await code.output(/output:\s\{"result":\s8\}/).waitFor();
+});
+
+step("the Run lens offers the last input, and a wrong one stays text", async () => {
+  await code.insist(() => lens(/Run$/).first().click(), code.picker.getByText("The input as JSON"));
+  const input = code.picker.locator("input:focus");
+  assert.equal(await input.inputValue(), '{"v": 3, "t": 2}');
+  await input.fill('{"v": 3, "t": 2, "[a](command:b)": 1}');
+  await press("Enter");
+  const refusal = code.notification("(command:b)");
+  await refusal.waitFor();
+  assert.equal(await refusal.locator(".notification-list-item-message a").count(), 0);
+});
+
+step("Run Tests reports a failure, and its lens a pass", async () => {
+  await code.palette("Graticule: Run Tests");
+  await code.notification("1 of 1 test failed: one_hour").waitFor();
+  await errors().first().waitFor();
+  await code.open("reach.grat");
+  await code.palette("File: Revert File");
+  await errors().first().waitFor({ state: "detached" });
+  await lens(/test/i).last().click();
+  await code.output(/passed\s+one_hour/).waitFor();
+});
+
+step("Build Target shows which chips are feasible", async () => {
+  await code.open("line.grat");
+  await code.palette("Graticule: Build Target");
+  await code.row("line").click();
+  await code.row("roomy").getByText("feasible", { exact: true }).waitFor();
+  await code.picker.locator("input:focus").fill("cramped");
+  await code.row("cramped").getByText("not feasible").waitFor();
+  assert.match(await code.row("cramped").innerText(), /kernel|slot/);
+  await code.picker.locator("input:focus").fill("");
+});
+
+step("a build that cannot fit says why", async () => {
+  await code.palette("Graticule: Build Target");
+  await code.row("line").click();
+  await code.picker.getByPlaceholder("Choose a chip").fill("cramped");
+  await code.row("cramped").click();
+  await code.notification(/Cannot build.*cramped/).waitFor();
+  await errors().first().waitFor();
+});
+
+step("a build writes files, and opens one", async () => {
+  await code.open("reach.grat");
+  await code.palette("Graticule: Build Target");
+  await code.row("reach").click();
+  await code.row("cpu").click();
+  await button("Built reach for cpu in build/reach-cpu", "Open File");
+  assert.ok(existsSync(file("build/reach-cpu/reach.o")));
+  await code.row("reach.h").click();
+  await code.page.locator('.monaco-editor[data-uri$="/reach.h"]').waitFor();
+});
+
+step("a long run can be cancelled", async () => {
+  await code.open("slow.grat");
+  await code.palette("Graticule: Run");
+  await code.row("slow").click();
+  await button("Running slow", "Cancel");
+  await code.output(/cancelled/).waitFor();
+});
+
+step("settings reach the running server", async () => {
+  await lens(/Run/).first().waitFor();
+  configure({ "graticule.codeLens.enable": false, "graticule.trace.server": "messages" });
+  await lens(/Run/).first().waitFor({ state: "detached" });
+  await code.palette("Graticule: Show Server Log");
+  await code.insist(
+    () => code.palette("Show or Focus Hover"),
+    code.output(/Sending\srequest|Received\sresponse/),
+  );
+});
+
+step("Restart Server replaces the process, and so does a crash", async () => {
+  const first = starts().length;
+  await code.palette("Graticule: Restart Server");
+  await until("a new server", () => starts().length === first + 1);
+  await ready();
+  const [current, ...earlier] = starts().reverse();
+  await until("the old server to end", () => !earlier.some(isAlive));
+  process.kill(current ?? assert.fail(), "SIGKILL");
+  await until("another server", () => starts().length === first + 2);
+  await typeAfterTheProduct(" + t");
+  await errors().first().waitFor();
+  assert.equal(await code.notification(/./).count(), 0);
+});
+
+step("a missing server comes with instructions", async () => {
+  rmSync(file(".venv"), { recursive: true });
+  await code.palette("Graticule: Restart Server");
+  await code.status(/no server/).waitFor();
+  await errors().first().waitFor({ state: "detached" });
+  await button(/was not found.*pip install \./, "How to Install");
+  const preview = code.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+  await preview.getByText("Install the language server").waitFor();
+});
+
+step("a server that cannot start says why", async () => {
+  write(file("broken"), "#!/bin/sh\necho 'No module named graticule' >&2\nexit 3\n", 0o755);
+  configure({ "graticule.server.path": "./broken" });
+  await code.notification(/status 3.*No module named graticule/).waitFor();
+  await code.status(/stopped/).waitFor();
+  assert.equal(await code.notification(/./).count(), 1);
+});
+
+step("the setting names another server", async () => {
+  installServer("my tools/graticule");
+  configure({ "graticule.server.path": "${workspaceFolder}/my tools/graticule" });
+  await ready();
+  await code.open("reach.grat");
+  await errors().first().waitFor();
+});
