@@ -9,6 +9,7 @@ BLADE_PAIRS = 300_000  # in one product
 VALUE_SCALARS = 1_000_000  # in one value
 TYPE_DEPTH = 64
 TYPE_PARTS = 4_096  # fields and items, in one type
+INSTANCE_PARTS = 1_000  # of one function's argument types, by way of one declaration's calls
 UNIT_EXPONENT = 1_000
 UNIT_DECADES = 150  # so that the ratio of two units is a float
 CONSTANT_EXPONENT = 1_000_000

@@ -52,11 +52,12 @@ def analyse(db: Database, graph: Hypergraph, arguments: Sequence[Type] = ()) -> 
     solution, dimensions = check_dimensions(db, around.words, equations, parameter_units)
 
     guesses = Guesses(graph, types, [] if arguments else _untyped(graph))
-    certain: list[Diagnostic] = []
+    certain = [excess] if (excess := around.instantiations.excess) else []
     doubtful: list[Diagnostic] = []
     uses = NumberUses()
     misfits = Misfits(around.words, around.terms, solution, types)
     for firing in firings:
+        db.checkpoint()
         found = [*firing.diagnostics]
         for fit in firing.fits:
             found += misfits.check(fit.side, fit.term, fit.expectation)
@@ -69,8 +70,9 @@ def analyse(db: Database, graph: Hypergraph, arguments: Sequence[Type] = ()) -> 
         for vertex in _wanting_facts(graph, fused)
         if is_known(types[vertex])
     }
-    proofs = around.terms.proofs()
-    proofs += tuple(proof for firing in firings for proof in firing.inherited.proofs)
+    inherited = (proof for firing in firings for proof in firing.inherited.proofs)
+    # Without repeats, which would double at each level of calls.
+    proofs = tuple(dict.fromkeys((*around.terms.proofs(), *inherited)))
     return Saturated(
         graph,
         types,
@@ -82,6 +84,8 @@ def analyse(db: Database, graph: Hypergraph, arguments: Sequence[Type] = ()) -> 
         {firing.vertex: firing.reciprocal for firing in firings if firing.reciprocal},
         fused,
         {firing.vertex: firing.reported for firing in firings if firing.reported},
+        around.instantiations.needed,
+        around.instantiations.is_past_limit,
         dimensions + Findings(tuple(dict.fromkeys(certain)), proofs),
         is_concrete=not guesses.dependent,
         is_typed=all(map(is_known, types.values())) and not any(map(_is_misshapen, certain)),

@@ -185,13 +185,21 @@ def _signature(firing: Firing, callee: Callee) -> tuple[Instance, Signature | No
     untyped = [t for t, each in zip(given, header.parameters, strict=True) if each.type is None]
     if not all(map(is_known, given if header.generics else untyped)):
         return instance, None
+    instantiations = firing.around.instantiations
+    if instantiations.excess:
+        return instance, None
     arguments = tuple(map_leaves(each, _shape_only) for each in untyped)
     # Whole bare numbers make a type parameter `int`, unless only `real` works.
     for bare_as in (INT, REAL):
         inferred = generics.infer(firing, callee, header, bare_as) if header.generics else ()
         instance = Instance(callee.declaration, arguments, inferred)
         signature = instances.signature(firing.db, instance)
-        if signature is None or not has_errors(signature.findings.diagnostics):
+        if signature is None:
+            break
+        instantiations.add(instance, signature, firing.graph.place(firing.vertex))
+        if instantiations.excess:
+            return instance, None
+        if not has_errors(signature.findings.diagnostics):
             break
     return instance, signature
 

@@ -1,7 +1,7 @@
 """One application of an edge's rule: what it can read, and what it leaves for the checks."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from graticule_analysis.checks.dimensions.equations import (
@@ -15,6 +15,7 @@ from graticule_analysis.checks.dimensions.equations import (
 from graticule_analysis.checks.findings import Findings
 from graticule_analysis.checks.grades import Term, Terms
 from graticule_analysis.checks.wording import Wording
+from graticule_analysis.saturation.instantiations import Instantiations
 from graticule_analysis.saturation.numbers import NumberUses
 from graticule_analysis.saturation.results import CallSite
 from graticule_language import limits
@@ -52,6 +53,7 @@ class Surroundings:
     terms: Terms
     values: Mapping[Vertex, Value]
     arguments: Mapping[Vertex, Type]  # of the untyped parameters
+    instantiations: Instantiations = field(default_factory=Instantiations)
 
 
 class Firing:

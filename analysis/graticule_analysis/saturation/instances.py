@@ -32,6 +32,8 @@ def signature(db: Database, instance: Instance) -> Signature | None:
     if header.result is not None and stated == header.parameters and not instance.generics:
         return Signature(stated, header.result)
     alone = saturated(db, Instance(declaration))
+    if alone.is_past_limit:
+        return Signature(stated, header.result or UNKNOWN, is_past_limit=True)
     if has_errors((*elaborate(db, declaration).diagnostics, *alone.findings.diagnostics)):
         return Signature(stated, header.result or UNKNOWN)
     body = saturated(db, instance)
@@ -40,7 +42,7 @@ def signature(db: Database, instance: Instance) -> Signature | None:
     if body is not alone:
         own = _caused_by_arguments(Findings(source.diagnostics) + body.findings, alone.findings)
     if has_errors(own.diagnostics) or not source.is_whole:
-        return Signature(stated, header.result or UNKNOWN, findings=own)
+        return Signature(stated, header.result or UNKNOWN, findings=own, instances=body.instances)
     types = [body.solved(body.raw_types[vertex]) for vertex in body.graph.body.parameters]
     result = header.result or inferred_result(db, body, with_facts=True)
     parameters = (
@@ -48,7 +50,7 @@ def signature(db: Database, instance: Instance) -> Signature | None:
         for each, type_ in zip(header.parameters, types, strict=True)
     )
     demands = body.demands.among(bare_numbers(*types, result))
-    return Signature(tuple(parameters), result, demands, own)
+    return Signature(tuple(parameters), result, demands, own, body.instances)
 
 
 def inferred_result(db: Database, body: Saturated, with_facts: bool = False) -> Type:

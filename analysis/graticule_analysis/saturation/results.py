@@ -37,6 +37,10 @@ class Instance:
     generics: tuple[Generic, ...] = ()
 
 
+SizedInstances = frozenset[tuple[Instance, int]]
+"""Each with the number of parts in its argument types."""
+
+
 @dataclass(frozen=True, slots=True)
 class Signature:
     """All that a caller sees. Unit variables in it are generic."""
@@ -45,6 +49,8 @@ class Signature:
     result: Type
     demands: Demands = field(default_factory=Demands)  # on the bare numbers among those types
     findings: Findings = field(default_factory=Findings)  # what these argument types cause
+    instances: SizedInstances = frozenset()  # that its body needs, directly or not
+    is_past_limit: bool = False  # of instances, so its users need not try theirs
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +71,8 @@ class Saturated:
     reciprocals: Mapping[Vertex, Form]  # of the divisor, for each quotient by a multivector
     fused: Mapping[Vertex, tuple[Vertex, ...]]  # the operands of a chain that is one product
     reported: Mapping[Vertex, Type]  # what each assertion sends to the test's runner
+    instances: SizedInstances  # that its calls need, directly or not
+    is_past_limit: bool  # of instances, here or in a function that it calls
     findings: Findings
     is_concrete: bool  # no type in it is a guess
     is_typed: bool  # every vertex has a type, so the graph can be lowered

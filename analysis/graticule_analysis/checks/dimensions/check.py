@@ -37,6 +37,7 @@ def check_dimensions(
     conflicts: list[_Conflict] = []
     doubtful: dict[Vertex, _Conflict] = {}
     for equation in equations:
+        db.checkpoint()
         if causes := [doubtful[side.vertex] for side in equation.sides if side.vertex in doubtful]:
             causes[0].left_is_odd |= not elimination.admits(equation)
         elif elimination.accept(equation):

@@ -1,5 +1,7 @@
 """How hard to try. These are counts, so a verdict never depends on the machine's speed."""
 
+from graticule_language.query import Database
+
 ATTEMPT_STEPS = 250_000  # monomial operations for one window
 COMPLETION_STEPS = 30_000  # of those, once plain division has failed
 DECLARATION_STEPS = 1_500_000  # for all the distinct windows of one declaration
@@ -19,11 +21,13 @@ class Spent(Exception):
 
 
 class Meter:
-    def __init__(self, steps: int) -> None:
+    def __init__(self, db: Database, steps: int) -> None:
+        self._db = db
         self._steps = steps
         self.used = 0
 
     def spend(self, steps: int) -> None:
+        self._db.checkpoint()
         self.used += steps
         if self.used > self._steps:
             self.used = self._steps

@@ -130,6 +130,7 @@ def find_counterexample(
 ) -> Counterexample | None:
     """`goals` gives the equations that a value of the term must satisfy."""
     for trial in _trials(db, term, loops):
+        db.checkpoint()
         values, faithful = trial.sample(term)
         if not faithful:
             continue

@@ -114,7 +114,7 @@ def evidently_imply(db: Database, equations: Equations, goals: Equations) -> boo
     if set(goals) <= set(equations):
         return True
     try:
-        ideal = Ideal(equations, Meter(budgets.ATTEMPT_STEPS))
+        ideal = Ideal(equations, Meter(db, budgets.ATTEMPT_STEPS))
         return all(ideal.cofactors(goal, complete=False) is not None for goal in goals)
     except Spent:
         return False

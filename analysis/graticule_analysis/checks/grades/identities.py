@@ -35,7 +35,7 @@ class Attempt:
 @query
 def prove_window(db: Database, window: Window, goals: Equations) -> Attempt:
     """Proves as many of the goals as follow from what the window knows."""
-    meter = Meter(budgets.ATTEMPT_STEPS)
+    meter = Meter(db, budgets.ATTEMPT_STEPS)
     certificates: _Certificates = {}
     too_large = False
     try:

@@ -68,6 +68,7 @@ class Point(ABC):
         return () if is_opaque(term) and not term.promise else term.operands
 
     def _evaluate(self, term: Term) -> Sample:
+        self._db.checkpoint()
         operands = [self._samples[operand] for operand in self._needs(term)]
         if term.op in (Op.SYMBOL, Op.CHOICE, Op.RECURRENCE) or is_opaque(term):
             return self._free(term, operands)

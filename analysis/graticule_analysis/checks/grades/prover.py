@@ -108,6 +108,7 @@ class Prover:
         return (*assumed, *promise.conclusion) if proved == promise.premise else assumed
 
     def _established(self, term: Term, goals: Equations, insist: bool, depth: int) -> Equations:
+        self._ledger.db.checkpoint()
         own = {goal: within(goal, term.blades) for goal in goals}
         open_ = tuple(
             goal

@@ -88,7 +88,7 @@ class Terms(Values):
             return None
         try:
             window = window_of(terms, opened, lambda _: ())
-            expansion = Expansion(window, Meter(budgets.DECLARATION_STEPS))
+            expansion = Expansion(window, Meter(self._ledger.db, budgets.DECLARATION_STEPS))
         except Spent:
             return None
         blades = {variable: blade for variable, (_, blade) in expansion.variables.items()}

@@ -57,6 +57,7 @@ class _Frame:
 
 class _Lowering:
     def __init__(self, db: Database, code: Builder, optimise: bool) -> None:
+        self.db = db
         self.code = code
         self.storage = Storage(code)
         self.arrays = Arrays(self.storage)
@@ -91,6 +92,7 @@ class _Lowering:
         values.update(zip(block.parameters, arguments, strict=True))
         outer = code.origin
         for operation in block.operations:
+            self.db.checkpoint()
             code.spend(1)
             code.origin, earlier = operation.origin, len(allocated)
             results = self._operation(frame, operation, [values[x] for x in operation.operands])

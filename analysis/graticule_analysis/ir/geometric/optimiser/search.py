@@ -45,18 +45,21 @@ def cheapest(db: Database, problem: Problem) -> Circuit:
     expander.work_left = _EXPANDED_TERMS
     with suppress(WorkSpent):
         expanded.append(expander.stages(problem.goals))
-    staged = _best_staging(problem, Stager(problem, expander.values))
+    staged = _best_staging(db, problem, Stager(problem, expander.values))
     best = circuit_of(staged)
     forms = [staged, *(form for form in expanded if form.outputs != staged.outputs)]
     # Ties go to the earliest, since staged forms cancel least and so round best.
     for form in forms:
         plain = best if form is staged else circuit_of(form)
         if plain.cost[0] < _FACTORING_GAIN * best.cost[0]:
-            best = min(best, plain, *map(circuit_of, _factorings(form)), key=_cost)
+            best = min(best, plain, key=_cost)
+            for factored in _factorings(form):
+                db.checkpoint()
+                best = min(best, circuit_of(factored), key=_cost)
     return min(best, as_written(db, problem), key=_cost)
 
 
-def _best_staging(problem: Problem, stager: Stager) -> Stages:
+def _best_staging(db: Database, problem: Problem, stager: Stager) -> Stages:
     """Descends from the written formulas, one rewrite at a time."""
     exact = Expander(problem)
     relative = tuple(replace(g, formula=with_differences(g.formula, exact)) for g in problem.goals)
@@ -67,6 +70,7 @@ def _best_staging(problem: Problem, stager: Stager) -> Stages:
         while (best := min(costs, key=costs.__getitem__)) != explored:
             explored = best
             for goals in _rewritten(best):
+                db.checkpoint()
                 if goals not in costs and len(costs) < _REWRITES_TRIED:
                     costs[goals] = circuit_of(stager.stages(goals)).cost
     return stager.stages(min(costs, key=costs.__getitem__))
