@@ -82,6 +82,11 @@ def resolve_path(
     return declared(db, module.path, namespace, parts[1]) if module.path else module
 
 
+def aliased_by(db: Database, path: str, alias: str) -> Declaration | None:
+    """The `use` that gives an alias its meaning."""
+    return next((use.declaration for use in imports(db, path) if use.alias == alias), None)
+
+
 def built_in_chip(db: Database, name: str) -> Declaration | None:
     return declared(db, BUILT_IN_CHIPS, Namespace.ITEMS, name)
 

@@ -1,0 +1,62 @@
+"""Guesses at the names in the text that error recovery left out of a declaration's tree."""
+
+from graticule_ide import built_ins
+from graticule_ide.resolution import Resolver
+from graticule_ide.symbols import Access, Kind, Occurrence, Symbol
+from graticule_language.places import Declaration
+from graticule_language.syntax.lexer import NAME, Token, tokenize
+from graticule_language.syntax.scopes import Use
+
+_BINDERS = {
+    "let": Kind.LET,
+    "var": Kind.VARIABLE,
+    "for": Kind.COUNTER,
+    "chan": Kind.CHANNEL,
+    "node": Kind.NODE,
+}
+
+
+def add_stray_names(resolver: Resolver, declaration: Declaration, text: str) -> None:
+    """A local is taken to be the latest of its name, as there are no scopes to go by."""
+    found = resolver.found
+    latest: dict[str, Symbol] = {}
+    tokens = tokenize(text)
+    in_unit = False
+    for index, token in enumerate(tokens):
+        before = tokens[index - 1]
+        if token.kind in ("[", "]", ";", "{", "}"):
+            in_unit = token.kind == "[" and (before.kind == "NUMBER" or before.text == "real")
+        if token.kind not in (NAME, "UNIT_VARIABLE"):
+            continue
+        known, after = found.get(token.start), tokens[index + 1]
+        use = Use.UNIT if in_unit else Use.CALLEE if after.kind == "(" else Use.VALUE
+        symbol, access = None, Access.WRITE if after.kind == "=" else Access.READ
+        if known:
+            if known.access is Access.DEFINE and not known.symbol.is_item:
+                latest[token.text] = known.symbol
+            elif known.symbol.kind is Kind.UNKNOWN and use is Use.VALUE and before.kind != ".":
+                symbol = latest.get(token.text)
+        elif token.kind != NAME:
+            symbol = Symbol(Kind.UNIT_VARIABLE, token.text, declaration)
+        elif before.text in _BINDERS and before.start not in found:
+            symbol = Symbol(_BINDERS[before.text], token.text, declaration, token.start)
+            latest[token.text], access = symbol, Access.DEFINE
+        elif before.kind == ".":
+            base = found.get(tokens[index - 2].start)
+            unknown = Symbol(Kind.UNKNOWN, "")
+            symbol = resolver.following(base.symbol if base else unknown, token.text, use)
+        elif before.kind in ("(", ",") and after.kind == "=":
+            symbol, access = Symbol(Kind.MEMBER, token.text), Access.READ
+        else:
+            symbol = latest.get(token.text) if use is Use.VALUE else None
+            symbol = symbol or _in_module(resolver, token, use)
+        if symbol:
+            found[token.start] = Occurrence(token.span, symbol, access)
+
+
+def _in_module(resolver: Resolver, token: Token, likely: Use) -> Symbol | None:
+    """None for what is probably a keyword."""
+    for use in (likely, Use.TYPE, Use.CHIP):
+        if (symbol := resolver.meaning(token.text, use)).is_resolved:
+            return symbol
+    return None if token.text in built_ins.KEYWORDS else symbol
