@@ -80,7 +80,7 @@ def joined(operator: str, operands: Iterable[str], empty: str) -> str:
 
 @query
 def discharge(db: Database, obligation: Obligation) -> Verdict:
-    return db.tool(_Z3).check(obligation)
+    return db.tool(_Z3).check(db, obligation)
 
 
 @query
@@ -92,12 +92,12 @@ def blame(db: Database, obligation: Obligation) -> tuple[str, ...]:
     """
     z3 = db.tool(_Z3)
     kept = [assertion.name for assertion in obligation.assertions if assertion.name]
-    core = z3.core(obligation, kept)
+    core = z3.core(db, obligation, kept)
     if core is None:
         return tuple(kept)
     for name in reversed(tuple(kept)):
         rest = [other for other in kept if other != name]
-        smaller = z3.core(obligation, rest) if name in core else core
+        smaller = z3.core(db, obligation, rest) if name in core else core
         if smaller is not None:
             kept, core = rest, smaller
     return tuple(kept)
@@ -112,17 +112,18 @@ class _Z3:
         self._z3 = z3
         self._context = z3.Context()
 
-    def check(self, obligation: Obligation) -> Verdict:
+    def check(self, db: Database, obligation: Obligation) -> Verdict:
         unnamed = tuple(Assertion(assertion.formula) for assertion in obligation.assertions)
         solver = self._solver(replace(obligation, assertions=unnamed))
-        status = Status(str(solver.check()))
+        with db.interruptible(solver.interrupt):
+            status = Status(str(solver.check()))
         if status is not Status.SAT or not obligation.wants_model:
             return Verdict(status)
         model = solver.model()
         values = ((name.name(), self._number(model[name])) for name in model if not name.arity())
         return Verdict(status, tuple(sorted(values)))
 
-    def core(self, obligation: Obligation, names: list[str]) -> set[str] | None:
+    def core(self, db: Database, obligation: Obligation, names: list[str]) -> set[str] | None:
         """Some of `names` that conflict, or None if they do not or the budget runs out."""
         wanted = set(names)
         guards = "".join(f"\n(declare-const {name} Bool)" for name in names)
@@ -133,7 +134,10 @@ class _Z3:
         )
         declarations = obligation.declarations + guards
         solver = self._solver(replace(obligation, declarations=declarations, assertions=guarded))
-        if solver.check(*(self._z3.Bool(name, solver.ctx) for name in names)) != self._z3.unsat:
+        assumed = [self._z3.Bool(name, solver.ctx) for name in names]
+        with db.interruptible(solver.interrupt):
+            status = solver.check(*assumed)
+        if status != self._z3.unsat:
             return None
         return {str(literal) for literal in solver.unsat_core()}
 

@@ -46,12 +46,16 @@ class Job:
         return self.entry.name[:_LONGEST_STEM]
 
 
-class Executable(Protocol):
+class Startable(Protocol):
+    """A kernel, ready to run."""
+
+    def start(self, budget: Budget) -> Kernel: ...
+
+
+class Executable(Startable, Protocol):
     """A function or kernel, ready to run. The interpreter's `Program` defines what these do."""
 
     def call(self, rows: Sequence[Sequence[Number]], budget: Budget) -> Row: ...
-
-    def start(self, budget: Budget) -> Kernel: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,12 +68,14 @@ class Runner:
 
 @dataclass(frozen=True, slots=True)
 class Backend:
-    """Both functions raise ProgramError."""
+    """Its functions raise ProgramError."""
 
     build: Callable[[Job], Artifacts]
     runner: Callable[[Job], Runner]
     listings: tuple[str, ...] = ()  # what `--emit` may ask for, besides `ir`
     architectures: tuple[str, ...] = ()  # what `--arch` may ask for
+    # Why the job may not fit, from the checks that `build` begins with. It is quick and cached.
+    assess: Callable[[Job], tuple[Diagnostic, ...]] = lambda _: ()
 
 
 def refuse(place: Place, message: str, hint: str) -> NoReturn:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from graticule_analysis.ir.interpreter import Program
+from graticule_analysis.systems.network import Network
 from graticule_backends import reference
 from graticule_backends.artifacts import Artifacts
 from graticule_backends.backend import Backend, Job, Runner, System, refuse
@@ -26,21 +27,24 @@ def _cpu() -> Backend:
 
 
 def _mesh() -> Backend:
-    from graticule_backends.mesh import build_system
+    from graticule_backends.mesh import build_system, obstacles
 
-    def build(job: Job) -> Artifacts:
+    def hosted(job: Job) -> tuple[Network, Chip]:
         if job.chip is None or not isinstance(job.subject, System):
             message = f"`{job.entry.name}` is a function, and a mesh chip hosts only systems"
             hint = "call it from a kernel of a system, or use `--target cpu`"
             refuse(job.subject.place, message, hint)
-        return build_system(job.db, job.subject.network, job.chip)
+        return job.subject.network, job.chip
+
+    def build(job: Job) -> Artifacts:
+        return build_system(job.db, *hosted(job))
 
     def runner(job: Job) -> Runner:
         build(job)
         note = "the system was placed on the chip, and then its kernels were run by the interpreter"
         return Runner(Program, reference.PACE, notes=(note,))
 
-    return Backend(build, runner)
+    return Backend(build, runner, assess=lambda job: obstacles(job.db, *hosted(job)))
 
 
 # Each is imported only when it is wanted, since it brings LLVM or a solver with it.
@@ -53,7 +57,7 @@ def find_chip(db: Database, module: str, target: str) -> Chip | None:
         return None
     declaration = _chip_named(db, module, target)
     if declaration is None:
-        known = listed((f"`{name}`" for name in _known_targets(db, module)), "and")
+        known = listed((f"`{name}`" for name in known_targets(db, module)), "and")
         raise UsageError(f"there is no target {quoted(target)}; the targets are {known}")
     found = chip(db, declaration)
     if found is None:
@@ -79,7 +83,7 @@ def _chip_named(db: Database, module: str, name: str) -> Declaration | None:
     return None
 
 
-def _known_targets(db: Database, module: str) -> list[str]:
+def known_targets(db: Database, module: str) -> list[str]:
     names = (
         declaration.name
         for path in (*used_modules(db, module), BUILT_IN_CHIPS)

@@ -4,8 +4,10 @@ Changing an input marks its readers stale, transitively. A stale result is recom
 something it read has really changed, so an edit costs what it affects and not the project's size.
 """
 
+import threading
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
@@ -70,6 +72,9 @@ class Database:
         self._reading: list[dict[_Memo, None]] = []
         self._depth = 0
         self._tools: dict[type, object] = {}
+        self._interrupt: Callable[[], None] | None = None
+        self._was_interrupted = False
+        self._interrupting = threading.Lock()
         limits.allow_deep_nesting()
 
     def file(self, path: str) -> str | None:
@@ -85,6 +90,25 @@ class Database:
         """For long loops within one query: raises Cancelled if its result is no longer wanted."""
         if self.is_cancelled():
             raise Cancelled
+
+    @contextmanager
+    def interruptible(self, interrupt: Callable[[], None]) -> Iterator[None]:
+        """For a long foreign call, which `interrupt` cuts short. Raises Cancelled if it was."""
+        self._interrupt, self._was_interrupted = interrupt, False
+        try:
+            yield
+        finally:
+            with self._interrupting:
+                self._interrupt = None
+        if self._was_interrupted:
+            raise Cancelled
+
+    def interrupt_if_cancelled(self) -> None:
+        """The one method that another thread may call."""
+        with self._interrupting:
+            if self._interrupt and self.is_cancelled():
+                self._was_interrupted = True
+                self._interrupt()
 
     def known_files(self) -> tuple[str, ...]:
         return tuple(self._files)

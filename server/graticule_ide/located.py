@@ -1,9 +1,11 @@
 """Diagnostics with their places resolved to files, lines and columns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 
 from graticule_language.diagnostics import Code, Severity
+from graticule_language.prose import counted
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,3 +85,10 @@ class FileDiagnostic(Location):
             "labels": [{"message": label.message, **where(label)} for label in self.labels],
             "fixes": [{"title": fix.title, "edits": edits(fix)} for fix in self.fixes],
         }
+
+
+def summary(diagnostics: Sequence[FileDiagnostic]) -> str:
+    """The first error, on one line."""
+    first, *others = [each for each in diagnostics if each.is_error] or diagnostics
+    more = f" (and {counted(len(others), 'more error')})" if others else ""
+    return f"{PurePath(first.file).name}:{first.line}: {first.message}{more}"

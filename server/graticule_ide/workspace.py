@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 
-from graticule_analysis.checks.declarations import module_findings
+from graticule_analysis.checks.declarations import FileFindings, module_findings
 from graticule_analysis.database import open_database
 from graticule_ide.disk import Disk, absolute
 from graticule_ide.located import FileDiagnostic, FileEdit, FileFix, FileLabel, Location
+from graticule_ide.sources import Sources
+from graticule_ide.staging import first_findings
 from graticule_language import modules
 from graticule_language.diagnostics import Diagnostic, Fix, Label
 from graticule_language.imports import is_standard, used_modules
@@ -25,7 +26,8 @@ class Workspace:
     def __init__(self) -> None:
         self._disk = Disk()
         self._buffers: dict[str, str] = {}
-        self._folders: list[str] = []
+        self._sources = Sources()
+        self._sources_seen: tuple[str, ...] = ()
         self.db = open_database(self._disk.read_module)
 
     @property
@@ -33,12 +35,19 @@ class Workspace:
         return self._buffers
 
     def set_folders(self, folders: Iterable[AnyPath]) -> None:
-        self._folders = [absolute(folder) for folder in folders]
+        self._sources = Sources(map(absolute, folders))
+
+    def expect_new_files(self) -> None:
+        self._sources.forget()
+
+    def has_new_files(self) -> bool:
+        """Whether the folders' sources are not those that `project_files` last found."""
+        return self._sources.files() != self._sources_seen
 
     def project_files(self) -> tuple[str, ...]:
         """The open files, the sources in the folders, and the user's modules that those use."""
-        on_disk = (str(file) for each in self._folders for file in Path(each).rglob("*.grat"))
-        roots = dict.fromkeys((*self._buffers, *sorted(on_disk)))
+        self._sources_seen = self._sources.files()
+        roots = dict.fromkeys((*self._buffers, *self._sources_seen))
         used = (file for root in roots for file in used_modules(self.db, root))
         return tuple(file for file in dict.fromkeys(used) if file in roots or not is_standard(file))
 
@@ -97,9 +106,19 @@ class Workspace:
 
     def diagnostics(self, path: AnyPath) -> tuple[FileDiagnostic, ...]:
         """What an editor shows in this one file."""
+        return self._shown(module_findings(self.db, absolute(path)))
+
+    def first_diagnostics(
+        self, path: AnyPath, patience: float
+    ) -> tuple[tuple[FileDiagnostic, ...], bool]:
+        """Those that need no proof longer than `patience` seconds, and whether that is all."""
+        found, is_whole = first_findings(self.db, absolute(path), patience)
+        return self._shown(found), is_whole
+
+    def _shown(self, found: FileFindings) -> tuple[FileDiagnostic, ...]:
         return self.locate_all(
             self._in_module_of(declaration, diagnostic)
-            for declaration, findings in module_findings(self.db, absolute(path))
+            for declaration, findings in found
             for diagnostic in findings.diagnostics
         )
 

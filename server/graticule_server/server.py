@@ -3,20 +3,25 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from concurrent.futures import Future
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from graticule_language.source import Encoding
 from graticule_server.analysis_thread import AnalysisThread, OvertakenError
-from graticule_server.builds import BUILD_TARGET, Builder, BuildRequest
-from graticule_server.features import FEATURES
+from graticule_server.commands import Commands
+from graticule_server.features import FEATURES, diagnostics
+from graticule_server.features.feature import Feature
+from graticule_server.orders import Command
 from graticule_server.protocol import Protocol
-from graticule_server.session import Session
+from graticule_server.publishing import Publisher
+from graticule_server.session import Session, capability_at
+from graticule_server.settings import SECTION, Settings
 
 T = TypeVar("T")
 
@@ -24,13 +29,25 @@ _log = logging.getLogger(__name__)
 
 
 class Server(LanguageServer):
+    """It is also the `Client` through which the analysis thread reaches the editor."""
+
     def __init__(self) -> None:
         super().__init__("graticule", version("graticule"), protocol_cls=Protocol)
         self._loop = asyncio.get_running_loop()
-        self._analysis = AnalysisThread(Session(self._publish))
-        self._builder = Builder()
+        session = Session()
+        self._analysis = AnalysisThread(session, Publisher(session, self).catch_up)
+        self._commands = Commands(self, self._ask, self._analysis.tell)
         self._register()
         self._analysis.start()
+
+    def notify(self, method: str, params: object) -> None:
+        self._loop.call_soon_threadsafe(self.protocol.notify, method, params)
+
+    def request(self, method: str, params: object = None) -> None:
+        self._loop.call_soon_threadsafe(self.protocol.send_request, method, params)
+
+    def stop_children(self) -> None:
+        self._commands.workers.stop_all()
 
     def report_server_error(self, error: Exception, source: object) -> None:
         """Only to the log: a failed request has had its answer, and needs no pop-up."""
@@ -41,49 +58,78 @@ class Server(LanguageServer):
         self._notification(types.TEXT_DOCUMENT_DID_OPEN, Session.open)
         self._notification(types.TEXT_DOCUMENT_DID_CHANGE, Session.change)
         self._notification(types.TEXT_DOCUMENT_DID_CLOSE, Session.close)
-        # Every notification is followed by a look at the disk, which is all that this one needs.
-        self._notification(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, lambda _session, _params: None)
+        self._notification(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, Session.change_folders)
+        self._notification(
+            types.WORKSPACE_DID_CHANGE_WATCHED_FILES,
+            lambda session, _: session.workspace.expect_new_files(),
+        )
         for feature in FEATURES:
-            self._request(feature.method, feature.answer, feature.options)
+            self._request(feature)
+        for command in Command:
+            # This only announces it: pygls's own dispatch cannot be cancelled.
+            self.protocol.fm.commands[command.value] = self._commands.execute
 
         @self.feature(types.INITIALIZE)
         def initialize(params: types.InitializeParams) -> None:
-            encoding = types.PositionEncodingKind(self.workspace.position_encoding).value
-            root = Path(self.workspace.root_path or ".").absolute()
-            self._analysis.tell(
-                lambda session: session.configure(cast("Encoding", encoding), root, params)
-            )
+            self._initialize(params)
 
-        @self.command(BUILD_TARGET)
-        async def build_target(*arguments: Any) -> dict[str, object]:
-            request = BuildRequest.from_arguments(arguments)
-            return await self._builder.build(await self._ask(request.order))
+        @self.feature(types.INITIALIZED)
+        def initialized(_params: types.InitializedParams) -> None:
+            self._watch_files()
+            self._fetch_settings()
+
+        @self.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
+        def change_configuration(params: types.DidChangeConfigurationParams) -> None:
+            if params.settings:
+                self._analysis.tell(lambda session: session.update_settings(params.settings))
+            else:
+                self._fetch_settings()
 
         @self.feature(types.WORKSPACE_EXECUTE_COMMAND)
         async def execute_command(params: types.ExecuteCommandParams) -> object:
-            command = self.protocol.fm.commands.get(params.command)
-            if command is None:
-                raise JsonRpcInvalidParams(f"there is no command `{params.command}`")
-            return await command(*params.arguments or ())
+            return await self._commands.execute(params)
+
+    def _initialize(self, params: types.InitializeParams) -> None:
+        encoding = types.PositionEncodingKind(self.workspace.position_encoding).value
+        root = Path(self.workspace.root_path or ".").absolute()
+        self._analysis.tell(lambda each: each.configure(cast("Encoding", encoding), root, params))
+        if Settings().updated(params.initialization_options).offers_pull:
+            for feature in diagnostics.FEATURES:
+                self._request(feature)
+
+    def _watch_files(self) -> None:
+        if self._supports("workspace.did_change_watched_files.dynamic_registration"):
+            watchers = {"watchers": [{"globPattern": "**/*.grat"}]}
+            wanted = types.Registration(
+                "sources", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, watchers
+            )
+            self.client_register_capability(types.RegistrationParams([wanted]))
+
+    def _fetch_settings(self) -> None:
+        def apply(answer: "Future[Any]") -> None:
+            if not answer.cancelled() and not answer.exception() and (sections := answer.result()):
+                self._analysis.tell(lambda session: session.update_settings(sections[0]))
+
+        if self._supports("workspace.configuration"):
+            params = types.ConfigurationParams([types.ConfigurationItem(section=SECTION)])
+            self.workspace_configuration(params).add_done_callback(apply)
+
+    def _supports(self, capability: str) -> bool:
+        return bool(capability_at(self.client_capabilities, capability))
 
     def _notification(self, method: str, handler: Callable[[Session, Any], None]) -> None:
         @self.feature(method)
         def forward(params: Any) -> None:
             self._analysis.tell(lambda session: handler(session, params))
 
-    def _request(
-        self, method: str, handler: Callable[[Session, Any], object], options: object = None
-    ) -> None:
-        @self.feature(method, options)
+    def _request(self, feature: Feature) -> None:
+        @self.feature(feature.method, feature.options)
         async def forward(params: Any) -> object:
-            return await self._ask(lambda session: handler(session, params))
+            return await self._ask(lambda each: feature.answer(each, params), feature.can_wait)
 
-    async def _ask(self, answer: Callable[[Session], T]) -> T:
+    async def _ask(self, answer: Callable[[Session], T], can_wait: bool = False) -> T:
         try:
-            return await asyncio.wrap_future(self._analysis.ask(answer))
+            return await asyncio.wrap_future(self._analysis.ask(answer, can_wait))
         except OvertakenError:
             code = types.LSPErrorCodes.ContentModified.value
             raise JsonRpcException("the text has changed", code) from None
-
-    def _publish(self, params: types.PublishDiagnosticsParams) -> None:
-        self._loop.call_soon_threadsafe(self.text_document_publish_diagnostics, params)

@@ -1,16 +1,18 @@
 """What the server knows of one editor. Only the analysis thread touches it."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
 
+from graticule_ide.explain import explanation_path
 from graticule_ide.located import FileDiagnostic, FileEdit, Location
 from graticule_ide.workspace import Workspace
 from graticule_language.diagnostics import Code, Severity
+from graticule_language.imports import used_modules
 from graticule_language.source import Encoding
 from graticule_server.documents import Document, file_of, offsets
 from graticule_server.settings import Settings
@@ -25,30 +27,45 @@ _SEVERITIES = {
 
 
 class Session:
-    def __init__(self, publish: Callable[[types.PublishDiagnosticsParams], None]) -> None:
+    def __init__(self) -> None:
         self.workspace = Workspace()
         self.settings = Settings()
         self.capabilities = types.ClientCapabilities()
-        self._publish = publish
+        self.documents: dict[str, Document] = {}  # by file, the one edited last at the end
+        self.revision = 0  # of all the text, in buffers and on disk
+        self.pulls_documents = False
+        self.pulls_workspace = False
         self._encoding: Encoding = "utf-16"
         self._root = Path()
-        self._documents: dict[str, Document] = {}  # by file, the one edited last at the end
+        self._folders: list[str] = []
         self._unsynchronised: set[str] = set()
-        self._published: dict[str, types.PublishDiagnosticsParams] = {}
+        self._edited: set[str] = set()
+        self._has_indirect_changes = False
+        self._failures: tuple[FileDiagnostic, ...] = ()
 
     def configure(self, encoding: Encoding, root: Path, params: types.InitializeParams) -> None:
         self._encoding, self._root = encoding, root
         self.capabilities = params.capabilities
         self.settings = self.settings.updated(params.initialization_options)
-        if params.root_uri or params.root_path or params.workspace_folders:
-            self.workspace.set_folders([root])
+        self._folders = [self.file(each.uri) for each in params.workspace_folders or ()]
+        if params.root_uri or params.root_path:
+            self._folders = self._folders or [str(root)]
+        elif self._folders:
+            self._root = Path(self._folders[0])
+        self.workspace.set_folders(self._folders)
+
+    def change_folders(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
+        removed = {self.file(each.uri) for each in params.event.removed}
+        kept = [each for each in self._folders if each not in removed]
+        self._folders = kept + [self.file(each.uri) for each in params.event.added]
+        self.workspace.set_folders(self._folders)
+
+    def update_settings(self, sent: object) -> None:
+        before, self.settings = self.settings, self.settings.updated(sent)
+        self._has_indirect_changes |= self.settings != before
 
     def supports(self, capability: str) -> Any:
-        """The client's capability at a dotted path of lsprotocol's names, or None."""
-        found: Any = self.capabilities
-        for name in capability.split("."):
-            found = None if found is None else getattr(found, name)
-        return found
+        return capability_at(self.capabilities, capability)
 
     def open(self, params: types.DidOpenTextDocumentParams) -> None:
         item = params.text_document
@@ -56,7 +73,7 @@ class Session:
 
     def change(self, params: types.DidChangeTextDocumentParams) -> None:
         file = self.file(params.text_document.uri)
-        document = self._documents.get(file)
+        document = self.documents.get(file)
         if document is None:
             _log.warning("ignored a change to %s, which is not open", params.text_document.uri)
             return
@@ -66,11 +83,10 @@ class Session:
 
     def close(self, params: types.DidCloseTextDocumentParams) -> None:
         file = self.file(params.text_document.uri)
-        self._documents.pop(file, None)
-        self._published.pop(file, None)
+        self.documents.pop(file, None)
         self._unsynchronised.discard(file)
         self.workspace.close(file)
-        self._publish(types.PublishDiagnosticsParams(params.text_document.uri, []))
+        self._note_changes([file])
 
     def synchronise(self) -> bool:
         """Brings the workspace up to date with the editor and the disk; says whether it was not.
@@ -80,24 +96,58 @@ class Session:
         edited = sorted(self._unsynchronised)
         self._unsynchronised.clear()
         for file in edited:
-            self.workspace.change(file, self._documents[file].text)
-        return self.workspace.refresh() or bool(edited)
+            self.workspace.change(file, self.documents[file].text)
+        on_disk = self.workspace.refresh()
+        self._has_indirect_changes |= on_disk
+        if edited or on_disk:
+            self._note_changes(edited)
+        return on_disk or bool(edited)
 
-    def publish_diagnostics(self) -> None:
-        """For each document whose version or diagnostics are new, the one edited last first."""
-        for file, document in reversed(self._documents.items()):
-            params = types.PublishDiagnosticsParams(
-                document.uri, self._diagnostics(file), document.version
-            )
-            if params != self._published.get(file):
-                self._published[file] = params
-                self._publish(params)
+    def take_indirect_changes(self) -> bool:
+        """Whether answers about a document may have changed, since last asked, without its text."""
+        db = self.workspace.db
+        changed = self._has_indirect_changes or any(
+            self._edited.intersection(used_modules(db, file)[1:]) for file in self.documents
+        )
+        self._edited.clear()
+        self._has_indirect_changes = False
+        return changed
+
+    def record_failures(self, failures: tuple[FileDiagnostic, ...], revision: int) -> None:
+        """Those of a build, run or test, which are shown until the text is next changed."""
+        self.synchronise()
+        if revision == self.revision and failures != self._failures:
+            self._failures, self._has_indirect_changes = failures, True
+
+    def closed_files(self) -> list[str]:
+        """Those whose diagnostics the editor is given."""
+        project = self.workspace.project_files()
+        files = (
+            *(project if self.settings.checks_closed_files else ()),
+            *(each.file for each in self._failures),
+        )
+        return [file for file in dict.fromkeys(files) if file not in self.documents]
+
+    def diagnostics(self, file: str) -> tuple[FileDiagnostic, ...]:
+        try:
+            return self._with_failures(file, self.workspace.diagnostics(file))
+        except Exception as error:
+            return (_crash(file, error),)
+
+    def first_diagnostics(
+        self, file: str, patience: float
+    ) -> tuple[tuple[FileDiagnostic, ...], bool]:
+        try:
+            found, is_whole = self.workspace.first_diagnostics(file, patience)
+        except Exception as error:
+            return (_crash(file, error),), True
+        return self._with_failures(file, found), is_whole
 
     def file(self, uri: str) -> str:
         return file_of(uri, self._root)
 
     def uri(self, file: str) -> str:
-        document = self._documents.get(file)
+        document = self.documents.get(file)
         return document.uri if document else Path(file).as_uri()
 
     def offsets(self, file: str, stretch: types.Range) -> tuple[int, int]:
@@ -132,23 +182,40 @@ class Session:
             f"{found.message}\nhint: {found.hint}" if found.hint else found.message,
             severity=_SEVERITIES[found.severity],
             code=found.code.value,
+            code_description=types.CodeDescription(explanation_path(found.code).as_uri()),
             source="graticule",
             related_information=related or None,
         )
 
     def _put(self, file: str, document: Document) -> None:
-        self._documents.pop(file, None)
-        self._documents[file] = document
-        self._published.pop(file, None)
+        self.documents.pop(file, None)
+        self.documents[file] = document
         self._unsynchronised.add(file)
 
-    def _diagnostics(self, file: str) -> list[types.Diagnostic]:
-        try:
-            return [self.diagnostic(found) for found in self.workspace.diagnostics(file)]
-        except Exception as error:
-            _log.exception("could not check %s", file)
-            message = f"Graticule failed while checking this file: {error!r}"
-            failure = FileDiagnostic(
-                file, 0, 0, 1, 1, 1, 1, Code.INTERNAL_ERROR, Severity.ERROR, message
-            )
-            return [self.diagnostic(failure)]
+    def _note_changes(self, files: Iterable[str]) -> None:
+        self.revision += 1
+        self._edited.update(files)
+        self._has_indirect_changes |= bool(self._failures)
+        self._failures = ()
+
+    def _with_failures(
+        self, file: str, found: tuple[FileDiagnostic, ...]
+    ) -> tuple[FileDiagnostic, ...]:
+        return (
+            *found,
+            *(each for each in self._failures if each.file == file and each not in found),
+        )
+
+
+def capability_at(capabilities: types.ClientCapabilities, path: str) -> Any:
+    """The value at a dotted path of lsprotocol's names, or None."""
+    found: Any = capabilities
+    for name in path.split("."):
+        found = None if found is None else getattr(found, name)
+    return found
+
+
+def _crash(file: str, error: Exception) -> FileDiagnostic:
+    _log.error("could not check %s", file, exc_info=error)
+    message = f"Graticule failed while checking this file: {error!r}"
+    return FileDiagnostic(file, 0, 0, 1, 1, 1, 1, Code.INTERNAL_ERROR, Severity.ERROR, message)

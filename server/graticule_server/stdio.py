@@ -44,8 +44,11 @@ async def _serve(output: BinaryIO) -> None:
     server.protocol.set_writer(StdoutWriter(output))
     reader = _Input()
     threading.Thread(target=reader.fill, args=(asyncio.get_running_loop(),), daemon=True).start()
-    with suppress(asyncio.IncompleteReadError, BrokenPipeError):
-        await run_async(threading.Event(), reader, server.protocol)
+    try:
+        with suppress(asyncio.IncompleteReadError, BrokenPipeError):
+            await run_async(threading.Event(), reader, server.protocol)
+    finally:
+        server.stop_children()
 
 
 class _Input(asyncio.StreamReader):

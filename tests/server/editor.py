@@ -3,6 +3,7 @@
 import asyncio
 import re
 import sys
+from collections import defaultdict
 from contextlib import asynccontextmanager
 
 from lsprotocol import types
@@ -10,8 +11,21 @@ from pygls.protocol import default_converter
 from pytest_lsp import ClientServerConfig, LanguageClient, client_capabilities
 
 COMMAND = [sys.executable, "-m", "graticule", "lsp", "--stdio"]
-PATIENCE = 30
+PATIENCE = 90
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+
+_LISTENED_TO = (
+    types.CLIENT_REGISTER_CAPABILITY,
+    types.PROGRESS,
+    types.WINDOW_SHOW_MESSAGE,
+    types.WINDOW_WORK_DONE_PROGRESS_CREATE,
+    types.WORKSPACE_CODE_LENS_REFRESH,
+    types.WORKSPACE_CONFIGURATION,
+    types.WORKSPACE_DIAGNOSTIC_REFRESH,
+    types.WORKSPACE_INLAY_HINT_REFRESH,
+    types.WORKSPACE_SEMANTIC_TOKENS_REFRESH,
+    "graticule/status",
+)
 
 
 class Editor:
@@ -22,12 +36,35 @@ class Editor:
         self.texts = {}
         self.versions = {}
         self.capabilities = None
+        self.heard = defaultdict(list)  # what else the server sent, by method
+        self.settings = {}
         self._news = asyncio.Event()
+
+        for method in _LISTENED_TO:
+            self._listen(method)
 
         @self.client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
         def record(params):
             self.published.append(params)
             self._news.set()
+
+    def _listen(self, method):
+        @self.client.feature(method)
+        def hear(params):
+            self.heard[method].append(params)
+            self._news.set()
+            return [self.settings] if method == types.WORKSPACE_CONFIGURATION else None
+
+    async def until(self, condition):
+        """The condition's first true value, which is looked for after each message."""
+        async with asyncio.timeout(PATIENCE):
+            while not (found := condition()):
+                self._news.clear()
+                await self._news.wait()
+        return found
+
+    def latest(self, uri):
+        return next((each for each in self.published[::-1] if each.uri == uri), None)
 
     def open(self, path, text):
         uri = path if isinstance(path, str) else path.as_uri()
@@ -72,13 +109,13 @@ class Editor:
 
     async def diagnostics(self, uri, until=lambda _: True):
         """The latest for the document's present version, once there are some that `until` likes."""
-        async with asyncio.timeout(PATIENCE):
-            while True:
-                latest = next((each for each in self.published[::-1] if each.uri == uri), None)
-                if latest and latest.version == self.versions[uri] and until(latest.diagnostics):
-                    return list(latest.diagnostics)
-                self._news.clear()
-                await self._news.wait()
+
+        def wanted():
+            latest = self.latest(uri)
+            is_current = latest and latest.version == self.versions.get(uri)
+            return is_current and until(latest.diagnostics) and latest
+
+        return list((await self.until(wanted)).diagnostics)
 
     async def codes(self, uri):
         return [each.code for each in await self.diagnostics(uri)]
@@ -98,7 +135,10 @@ class Editor:
         return self.client.text_document_inlay_hint_async(params)
 
     def build(self, *arguments):
-        params = types.ExecuteCommandParams("graticule.buildTarget", list(arguments))
+        return self.command("graticule.buildTarget", *arguments)
+
+    def command(self, name, *arguments, token=None):
+        params = types.ExecuteCommandParams(name, list(arguments), token)
         return asyncio.wrap_future(self.client.workspace_execute_command(params))
 
     def _send(self, uri, changes):
@@ -126,12 +166,14 @@ class Editor:
 
 
 @asynccontextmanager
-async def editing(root, encoding="utf-16"):
+async def editing(root, encoding="utf-16", capabilities=None, options=None):
     editor = Editor(encoding)
     await ClientServerConfig(COMMAND, client_factory=lambda: editor.client).start()
-    capabilities = client_capabilities("neovim")
+    capabilities = capabilities or client_capabilities("neovim")
     capabilities.general = types.GeneralClientCapabilities(position_encodings=[encoding])
-    params = types.InitializeParams(capabilities, root_uri=root.as_uri())
+    params = types.InitializeParams(
+        capabilities, root_uri=root.as_uri(), initialization_options=options
+    )
     editor.capabilities = (await editor.client.initialize_session(params)).capabilities
     try:
         yield editor

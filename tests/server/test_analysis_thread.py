@@ -7,13 +7,21 @@ from queue import SimpleQueue
 import pytest
 from lsprotocol import types
 
+from graticule_analysis.checks import declarations
+from graticule_analysis.solver import Assertion, Obligation, Status, discharge
 from graticule_language.query import query
 from graticule_server import analysis_thread
 from graticule_server.analysis_thread import AnalysisThread, OvertakenError
+from graticule_server.publishing import Publisher
 from graticule_server.session import Session
 from tests.server.editor import PATIENCE
 
 URI = "untitled:a"
+WRONG_UNIT = "fn f(x: real[m], t: real[s]) -> real[m] { x + t }\n"
+STUCK = """
+kernel relay(in x: int, out y: int) { loop { send(y, recv(x)); } }
+system ring() { chan a: int; chan b: int; node p = relay(a, b); node q = relay(b, a); }
+"""
 
 
 @query
@@ -43,36 +51,90 @@ def changing(version, text):
     return lambda session: session.change(params)
 
 
+class Inbox(SimpleQueue):
+    def notify(self, method, params):
+        self.put(params)
+
+    def next(self):
+        return self.get(timeout=PATIENCE)
+
+
+def serving(session=None):
+    session, inbox = session or Session(), Inbox()
+    return AnalysisThread(session, Publisher(session, inbox).catch_up), inbox
+
+
+def pigeons(count):
+    """One more pigeon than there are holes, which takes a solver for ever to refute."""
+    names = [f"p{number}" for number in range(count + 1)]
+    declarations = "".join(f"(declare-const {name} Int)" for name in names)
+    formulas = [f"(distinct {' '.join(names)})", *(f"(<= 1 {name} {count})" for name in names)]
+    return Obligation("QF_LIA", declarations, tuple(map(Assertion, formulas)), budget=0)
+
+
+@pytest.fixture
+def slow_systems(monkeypatch):
+    """Checking a system takes until the event is set."""
+    release, check = threading.Event(), declarations.check_deadlock
+
+    def held(db, *arguments):
+        while not release.is_set():
+            db.checkpoint()
+        return check(db, *arguments)
+
+    monkeypatch.setattr(declarations, "check_deadlock", held)
+    yield release
+    release.set()
+
+
+def codes(published):
+    return [each.code for each in published.diagnostics]
+
+
 def test_a_burst_of_edits_is_checked_once():
-    published = SimpleQueue()
-    thread = AnalysisThread(Session(published.put))
+    thread, published = serving()
     thread.tell(opening("const A = 0"))
     for version in range(2, 50):
         thread.tell(changing(version, f"const A = {version}"))
     thread.start()
-    assert published.get(timeout=PATIENCE).version == 49
+    assert published.next().version == 49
 
 
-def test_a_newer_edit_cancels_stale_diagnostics():
-    started, published = threading.Event(), SimpleQueue()
-
-    class SlowAtFirst(Session):
-        def publish_diagnostics(self):
-            if not started.is_set():
-                endless(started)(self)
-            super().publish_diagnostics()
-
-    thread = AnalysisThread(SlowAtFirst(published.put))
+def test_a_slow_proof_follows_the_quick_diagnostics(slow_systems):
+    thread, published = serving()
     thread.start()
-    thread.tell(opening("const A = 0"))
-    assert started.wait(PATIENCE)
-    thread.tell(changing(2, "const A = 1"))
-    assert published.get(timeout=PATIENCE).version == 2
+    thread.tell(opening(STUCK + WRONG_UNIT))
+    assert codes(published.next()) == ["dimension-mismatch"]
+    assert thread.ask(lambda _: "answered meanwhile").result(PATIENCE) == "answered meanwhile"
+    slow_systems.set()
+    final = published.next()
+    assert (final.version, codes(final)) == (1, ["deadlock", "dimension-mismatch"])
+
+
+def test_a_newer_edit_cancels_a_stale_proof(slow_systems):
+    thread, published = serving()
+    thread.start()
+    thread.tell(opening(STUCK + WRONG_UNIT))
+    assert published.next().version == 1
+    thread.tell(changing(2, "const A = 1;"))
+    final = published.next()
+    assert (final.version, codes(final)) == (2, [])
+
+
+def test_a_file_is_not_called_clean_while_a_proof_is_under_way(slow_systems):
+    thread, published = serving()
+    thread.start()
+    thread.tell(opening(STUCK))
+    other = types.TextDocumentItem("untitled:b", "graticule", 1, WRONG_UNIT)
+    thread.tell(lambda session: session.open(types.DidOpenTextDocumentParams(other)))
+    assert published.next().uri == "untitled:b"
+    slow_systems.set()
+    assert codes(published.next()) == ["deadlock"]
 
 
 def test_a_cancelled_request_stops_though_it_has_begun():
     started = threading.Event()
-    thread = AnalysisThread(Session(lambda _: None))
+    thread, _ = serving()
     thread.start()
     stuck = thread.ask(endless(started))
     assert started.wait(PATIENCE)
@@ -80,22 +142,66 @@ def test_a_cancelled_request_stops_though_it_has_begun():
     assert thread.ask(lambda _: "next").result(PATIENCE) == "next"
 
 
+def test_cancelling_interrupts_the_solver_and_leaves_it_sound():
+    started = threading.Event()
+    thread, _ = serving()
+    thread.start()
+
+    def prove(session):
+        db = session.workspace.db
+        discharge(db, pigeons(2))
+        threading.Timer(0.2, started.set).start()
+        return discharge(db, pigeons(30))
+
+    stuck = thread.ask(prove)
+    assert started.wait(PATIENCE)
+    assert stuck.cancel()
+    after = thread.ask(lambda session: discharge(session.workspace.db, pigeons(3)))
+    assert after.result(PATIENCE).status is Status.UNSAT
+
+
 def test_a_slow_request_gives_way_to_an_edit(monkeypatch):
     monkeypatch.setattr(analysis_thread, "_PATIENCE_SECONDS", 0)
-    published = SimpleQueue()
-    thread = AnalysisThread(Session(published.put))
+    thread, published = serving()
     thread.start()
     stuck = thread.ask(endless(threading.Event()))
     thread.tell(opening("const A = 0"))
     with pytest.raises(OvertakenError):
         stuck.result(PATIENCE)
-    assert published.get(timeout=PATIENCE).version == 1
+    assert published.next().version == 1
+
+
+def test_a_request_that_can_wait_holds_up_no_other(slow_systems):
+    thread, _ = serving()
+    thread.start()
+    thread.tell(opening(STUCK))
+    pulled = thread.ask(lambda session: session.diagnostics(session.file(URI)), can_wait=True)
+    assert thread.ask(lambda _: "first").result(PATIENCE) == "first"
+    assert not pulled.done()
+    slow_systems.set()
+    assert [each.code for each in pulled.result(PATIENCE)] == ["deadlock"]
+
+
+def test_a_crash_in_a_request_costs_only_that_request():
+    thread, _ = serving()
+    thread.start()
+    with pytest.raises(ZeroDivisionError):
+        thread.ask(lambda _: 1 / 0).result(PATIENCE)
+    assert thread.ask(lambda _: "next").result(PATIENCE) == "next"
+
+
+def test_a_crash_in_one_declaration_leaves_the_others_checked(monkeypatch):
+    monkeypatch.setattr(declarations, "check_deadlock", lambda *_: 1 / 0)
+    thread, published = serving()
+    thread.start()
+    thread.tell(opening(STUCK + WRONG_UNIT))
+    assert codes(published.next()) == ["internal-error", "dimension-mismatch"]
 
 
 def test_a_crash_while_checking_is_itself_reported(monkeypatch):
-    published = []
-    session = Session(published.append)
-    monkeypatch.setattr(session.workspace, "diagnostics", lambda file: 1 / 0)
-    opening("")(session)
-    session.publish_diagnostics()
-    assert [each.code for each in published[0].diagnostics] == ["internal-error"]
+    session = Session()
+    monkeypatch.setattr(session.workspace, "first_diagnostics", lambda *_: 1 / 0)
+    thread, published = serving(session)
+    thread.start()
+    thread.tell(opening(""))
+    assert codes(published.next()) == ["internal-error"]

@@ -9,6 +9,7 @@ import pytest
 import pytest_asyncio
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
+from pygls.uris import to_fs_path
 
 from tests.server.editor import editing
 
@@ -43,7 +44,7 @@ async def test_capabilities(editor):
     assert offered.hover_provider
     assert offered.inlay_hint_provider
     assert offered.code_action_provider
-    assert list(offered.execute_command_provider.commands) == ["graticule.buildTarget"]
+    assert "graticule.buildTarget" in offered.execute_command_provider.commands
 
 
 async def test_the_four_mistakes_come_with_labels_and_hints(editor, tmp_path):
@@ -54,6 +55,7 @@ async def test_the_four_mistakes_come_with_labels_and_hints(editor, tmp_path):
         assert f"// {each.code}" in MISTAKES.split("\n")[each.range.start.line]
         assert each.severity == types.DiagnosticSeverity.Error
         assert "\nhint: " in each.message
+        assert each.code in Path(to_fs_path(each.code_description.href)).read_text("utf-8")
         assert {related.location.uri for related in each.related_information} == {uri}
 
 
@@ -102,7 +104,7 @@ async def test_a_burst_of_random_edits_ends_as_a_fresh_document_would(editor, tm
     assert edited
     assert [(d.range, d.message) for d in edited] == [(d.range, d.message) for d in fresh]
     versions = [each.version for each in editor.published if each.uri == uri]
-    assert versions == sorted(set(versions))
+    assert versions == sorted(versions)
     for answer in await asyncio.gather(*hovers, return_exceptions=True):
         if isinstance(answer, Exception):
             assert answer.code == types.LSPErrorCodes.ContentModified

@@ -1,5 +1,6 @@
 """Every edit-time check of a declaration, gathered."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from graticule_analysis.checks.colocation import check_colocation
@@ -21,8 +22,10 @@ from graticule_language.places import Declaration, Place, Span
 from graticule_language.query import Database, query
 from graticule_language.types import Port
 
+FileFindings = tuple[tuple[Declaration, Findings], ...]
 
-def module_findings(db: Database, path: str) -> tuple[tuple[Declaration, Findings], ...]:
+
+def module_findings(db: Database, path: str) -> FileFindings:
     """Never raises: a fault of the compiler's own is reported, and costs only one declaration."""
     try:
         return _module_findings(db, path)
@@ -31,8 +34,19 @@ def module_findings(db: Database, path: str) -> tuple[tuple[Declaration, Finding
 
 
 def findings(db: Database, declaration: Declaration) -> Findings:
+    return _guarded(_findings, db, declaration)
+
+
+def body_findings(db: Database, declaration: Declaration) -> Findings:
+    """The quick part: names, types, units and grades, without running or placing anything."""
+    return _guarded(_body_findings, db, declaration)
+
+
+def _guarded(
+    check: Callable[[Database, Declaration], Findings], db: Database, declaration: Declaration
+) -> Findings:
     try:
-        return _findings(db, declaration)
+        return check(db, declaration)
     except Exception as error:
         first_line = declaration_text(db, declaration).partition("\n")[0]
         place = Place(declaration, Span(0, len(first_line)))
@@ -45,12 +59,11 @@ def findings(db: Database, declaration: Declaration) -> Findings:
 
 
 @query
-def _module_findings(db: Database, path: str) -> tuple[tuple[Declaration, Findings], ...]:
+def _module_findings(db: Database, path: str) -> FileFindings:
     return tuple((each, _findings(db, each)) for each in declarations(db, path))
 
 
-@query
-def _findings(db: Database, declaration: Declaration) -> Findings:
+def _body_findings(db: Database, declaration: Declaration) -> Findings:
     source = elaborate(db, declaration)
     found = Findings(source.diagnostics)
     if source.misparsed:
@@ -59,6 +72,14 @@ def _findings(db: Database, declaration: Declaration) -> Findings:
     found += body.findings
     if not found.diagnostics and body.is_concrete:
         found += Findings(tuple(needless_generality(db, body)))
+    return found
+
+
+@query
+def _findings(db: Database, declaration: Declaration) -> Findings:
+    source, found = elaborate(db, declaration), _body_findings(db, declaration)
+    if source.misparsed:
+        return found
     match keyword(db, declaration):
         case "const":
             found += _evaluation(db, declaration, Place(declaration, source.name))

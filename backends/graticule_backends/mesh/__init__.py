@@ -1,7 +1,9 @@
 """Builds a system for a grid chip: where each kernel goes, each channel's route, and the code."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from graticule_analysis.checks.colocation import check_colocation
 from graticule_analysis.checks.colocation.memory import footprints
@@ -15,15 +17,28 @@ from graticule_backends.artifacts import Artifacts
 from graticule_backends.errors import ProgramError, UsageError
 from graticule_backends.mesh.listing import Listing
 from graticule_backends.mesh.validation import violations
-from graticule_backends.placement import Net, place_and_route
+from graticule_backends.placement import Net, Plan, Route, place_and_route
 from graticule_language.chips import Chip
 from graticule_language.diagnostics import Code, Diagnostic, Severity
 from graticule_language.query import Database
 
-__all__ = ["build_system"]
+__all__ = ["Placement", "build_system", "place_system"]
+
+
+class Placement(NamedTuple):
+    plan: Plan
+    routes: Mapping[int, Route]  # by channel; a system's own ports have none
 
 
 def build_system(db: Database, network: Network, chip: Chip) -> Artifacts:
+    plan, routes = place_system(db, network, chip)
+    paths, files = _code_files(db, network)
+    code_files = [paths[process.kernel] for process in network.processes]
+    listing = Listing(network, chip, plan, routes, footprints(db, network), code_files)
+    return Artifacts({"placement.txt": listing.text().encode(), **files}, listing.report())
+
+
+def place_system(db: Database, network: Network, chip: Chip) -> Placement:
     if chip.grid is None:
         raise UsageError(f"`{chip.name}` has no grid of nodes to place a system on")
     named = (place for each, place in network.chips if each.declaration == chip.declaration)
@@ -33,7 +48,6 @@ def build_system(db: Database, network: Network, chip: Chip) -> Artifacts:
     if findings.diagnostics or not isinstance(feasible, Placed):
         # Without a placement there is nothing to build, so even `undecided` is an error here.
         raise ProgramError(replace(each, severity=Severity.ERROR) for each in findings.diagnostics)
-    paths, files = _code_files(db, network)
     wiring, channels = wiring_of(network)
     ends = ((wire.writer, *wire.readers) for wire in wiring.wires)
     nets = [Net(tuple(dict.fromkeys(end.process for end in each))) for each in ends]
@@ -42,9 +56,7 @@ def build_system(db: Database, network: Network, chip: Chip) -> Artifacts:
     if violation := next(violations(network, chip, sizes, plan.tiles, routes), None):
         message = f"the placement found for `{network.name}` is invalid: {violation}"
         raise ProgramError([Diagnostic(Code.INTERNAL_ERROR, message, network.place)])
-    code_files = [paths[process.kernel] for process in network.processes]
-    listing = Listing(network, chip, plan, routes, sizes, code_files)
-    return Artifacts({"placement.txt": listing.text().encode(), **files}, listing.report())
+    return Placement(plan, routes)
 
 
 def _code_files(db: Database, network: Network) -> tuple[dict[BoundKernel, str], dict[str, bytes]]:

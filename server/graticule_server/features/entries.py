@@ -1,5 +1,97 @@
-"""What can be built, run or tested."""
+"""What can be built, run or tested: code lenses, and the requests behind the clients' menus."""
 
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
+
+from graticule_ide.entries import UnknownEntryError
+from graticule_ide.runnables import Runnable, inputs, runnables
+from graticule_language import modules
 from graticule_server.features.feature import Feature
+from graticule_server.orders import DEFAULT_TARGET, Command
+from graticule_server.session import Session
 
-FEATURES: tuple[Feature, ...] = ()
+ENTRIES = "graticule/entries"
+TARGETS = "graticule/targets"
+
+
+def code_lenses(session: Session, params: types.CodeLensParams) -> list[dict[str, object]]:
+    """As plain JSON: there may be thousands, and lsprotocol's classes are slow to send."""
+    if not session.settings.code_lenses:
+        return []
+    uri = params.text_document.uri
+    lenses: list[dict[str, object]] = []
+    for each in runnables(session.workspace.db, session.file(uri)):
+        stretch = _range(session, each)
+        subject = {"uri": uri, "name": each.name.declaration.name, "announce": True}
+        for title, command, options in _offers(each):
+            action = {"title": title, "command": command, "arguments": [subject | options]}
+            lenses.append({"range": stretch, "command": action})
+    return lenses
+
+
+def _offers(runnable: Runnable) -> Iterator[tuple[str, Command, dict[str, str]]]:
+    if runnable.keyword == "test":
+        yield "Run test", Command.TEST, {}
+        return
+    yield "Run", Command.RUN, {}
+    for chip in runnable.chips or (DEFAULT_TARGET,):
+        yield f"Build for {chip}", Command.BUILD, {"target": chip}
+
+
+def entries(session: Session, params: Any) -> list[dict[str, object]]:
+    from graticule_ide.examples import example_input
+
+    db = session.workspace.db
+    return [
+        {
+            "name": each.name.declaration.name,
+            "kind": each.keyword,
+            "range": _range(session, each),
+            "example": None
+            if each.keyword == "test"
+            else example_input(inputs(db, each.name.declaration)),
+        }
+        for each in runnables(db, _file(session, params))
+    ]
+
+
+def targets(session: Session, params: Any) -> list[dict[str, object]]:
+    from graticule_ide.feasibility import assess_targets
+
+    file, name = _file(session, params), getattr(params, "name", None)
+    if not isinstance(name, str):
+        raise JsonRpcInvalidParams(f'{TARGETS} needs the string "name"')
+    try:
+        return [asdict(each) for each in assess_targets(session.workspace, file, name)]
+    except UnknownEntryError as error:
+        raise JsonRpcInvalidParams(str(error)) from None
+    except OSError as error:
+        raise JsonRpcInvalidParams(f"cannot read {file}: {error.strerror}") from None
+
+
+def _file(session: Session, params: Any) -> str:
+    uri = getattr(getattr(params, "textDocument", None), "uri", None)
+    if not isinstance(uri, str):
+        raise JsonRpcInvalidParams('the request needs "textDocument", an object with a "uri"')
+    return session.file(uri)
+
+
+def _range(session: Session, runnable: Runnable) -> dict[str, dict[str, int]]:
+    declaration, span = runnable.name
+    origin = modules.offset(session.workspace.db, declaration)
+    start, end = (session.position(declaration.module, origin + each) for each in span)
+    return {
+        "start": {"line": start.line, "character": start.character},
+        "end": {"line": end.line, "character": end.character},
+    }
+
+
+FEATURES = (
+    Feature(types.TEXT_DOCUMENT_CODE_LENS, code_lenses),
+    Feature(ENTRIES, entries),
+    Feature(TARGETS, targets, can_wait=True),
+)

@@ -4,10 +4,9 @@ import asyncio
 import signal
 
 import pytest
-from pygls.exceptions import JsonRpcException
 
-from graticule_server.build_process import Order
-from graticule_server.builds import Builder
+from graticule_server.orders import Command, Order
+from graticule_server.workers import WorkerDiedError, Workers
 
 
 @pytest.fixture
@@ -22,8 +21,9 @@ async def started(tmp_path, monkeypatch):
 
     monkeypatch.setattr(asyncio, "create_subprocess_exec", recorded)
     file = str(tmp_path / "a.grat")
-    order = Order(file, "f", "cpu", str(tmp_path / "out"), {file: "fn f() -> real { 1 }"})
-    build = asyncio.create_task(Builder().build(order))
+    buffers = {file: "fn f() -> real { 1 }"}
+    order = Order(Command.BUILD, file, "f", "cpu", str(tmp_path / "out"), buffers)
+    build = asyncio.create_task(Workers().carry_out(order, lambda _: None))
     return build, await children.get()
 
 
@@ -34,8 +34,8 @@ async def test_cancelling_a_build_stops_its_child(started, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-async def test_a_child_that_dies_is_a_failed_request(started):
+async def test_a_child_that_dies_is_reported(started):
     build, child = started
     child.kill()
-    with pytest.raises(JsonRpcException, match=f"stopped with status -{signal.SIGKILL.value}"):
+    with pytest.raises(WorkerDiedError, match=f"stopped with status -{signal.SIGKILL.value}"):
         await build

@@ -1,0 +1,50 @@
+"""Which targets a function or a system can be built for. Importing this loads the back ends."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from graticule_backends import pipeline, targets
+from graticule_backends.errors import ProgramError, UsageError
+from graticule_ide.entries import find_entry
+from graticule_ide.located import summary
+from graticule_ide.workspace import Workspace
+from graticule_language.diagnostics import has_errors
+from graticule_language.elaborate.declarations import elaborate
+from graticule_language.names import spelling
+from graticule_language.places import Declaration
+from graticule_language.query import Database
+
+_ORDER = ("yes", "undecided", "no")
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    name: str
+    feasible: Literal["yes", "no", "undecided"]
+    reason: str = ""
+
+
+def assess_targets(workspace: Workspace, file: str, name: str) -> list[Target]:
+    """The feasible ones first, led by those named after `on`. Raises UnknownEntryError."""
+    db, entry = workspace.db, find_entry(workspace, file, name)
+    known = sorted(targets.known_targets(db, file), key=lambda each: each == targets.REFERENCE)
+    errors = [each for each in workspace.check(file) if each.is_error]
+    if entry is None or errors:
+        return [Target(each, "no", summary(errors)) for each in known]
+    named = [spelling(db, file, chip) for chip, _ in elaborate(db, entry).chips]
+    assessed = (_assess(db, entry, each) for each in dict.fromkeys((*named, *known)))
+    return sorted(assessed, key=lambda each: _ORDER.index(each.feasible))
+
+
+def _assess(db: Database, entry: Declaration, target: str) -> Target:
+    """It takes the first steps of a build: all that can refuse it, short of writing code."""
+    try:
+        backend, job = pipeline.prepare(db, entry, pipeline.Options(target))
+        doubts = backend.assess(job)
+    except ProgramError as refusal:
+        return Target(target, "no", refusal.diagnostics[0].message)
+    except UsageError as refusal:
+        return Target(target, "no", str(refusal))
+    if doubts:
+        return Target(target, "no" if has_errors(doubts) else "undecided", doubts[0].message)
+    return Target(target, "yes")

@@ -1,0 +1,46 @@
+"""What passes between the server and the child process that builds, runs or tests."""
+
+import pickle
+from dataclasses import dataclass
+from enum import StrEnum
+
+from graticule_ide.located import FileDiagnostic
+
+DEFAULT_TARGET = "cpu"
+LENGTH_BYTES = 8
+
+
+class Command(StrEnum):
+    BUILD = "graticule.buildTarget"
+    RUN = "graticule.runEntry"
+    TEST = "graticule.runTests"
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    command: Command
+    file: str
+    name: str  # empty for every test of the file
+    target: str
+    directory: str
+    buffers: dict[str, str]
+    input: object = None  # None for an example
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """A failure has no result. A bad request has no diagnostics either."""
+
+    summary: str
+    result: dict[str, object] | None = None
+    diagnostics: tuple[FileDiagnostic, ...] = ()
+
+
+def framed(message: Stage | Outcome) -> bytes:
+    data = pickle.dumps(message)
+    return len(data).to_bytes(LENGTH_BYTES) + data
