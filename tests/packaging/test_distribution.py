@@ -65,6 +65,9 @@ def assert_works(graticule, folder):
         "dimension-mismatch",
         "grade-mismatch",
     ]
+    pages = ROOT / "server" / "graticule_ide" / "explanations"
+    explained = report("explain", status=0)["codes"]  # which reads every page
+    assert {each["code"] for each in explained} == {page.stem for page in pages.iterdir()}
     shifted = report("run", "motors.grat", "shifted", "--input", "input.json", status=0)
     assert shifted["result"] == pytest.approx([1.5, 0, 0])
 

@@ -1,4 +1,4 @@
-"""Runs every `grat` block of the specification beside this file, of the manual and of the README.
+"""Runs every `grat` block of the specification here, the manual, the README and the explanations.
 
 In a block, `// error: code "words"` or `// warning: code` expects that diagnostic to start on its
 line, and no other may be reported. `// run NAME INPUT => OUTPUT` expects that JSON on both targets,
@@ -18,7 +18,11 @@ from graticule_language.diagnostics import Severity
 from graticule_language.modules import outline
 from tests.support import ROOT, Source
 
-PAGES = [*sorted(ROOT.glob("tests/spec/*.md")), *sorted(ROOT.glob("docs/*.md")), ROOT / "README.md"]
+FOLDERS = ("tests/spec", "docs", "server/graticule_ide/explanations")
+PAGES = [
+    *(page for each in FOLDERS for page in sorted(ROOT.glob(f"{each}/*.md"))),
+    ROOT / "README.md",
+]
 EXPECTATION = re.compile(r'\b(error|warning|hint): ([a-z-]+)(?: "([^"]*)")?')
 
 
