@@ -22,7 +22,7 @@ from graticule_language.chips import Chip
 from graticule_language.diagnostics import Code, Diagnostic, Severity
 from graticule_language.query import Database
 
-__all__ = ["Placement", "build_system", "place_system"]
+__all__ = ["Placement", "build_system", "obstacles", "place_system"]
 
 
 class Placement(NamedTuple):
@@ -38,16 +38,21 @@ def build_system(db: Database, network: Network, chip: Chip) -> Artifacts:
     return Artifacts({"placement.txt": listing.text().encode(), **files}, listing.report())
 
 
-def place_system(db: Database, network: Network, chip: Chip) -> Placement:
+def obstacles(db: Database, network: Network, chip: Chip) -> tuple[Diagnostic, ...]:
     if chip.grid is None:
         raise UsageError(f"`{chip.name}` has no grid of nodes to place a system on")
     named = (place for each, place in network.chips if each.declaration == chip.declaration)
-    findings = check_colocation(db, network, chip, next(named, network.place))
+    return check_colocation(db, network, chip, next(named, network.place)).diagnostics
+
+
+def place_system(db: Database, network: Network, chip: Chip) -> Placement:
+    doubts = obstacles(db, network, chip)
+    assert chip.grid
     problem, _ = problem_of(db, network, chip, chip.grid)
     feasible = solve(db, problem)
-    if findings.diagnostics or not isinstance(feasible, Placed):
+    if doubts or not isinstance(feasible, Placed):
         # Without a placement there is nothing to build, so even `undecided` is an error here.
-        raise ProgramError(replace(each, severity=Severity.ERROR) for each in findings.diagnostics)
+        raise ProgramError(replace(each, severity=Severity.ERROR) for each in doubts)
     wiring, channels = wiring_of(network)
     ends = ((wire.writer, *wire.readers) for wire in wiring.wires)
     nets = [Net(tuple(dict.fromkeys(end.process for end in each))) for each in ends]
