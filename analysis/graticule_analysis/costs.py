@@ -101,7 +101,7 @@ def costs_of(chip: Chip | None) -> Costs:
     for work, ops in _DEFAULT_OPS.items():
         for measure in ("time", "energy"):
             default = _decimal(figures[f"op_{measure}"]) * ops
-            figures.setdefault(f"{work}_{measure}", float(min(default, 2**1023)))
+            figures.setdefault(f"{work}_{measure}", float(default))
     return Costs(figures, tuple(name for name in COST_SETTINGS if name not in stated))
 
 

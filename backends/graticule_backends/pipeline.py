@@ -56,9 +56,7 @@ def run(
     steps: int | None = None,
 ) -> RunResult:
     """`data` is parsed JSON, and None stands for `{}`. Raises ProgramError or UsageError."""
-    for flag, value in (("--take", take), ("--steps", steps)):
-        if value is not None and value < 0:
-            raise UsageError(f"{flag} cannot be negative, but is {value}")
+    check_limits(take, steps)
     backend, job = prepare(db, entry, options)
     runner, data = backend.runner(job), {} if data is None else data
     try:
@@ -70,9 +68,14 @@ def run(
         raise ProgramError([error.diagnostic]) from None
 
 
+def check_limits(take: int | None, steps: int | None) -> None:
+    for flag, value in (("--take", take), ("--steps", steps)):
+        if value is not None and value < 0:
+            raise UsageError(f"{flag} cannot be negative, but is {value}")
+
+
 def prepare(db: Database, entry: Declaration, options: Options) -> tuple[Backend, Job]:
     """Checks the options, and lowers the entry. Raises ProgramError or UsageError."""
-    _choose("--number", options.number, _NUMBERS)
     chip = targets.find_chip(db, entry.module, options.target)
     subject = lower(db, entry)
     backend = targets.find_backend(chip, subject.place)
@@ -80,7 +83,7 @@ def prepare(db: Database, entry: Declaration, options: Options) -> tuple[Backend
     if options.arch is not None and not backend.architectures:
         raise UsageError(f"--arch is for `--target cpu`, not for `{options.target}`")
     _choose("--arch", options.arch, backend.architectures)
-    number = _number_format(options, subject.place)
+    number = number_format(options, subject.place)
     return backend, Job(db, entry, subject, chip, number, options.emit, options.arch)
 
 
@@ -90,7 +93,8 @@ def _choose(flag: str, choice: str | None, choices: tuple[str, ...]) -> None:
         raise UsageError(f"{flag} takes {known}, not {quoted(choice)}")
 
 
-def _number_format(options: Options, entry: Place) -> NumberFormat:
+def number_format(options: Options, entry: Place) -> NumberFormat:
+    _choose("--number", options.number, _NUMBERS)
     name = options.number or FLOAT64.name
     if name not in _FORMATS:
         hint = f"use {listed((f'`--number {each}`' for each in _FORMATS), 'or')}"

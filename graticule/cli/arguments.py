@@ -53,8 +53,24 @@ def _parser() -> ArgumentParser:
     )
     run.add_argument("--target", default="cpu", metavar="T", help=f"{_TARGETS} (default: cpu)")
     _add_number(run)
-    run.add_argument("--take", type=_count, metavar="N", help="stop after N values an output")
-    run.add_argument("--steps", type=_count, metavar="N", help="give up after N steps")
+    _add_limits(run)
+
+    simulate = command("simulate", "run a system against a chip's costs: time, energy and activity")
+    _add_entry(simulate, "a system")
+    simulate.add_argument("--input", metavar="FILE", help="as for run")
+    simulate.add_argument(
+        "--target",
+        metavar="T",
+        help="a chip, or reference for none (default: the first that the system names after `on`)",
+    )
+    _add_number(simulate)
+    _add_limits(simulate)
+    simulate.add_argument("--trace", metavar="OUT", help="write every event to this file")
+
+    trace = command("trace", "print the report in a simulation's trace, or export the trace")
+    trace.add_argument("file", metavar="TRACE", help="a file that `simulate --trace` wrote")
+    for tracing in (simulate, trace):
+        tracing.add_argument("--perfetto", metavar="OUT", help="write a timeline for Perfetto")
 
     build = command("build", "compile a function or system into a folder, with report.json")
     _add_entry(build, "a function or system")
@@ -99,7 +115,7 @@ def _parser() -> ArgumentParser:
     lsp = command("lsp", "run the language server on standard input and output")
     lsp.add_argument("--stdio", action="store_true", help="accepted, as some editors pass it")
 
-    for reporting in (check, inspect, run, build, test, prove, fmt, explain):
+    for reporting in (check, inspect, run, simulate, trace, build, test, prove, fmt, explain):
         reporting.add_argument(
             "--format", choices=("text", "json"), default="text", help="for people, or for scripts"
         )
@@ -113,6 +129,11 @@ def _add_entry(command: ArgumentParser, kinds: str) -> None:
 
 def _add_number(command: ArgumentParser) -> None:
     command.add_argument("--number", metavar="F", help="what `real` is, such as float32")
+
+
+def _add_limits(command: ArgumentParser) -> None:
+    command.add_argument("--take", type=_count, metavar="N", help="stop after N values an output")
+    command.add_argument("--steps", type=_count, metavar="N", help="give up after N steps")
 
 
 def _count(text: str) -> int:

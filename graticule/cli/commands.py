@@ -18,6 +18,8 @@ def carry_out(arguments: Namespace) -> Status:
         "check": _check,
         "inspect": _inspect,
         "run": _run,
+        "simulate": _simulate,
+        "trace": _trace,
         "build": _build,
         "test": _test,
         "prove": _prove,
@@ -38,7 +40,7 @@ def carry_out(arguments: Namespace) -> Status:
                 else "run the tests"
             )
             note(harmless(f"cannot {action}: {tally(refusal.diagnostics)}"))
-            if arguments.command == "run" and arguments.input is None:
+            if arguments.command in ("run", "simulate") and arguments.input is None:
                 note("note: there was no input; `--input IN.json` or `--input -` gives one")
         return Status.ERRORS
 
@@ -90,6 +92,22 @@ def _run(project: Project, arguments: Namespace) -> Status:
     with _failures_reported(project):
         run_request(project, request, arguments.output)
     return Status.OK
+
+
+def _simulate(project: Project, arguments: Namespace) -> Status:
+    from graticule.cli.simulating import simulate_system
+
+    file = project.load(arguments.file)
+    entry = _entry(project, file, arguments.name)
+    with _failures_reported(project):
+        return simulate_system(project, arguments, file, entry)
+
+
+def _trace(project: Project, arguments: Namespace) -> Status:
+    from graticule.cli.simulating import read_trace
+
+    with _failures_reported(project):
+        return read_trace(project, arguments)
 
 
 def _build(project: Project, arguments: Namespace) -> Status:

@@ -45,6 +45,11 @@ def check_output(given: str, needed: Sequence[str]) -> None:
             found = os.fstat(sys.stdin.fileno()) if other == "-" else Path(other).stat()
             if os.path.samestat(path.stat(), found):
                 raise CallError(f"--output {given} would replace the input; choose another file")
+    check_writable(given)
+
+
+def check_writable(given: str) -> None:
+    path = Path(given)
     with _writing(given):
         if path.exists() and not path.is_file():
             raise CallError(f"cannot write {given}: it is not an ordinary file")

@@ -6,6 +6,8 @@ In a signature, `number` is an `int` or a `real`, and `multivector` any element 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from graticule_language.chips import COST_SETTINGS
+
 
 @dataclass(frozen=True, slots=True)
 class BuiltIn:
@@ -140,8 +142,10 @@ CHIP_SETTINGS = _named(
     ("family", "family = mesh;", "Which back end builds for the chip."),
     ("slots", "slots = 1;", "How many kernels a tile can host."),
     ("memory", "memory = 4[KiB];", "What a tile has for its kernels' state and input buffers."),
-    ("link_energy", "link_energy = 1[pJ];", "The energy to carry one value over one link."),
-    ("link_latency", "link_latency = 1[ns];", "The time to carry one value over one link."),
+    *(
+        (name, f"{name} = 1[{unit}];", f"{meaning[0].upper()}{meaning[1:]}.")
+        for name, (unit, meaning) in COST_SETTINGS.items()
+    ),
 )
 
 KEYWORDS = _named(
@@ -170,6 +174,7 @@ KEYWORDS = _named(
     ("node", "node name = kernel(…);", "Runs a kernel or a system."),
     ("colocate", "colocate a, b in column;", "Keeps nodes in one tile, row, column or block."),
     ("pin", "pin a at (column, row);", "Fixes a node's tile on the chips named after `on`."),
+    ("barrier", "barrier a, b;", "The nodes start each pass of their `loop` together."),
     ("at", "at", "Gives the tile of a `pin`, or with `most` the limit of a `while`."),
     ("most", "at most 50", "The most rounds that a `while` takes before it simply ends."),
     ("require", "require condition;", "States what must hold of a system or a mesh."),

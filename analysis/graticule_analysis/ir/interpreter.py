@@ -18,7 +18,8 @@ TURNS_BETWEEN_PAUSES = 1024
 Row = tuple[Number, ...]
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, which would make each value sent several times as dear to wrap.
+@dataclass(slots=True)
 class Send:
     """The kernel waits until it is resumed, which says that the token has been taken."""
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from graticule_analysis.checks.colocation.problem import Tile
 from graticule_analysis.systems.network import Network
 from graticule_backends.placement import Plan, Route
+from graticule_backends.tables import table
 from graticule_language.chips import Chip
 from graticule_language.prose import counted
 
@@ -62,9 +63,9 @@ class Listing:
         lines = [
             f"{self.network.name} on {self.chip.name}: {counted(plan.hops, 'hop')}, {quality}",
             "",
-            *_table([("node", "(column, row)", "memory", "code"), *nodes]),
+            *table([("node", "(column, row)", "memory", "code"), *nodes]),
             "",
-            *_table([("channel", "hops", "route"), *routes]),
+            *table([("channel", "hops", "route"), *routes]),
         ]
         return "\n".join(lines) + "\n"
 
@@ -100,8 +101,3 @@ def _paths(route: Route) -> str:
         ending_at[end] = ending_at.pop(start, paths[-1])
         ending_at[end].append(end)
     return "; ".join(" -> ".join(map(str, path)) for path in paths) or "within one node"
-
-
-def _table(rows: Sequence[tuple[str, ...]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -25,17 +25,20 @@ def run_system(
 ) -> tuple[dict[str, object], list[str]]:
     """The output, and notes for the user. Raises DiagnosticError or RowError."""
     network = system.network
-    inputs = _read_inputs(network, data, number, runner.checks_inputs)
+    inputs = read_inputs(network, data, number, runner.checks_inputs)
     programs = {code: runner.load(code, number) for code in dict.fromkeys(system.code)}
     executables = [programs[code] for code in system.code]
     outcome = Scheduler(network, executables, inputs, Allowance(steps, runner.pace), take).run()
+    return encode_outputs(network, outcome), unread_notes(network, inputs, outcome)
 
+
+def encode_outputs(network: Network, outcome: Outcome) -> dict[str, object]:
     output: dict[str, object] = {}
     for name, members in families(network, Direction.OUT).items():
         token, shape = network.channels[members[0]].token, network.channels[members[0]].shape
         lists = ([encode(token, row) for row in outcome.outputs[member]] for member in members)
         output[name] = nested(shape, lists)
-    return output, unread_notes(network, inputs, outcome)
+    return output
 
 
 def unread_notes(
@@ -61,7 +64,7 @@ def nested(shape: Sequence[int], items: Iterator[object]) -> object:
     return [nested(shape[1:], items) for _ in range(shape[0])] if shape else next(items)
 
 
-def _read_inputs(
+def read_inputs(
     network: Network, data: object, number: NumberFormat, checked: bool
 ) -> dict[int, list[Row]]:
     ports = families(network, Direction.IN)

@@ -64,6 +64,14 @@ class FileRun:
             hint = "split it, and see that its arrays do not broadcast to more than you meant"
             self._refuse(DataError(Code.LIMIT_EXCEEDED, "the input does not fit in memory", hint))
 
+    def input_as_json(self) -> object:
+        """Of a CSV or NumPy file, without running anything."""
+        try:
+            with np.errstate(all="ignore"):
+                return to_json(self._signature, self._read())
+        except DataError as error:
+            self._refuse(error)
+
     def json(self) -> object:
         output = self._output
         return to_json(self._signature, output) if isinstance(output, Tables) else output

@@ -11,6 +11,7 @@ from graticule_language.elaborate.context import Context
 from graticule_language.places import Declaration
 from graticule_language.prose import listed
 from graticule_language.query import Database
+from graticule_language.suggestions import closest, replacements
 from graticule_language.syntax import tree
 from graticule_language.units.built_in import built_in_unit
 
@@ -86,7 +87,9 @@ def _family(context: Context, value: tree.Expression) -> Family | None:
     if isinstance(value, tree.Name) and value.text in list(Family):
         return Family(value.text)
     families = listed((f"`{family}`" for family in Family), "or")
-    context.report(Code.UNKNOWN_NAME, f"a family is {families}", value.span)
+    meant = closest(value.span.of(context.text), map(str, Family))
+    fixes = replacements(context.place(value.span), meant)
+    context.report(Code.UNKNOWN_NAME, f"a family is {families}", value.span, fixes=fixes)
     return None
 
 
@@ -96,6 +99,12 @@ def _amount(context: Context, setting: tree.Setting) -> float | None:
     amount = constants.in_unit(context, setting.value, role, reduce(truediv, divisors, unit))
     if amount is not None and amount < 0:
         context.report(Code.TYPE_MISMATCH, f"{role} cannot be negative", setting.value.span)
-    elif amount == 0 and setting.name.text == "link_bandwidth":
-        context.report(Code.TYPE_MISMATCH, f"{role} must be more than zero", setting.value.span)
+    elif amount is None or setting.name.text not in COST_SETTINGS:
+        return amount
+    elif amount > limits.CHIP_COST:
+        context.report(Code.LIMIT_EXCEEDED, f"{role} is too large", setting.value.span)
+    elif amount < 1 / limits.CHIP_COST and setting.name.text == "link_bandwidth":
+        context.report(
+            Code.TYPE_MISMATCH, f"{role} is too low to carry anything", setting.value.span
+        )
     return amount

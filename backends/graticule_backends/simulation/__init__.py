@@ -1,0 +1,173 @@
+"""Runs a system on real values against a chip's costs, to estimate its time and energy."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from graticule_analysis.costs import Costs, Pricing, Work, costs_of, seconds
+from graticule_analysis.ir.model import Function
+from graticule_backends import pipeline, targets
+from graticule_backends.backend import System
+from graticule_backends.errors import ProgramError, UsageError
+from graticule_backends.mesh import place_system
+from graticule_backends.running.fabric import Meter, Record
+from graticule_backends.running.ports import encode_outputs, read_inputs, unread_notes
+from graticule_backends.running.scheduler import Allowance, Instruments, Scheduler
+from graticule_backends.running.waits import deadlock_of, endless_waits
+from graticule_backends.simulation.kernels import PACE, MeteredKernel
+from graticule_backends.simulation.layout import Layout, lay_out, spread_out
+from graticule_backends.simulation.report import (
+    BASIS,
+    Accounts,
+    Json,
+    count_events,
+    describe_waits,
+)
+from graticule_backends.simulation.trace import Recorder, header_of
+from graticule_language import modules
+from graticule_language.chips import Chip
+from graticule_language.diagnostics import Diagnostic, DiagnosticError
+from graticule_language.places import Declaration
+from graticule_language.query import Database
+
+__all__ = ["Progress", "Simulation", "simulate"]
+
+_SECONDS_BETWEEN_PROGRESS = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Simulation:
+    """After a failure, the rest is of the run up to then."""
+
+    output: Mapping[str, object]  # as `run` gives it
+    report: Json
+    notes: tuple[str, ...]
+    failures: tuple[Diagnostic, ...]  # a deadlock, a failed check or the limit passed
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    events: int
+    seconds: float  # simulated
+    read: int  # of the input values
+    given: int
+
+
+def simulate(
+    db: Database,
+    entry: Declaration,
+    data: object = None,
+    *,
+    target: str | None = None,
+    number: str | None = None,
+    take: int | None = None,
+    steps: int | None = None,
+    recorders: Sequence[Recorder] = (),
+    progress: Callable[[Progress], None] = lambda _: None,
+) -> Simulation:
+    """`data` is as for `run`. Without a target, it is the first chip that the system names.
+
+    Raises ProgramError or UsageError if the simulation cannot start.
+    """
+    pipeline.check_limits(take, steps)
+    system = _system(db, entry)
+    network, chip = system.network, _chip(db, entry, system, target)
+    name = chip.name if chip else targets.REFERENCE
+    real = pipeline.number_format(pipeline.Options(name, number), network.place)
+    try:
+        inputs = read_inputs(network, {} if data is None else data, real, checked=True)
+    except DiagnosticError as error:
+        raise ProgramError([error.diagnostic]) from None
+
+    costs, meter, watch = costs_of(chip), Meter(), _Watch(db, recorders, progress)
+    kernels = {code: MeteredKernel(code, real, costs, meter) for code in dict.fromkeys(system.code)}
+    instruments = Instruments(meter, watch.log, watch.heartbeat)
+    programs = [kernels[code] for code in system.code]
+    run = Scheduler(network, programs, inputs, Allowance(steps, PACE), take, instruments)
+    if chip and chip.grid:
+        placement = place_system(db, network, chip)
+        layout = lay_out(run.nodes, run.pipes, chip.grid, placement, costs, watch.log)
+    else:
+        layout = spread_out(run.nodes, costs, watch.log)
+
+    about = {"name": entry.name, "target": name, "number": real.name}
+    for recorder in recorders:
+        recorder.begin({**about, **header_of(run.nodes, run.pipes, layout, costs)})
+    run.advance()
+
+    waits = endless_waits(run.nodes)
+    failures = [deadlock_of(network, waits)] if waits else []
+    if run.failure and not (waits and run.is_over_limit):
+        failures.append(run.failure)
+    report = {
+        **about,
+        "basis": BASIS,
+        "placed": layout.grid is not None,
+        "assumed": _assumed(costs, kernels, layout),
+        "ending": failures[0].code.value if failures else "take" if run.has_enough else "quiet",
+        "deadlock": describe_waits(waits),
+        **Accounts(run, layout, costs).report(),
+    }
+    watch.flush()
+    for recorder in recorders:
+        recorder.finish(report)
+    outcome = run.outcome()
+    notes = unread_notes(network, inputs, outcome)
+    return Simulation(encode_outputs(network, outcome), report, tuple(notes), tuple(failures))
+
+
+def _system(db: Database, entry: Declaration) -> System:
+    subject = pipeline.lower(db, entry) if modules.keyword(db, entry) == "system" else None
+    if not isinstance(subject, System):
+        what = f"`{entry.name}` is declared with `{modules.keyword(db, entry)}`"
+        raise UsageError(f"{what}; only a `system` can be simulated")
+    return subject
+
+
+def _chip(db: Database, entry: Declaration, system: System, target: str | None) -> Chip | None:
+    if target is not None:
+        return targets.find_chip(db, entry.module, target)
+    return next((chip for chip, _ in system.network.chips), None)
+
+
+def _assumed(costs: Costs, code: Iterable[Function], layout: Layout) -> dict[str, float | None]:
+    """The figures that the chip leaves out, but for those of work that this system never does."""
+    unused = {*Work, *(() if layout.links else ("link",))}
+    for function in code:
+        unused.difference_update(map(Pricing(costs, function).work, function.body.walk()))
+    return {
+        setting: costs.figures.get(setting)
+        for setting in costs.assumed
+        if setting.partition("_")[0] not in unused
+    }
+
+
+class _Watch:
+    """Hands on records and progress while the run goes."""
+
+    def __init__(
+        self, db: Database, recorders: Sequence[Recorder], progress: Callable[[Progress], None]
+    ) -> None:
+        self.log: list[Record] | None = [] if recorders else None
+        self._db = db
+        self._recorders = recorders
+        self._progress = progress
+        self._due: float | None = None
+
+    def heartbeat(self, run: Scheduler) -> None:
+        self._db.checkpoint()
+        self.flush()
+        now = time.monotonic()
+        if self._due is not None and now < self._due:
+            return
+        if self._due is not None:
+            given = sum(len(pipe.given) for pipe in run.pipes)
+            read = given - sum(run.outcome().unread.values())
+            self._progress(Progress(count_events(run.pipes), seconds(run.now), read, given))
+        self._due = now + _SECONDS_BETWEEN_PROGRESS
+
+    def flush(self) -> None:
+        if self.log:
+            for recorder in self._recorders:
+                recorder.record(self.log)
+            self.log.clear()
