@@ -92,7 +92,7 @@ def _write_all(changed: Sequence[_Outcome]) -> None:
     for each in changed:
         if not Path(each.given).is_file():
             raise CallError(f"cannot write {each.given}: it is not an ordinary file")
-        if not os.access(each.given, os.W_OK):
+        if not (os.access(each.given, os.W_OK) and Path(each.given).stat().st_mode & 0o222):
             raise CallError(f"cannot write {each.given}: it is read-only")
     for each in changed:
         with replacing(each.given) as file:

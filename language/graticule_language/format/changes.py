@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
-# All that formatting leaves as it is, and in order: everything but white space and commas.
-_FIXED = re.compile(r'"[^"\r\n]*"|//(?:[^\r\n]*\S)?|\w+|[^\s,\ufeff\u200b]')
+from graticule_grammar.tables import tables
 
 
 class Change(NamedTuple):
@@ -15,7 +15,7 @@ class Change(NamedTuple):
 
 
 def differ_only_in_layout(old: str, new: str) -> bool:
-    return _FIXED.findall(old) == _FIXED.findall(new)
+    return _fixed().findall(old) == _fixed().findall(new)
 
 
 def changes(old: str, new: str, start: int, end: int) -> list[Change]:
@@ -32,9 +32,12 @@ def _lines(old: str, new: str) -> Iterator[tuple[int, int, list[Change]]]:
     """Each stretch between the line breaks that both texts have: its ends, and its changes."""
     first = 0
     found: list[Change] = []
+    is_comma_moving = False  # it may come from below a comment, and its two edits are not parted
     for (start, before), (_, after) in zip(_gaps(old), _gaps(new), strict=True):
         old_cut, new_cut = _last_line_start(before), _last_line_start(after)
-        if old_cut and new_cut:
+        is_comma_moving |= after.count(",") > before.count(",")
+        is_comma_moving &= old.startswith("//", start + len(before))
+        if old_cut and new_cut and not is_comma_moving and "," not in before[old_cut:]:
             found += _change(start, before[:old_cut], after[:new_cut])
             yield first, start + old_cut - 1, found
             first = start + old_cut
@@ -44,9 +47,17 @@ def _lines(old: str, new: str) -> Iterator[tuple[int, int, list[Change]]]:
     yield first, len(old), found
 
 
+@cache
+def _fixed() -> re.Pattern[str]:
+    """All that formatting leaves as it is, and in order: everything but white space and commas."""
+    grammar = tables()
+    tokens = (each for name, each in grammar["patterns"].items() if name not in grammar["ignored"])
+    return re.compile("|".join([*tokens, r"//(?:[^\r\n]*\S)?", r"[^\s,\ufeff\u200b]"]))
+
+
 def _gaps(text: str) -> Iterator[tuple[int, str]]:
     end = 0
-    for fixed in _FIXED.finditer(text):
+    for fixed in _fixed().finditer(text):
         yield end, text[end : fixed.start()]
         end = fixed.end()
     yield end, text[end:]

@@ -38,7 +38,7 @@ _UNBROKEN = frozenset(
 # Values that start on the line of their `=` or `(`, and break inside their own brackets.
 _SELF_CONTAINED = frozenset(("call", "array_value", "comprehension", "tuple_value"))
 _STARTS_LINE = frozenset(("where", "for"))
-_SHORT_ITEM = 12  # an array of numbers and names no longer than this fills its lines
+_SHORT = 13  # the width of what shares a line with its neighbours, with its comma or operator
 
 
 def layout(declaration: Node) -> Document:
@@ -144,7 +144,10 @@ def _chain(node: Node) -> list[Document]:
         after = operand.gap.comments
         rest += _in_expression(operator, " " if after else SPACED)
         rest += _in_expression(operand, " ")
-    return [_element(head), Indent(rest)]
+    tail = Indent(rest)
+    if len(links) == 1 and head.kind in ("parenthesised", "call") and tail.width <= _SHORT:
+        return [_element(head), " ", *rest[1:]]  # `) / 2` needs no line of its own
+    return [_element(head), tail]
 
 
 def _in_expression(element: Element, separator: Document) -> list[Document]:
@@ -216,4 +219,4 @@ def _is_snug(parent: Node, items: list[list[Element]]) -> bool:
 
 
 def _is_short(item: list[Element], body: Group) -> bool:
-    return item[0].kind in ("number", "name", "unary", "boolean") and body.width <= _SHORT_ITEM + 1
+    return item[0].kind in ("number", "name", "unary", "boolean") and body.width <= _SHORT

@@ -111,9 +111,9 @@ def _finish(marked: str, newline: str) -> str:
     return newline.join(lines)
 
 
-def _outline(text: str) -> list[tuple[str, str, bool]]:
+def _outline(text: str) -> list[tuple[str, bool]]:
     """The declarations, and which have doc comments."""
-    return [(each.keyword, each.name, each.text.startswith("///")) for each in split(text)]
+    return [(each.keyword, each.text.startswith("///")) for each in split(text)]
 
 
 def _fault(declaration: Declaration) -> Diagnostic:
