@@ -148,6 +148,13 @@ def built_in_atom(symbol: str) -> Atom | None:
     return None
 
 
+def prefixed_symbols(start: str) -> list[str]:
+    """The units with a prefix whose symbols begin with `start`."""
+    prefixes = (each for each in (*_PREFIXES, *_BINARY_PREFIXES) if each[0] == start[:1])
+    symbols = (prefix + symbol for prefix in prefixes for symbol in sorted(_PREFIXABLE))
+    return [each for each in symbols if each.startswith(start) and built_in_atom(each)]
+
+
 def built_in_unit(definition: str) -> Unit:
     """A product of unprefixed units, written as in `kg m s^-2`."""
     return _product(UNPREFIXED, definition)

@@ -1,0 +1,136 @@
+"""The call that the cursor is in: what it calls, and which parameter is being given."""
+
+from dataclasses import dataclass
+
+from graticule_ide import built_ins
+from graticule_ide.half_typed import MARKER, Cursor, Finished
+from graticule_ide.signatures import Reader, parameter_types, result_type
+from graticule_language import names
+from graticule_language.elaborate.declarations import definition
+from graticule_language.elaborate.results import Header
+from graticule_language.hypergraph import Size
+from graticule_language.modules import keyword, parsed
+from graticule_language.places import Declaration
+from graticule_language.syntax import tree
+from graticule_language.types import NOTHING, UNKNOWN, Direction, Port, Struct, Type, is_known
+
+_MORE = "…"
+_PORTS = {"port: in T": Port(Direction.IN, UNKNOWN), "port: out T": Port(Direction.OUT, UNKNOWN)}
+_PIN = built_ins.Function("at", ("column: int", "row: int"), "", "The tile, counted from 0.")
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    name: str  # empty if it cannot be given by name
+    label: str
+    type: Type
+
+
+@dataclass(frozen=True, slots=True)
+class Callee:
+    heading: str  # what comes before the parameters
+    slots: tuple[Slot, ...]
+    result: str
+    documentation: str
+    sizes: tuple[str, ...] = ()  # the generic ones, which are given only by name
+
+
+@dataclass(frozen=True, slots=True)
+class OpenCall:
+    callee: Callee
+    active: int | None  # None past the last parameter, or for a name that none has
+    given: frozenset[str]  # the parameters that other arguments take
+    depth: int  # of the call, among the marker's ancestors
+
+
+def open_call(cursor: Cursor, finished: Finished) -> OpenCall | None:
+    """The innermost call that has the marker among its arguments."""
+    reader = Reader(cursor.db, cursor.declaration.module)
+    nodes = finished.ancestors
+    for depth in reversed(range(len(nodes) - 1)):
+        node, child = nodes[depth : depth + 2]
+        match node:
+            case tree.Call() | tree.Instance() if isinstance(child, tree.Argument):
+                callee = _named(reader, _parts(node.callee))
+                return callee and _among(cursor, callee, node.arguments, child, depth)
+            case tree.Colocate(region=tree.Name(text="block")) if child in node.size:
+                callee, position = _built_in(built_ins.FORMS["block"]), node.size.index(child)
+                return OpenCall(callee, position if position < 2 else None, frozenset(), depth)
+            case tree.Pin() if child is not node.member:
+                return OpenCall(_built_in(_PIN), int(child is node.row), frozenset(), depth)
+    return None
+
+
+def declared_callee(reader: Reader, declaration: Declaration) -> Callee | None:
+    db, name = reader.db, declaration.name
+    kind, found = keyword(db, declaration), definition(db, declaration)
+    documentation = parsed(db, declaration).documentation
+
+    def slot(parameter: str, type_: Type) -> Slot:
+        return Slot(parameter, reader.binding(parameter, type_), type_)
+
+    if isinstance(found, Struct):
+        return Callee(name, tuple(map(slot, found.names, found.items)), "", documentation)
+    if not isinstance(found, Header) or kind not in ("fn", "kernel", "system"):
+        return None
+    sizes = tuple(each for each, stand_in in found.generics if isinstance(stand_in, Size))
+    generics = ", ".join(f"{each}: int" if each in sizes else each for each, _ in found.generics)
+    result = result_type(db, declaration, found)
+    return Callee(
+        f"{kind} {name}{generics and f'<{generics}>'}",
+        tuple(slot(each.name, type_) for each, type_ in parameter_types(db, declaration, found)),
+        reader.type(result) if is_known(result) and result != NOTHING else "",
+        documentation,
+        sizes,
+    )
+
+
+def _parts(callee: tree.Expression | tree.Path) -> tuple[str, ...]:
+    match callee:
+        case tree.Path():
+            return tuple(part.text for part in callee.parts)
+        case tree.Name():
+            return (callee.text,)
+        case tree.Field(base=tree.Name() as alias):
+            return alias.text, callee.name.text
+    return ()
+
+
+def _named(reader: Reader, parts: tuple[str, ...]) -> Callee | None:
+    meaning = parts and names.resolve_path(reader.db, reader.path, names.Namespace.ITEMS, parts)
+    if isinstance(meaning, Declaration):
+        return declared_callee(reader, meaning)
+    name = "" if meaning else ".".join(parts)
+    function = built_ins.FUNCTIONS.get(name) or built_ins.FORMS.get(name)
+    return _built_in(function) if function else None
+
+
+def _built_in(function: built_ins.Function) -> Callee:
+    slots = tuple(Slot("", each, _PORTS.get(each, UNKNOWN)) for each in function.parameters)
+    return Callee(function.name, slots, function.result, function.documentation)
+
+
+def _among(
+    cursor: Cursor,
+    callee: Callee,
+    arguments: tuple[tree.Argument, ...],
+    current: tree.Argument,
+    depth: int,
+) -> OpenCall:
+    def name_of(argument: tree.Argument) -> str | None:
+        name = argument.name and argument.name.text
+        return cursor.word.of(cursor.text) if name == MARKER else name
+
+    slots = [each.name for each in callee.slots]
+    ordinary = [each for each in arguments if name_of(each) not in callee.sizes]
+    taken = dict(zip(ordinary, slots, strict=False))
+    given = frozenset(name_of(each) or taken.get(each, "") for each in arguments if each != current)
+    if (name := name_of(current)) is not None:
+        return OpenCall(callee, slots.index(name) if name in slots else None, given, depth)
+    position = ordinary.index(current)
+    if position >= len(slots):
+        is_variadic = bool(slots) and callee.slots[-1].label == _MORE
+        return OpenCall(callee, len(slots) - 1 if is_variadic else None, given, depth)
+    if slots[position] and slots[position] in given:
+        position = next(index for index, slot in enumerate([*slots, None]) if slot not in given)
+    return OpenCall(callee, position if position < len(slots) else None, given, depth)

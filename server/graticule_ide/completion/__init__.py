@@ -1,0 +1,110 @@
+"""Completion. The half-typed declaration is finished around a marker, whose place in the tree says
+what is wanted; its types are inferred only if some offer needs them."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from graticule_ide.completion import clauses, members, values
+from graticule_ide.completion.items import Deferred, Item, Kind, Offer, Rank
+from graticule_ide.completion.keywords import keywords
+from graticule_ide.completion.site import Role, Site
+from graticule_ide.completion.units import units
+from graticule_ide.completion.uses import modules
+from graticule_ide.half_typed import cursor_at, finish
+from graticule_ide.workspace import Workspace
+from graticule_language.syntax import tree
+from graticule_language.syntax.scopes import Use
+
+__all__ = ["TRIGGERS", "Completions", "Item", "Kind", "complete"]
+
+TRIGGERS = (".", "[", "<", "'")
+
+# More matching declarations or blades than this are for typing through, not for reading.
+_LONGEST_WHOLE_LIST = 200
+_KEPT_OF_A_LONGER_LIST = 40
+
+_SOURCES: Mapping[Use | Role | None, Callable[[Site], Iterable[Offer]]] = {
+    Use.VALUE: values.values,
+    Use.CALLEE: clauses.kernels,  # in an expression, the marker stands for its whole call
+    Use.TYPE: clauses.types,
+    Use.UNIT: units,
+    Use.CHIP: clauses.targets,
+    Use.NODE: values.nodes,
+    Role.MEMBER: members.of_value,
+    Role.LABEL: values.argument_names,
+    Role.BLADE: members.type_arguments,
+    Role.SETTING: clauses.settings,
+    Role.WORD: clauses.words,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Completions:
+    """An item replaces the word from `start`: up to the cursor, or on to `end`."""
+
+    items: tuple[Item, ...]  # the best first
+    start: int
+    end: int
+    is_partial: bool = False  # typing on may bring items that are not among these
+
+
+def complete(
+    workspace: Workspace, path: str, offset: int, trigger: str | None = None
+) -> Completions:
+    """`trigger` is the character that made the editor ask, if the user did not."""
+    cursor = cursor_at(workspace.db, path, offset)
+    start = cursor.base + cursor.word.start
+    end = cursor.base + cursor.word.end if cursor.prefix else offset
+    if cursor.is_in_prose or cursor.is_in_number:
+        return Completions((), start, end)
+    site = Site(cursor, finish(cursor))
+    if trigger and not _answers(site, trigger):
+        return Completions((), start, end)
+    offers = [each for each in _offers(workspace, site) if site.matches(_keys(each))]
+    offers.sort(key=lambda each: (_distance(site.prefix, each), each.rank))
+    costly = [each for each in offers if isinstance(each, Deferred)]
+    is_cut = len(costly) > _LONGEST_WHOLE_LIST
+    last = costly[_KEPT_OF_A_LONGER_LIST] if is_cut else None
+    return Completions(tuple(_described(offers, last)), start, end, is_cut or site.is_partial)
+
+
+def _answers(site: Site, trigger: str) -> bool:
+    """`xs[`, `a <` and `0..` want no list."""
+    before = site.cursor.before
+    if trigger == ".":
+        return bool(before) and before[-1].kind == "."
+    return site.scope.role is (Role.BLADE if trigger == "<" else Use.UNIT)
+
+
+def _offers(workspace: Workspace, site: Site) -> Iterator[Offer]:
+    role = site.scope.role
+    if site.ancestors and isinstance(site.finished.item, tree.Use):
+        yield from modules(workspace, site)
+    elif role:
+        yield from _SOURCES[role](site)
+    if role is not Role.WORD and not (role is Use.VALUE and values.wanted_port(site)):
+        yield from keywords(site)
+
+
+def _keys(offer: Offer) -> str:
+    return (isinstance(offer, Item) and offer.keys) or offer.label
+
+
+def _distance(prefix: str, offer: Offer) -> int:
+    """How far a name is from what was typed. A rare one is never put ahead of a close usual one."""
+    keys = _keys(offer)
+    if keys == prefix and (offer.rank is not Rank.RARE or isinstance(offer, Item)):
+        return 0
+    if offer.rank is Rank.RARE:
+        return 3
+    return 1 if keys.startswith(prefix) else 2 if keys.lower().startswith(prefix.lower()) else 4
+
+
+def _described(offers: Iterable[Offer], first_left_out: Deferred | None) -> Iterator[Item]:
+    has_room = True
+    for offer in offers:
+        has_room &= offer is not first_left_out
+        if isinstance(offer, Item):
+            yield offer
+        elif has_room:
+            yield offer.describe()

@@ -1,0 +1,84 @@
+"""What completion offers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, IntEnum, auto
+from typing import NamedTuple
+
+from graticule_ide.built_ins import BuiltIn
+
+
+class Kind(Enum):
+    VARIABLE = auto()
+    CONSTANT = auto()
+    FUNCTION = auto()
+    KERNEL = auto()
+    TYPE = auto()
+    STRUCT = auto()
+    TYPE_PARAMETER = auto()
+    FIELD = auto()
+    BLADE = auto()
+    UNIT = auto()
+    PORT = auto()
+    NODE = auto()
+    CHIP = auto()
+    SETTING = auto()
+    WORD = auto()  # one of a fixed few, such as a region or a grade
+    MODULE = auto()
+    FOLDER = auto()
+    KEYWORD = auto()
+    SNIPPET = auto()
+
+
+class Rank(IntEnum):
+    """The likeliest first."""
+
+    FITTING = auto()  # of the type that is wanted at the cursor
+    LOCAL = auto()
+    OWN = auto()
+    KEYWORD = auto()
+    USED = auto()
+    BUILT_IN = auto()
+    SNIPPET = auto()
+    RARE = auto()
+
+
+class Insertion(NamedTuple):
+    offset: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    label: str
+    kind: Kind
+    rank: Rank
+    detail: str = ""
+    documentation: str = ""
+    text: str | None = None  # what is inserted, if not the label
+    snippet: str | None = None  # the same with tab stops, in the syntax that editors share
+    keys: str | None = None  # what typing is matched against, if not the label
+    use: Insertion | None = None  # the `use` that the name needs
+
+    @staticmethod
+    def of(built_in: BuiltIn, kind: Kind, rank: Rank = Rank.BUILT_IN) -> "Item":
+        return Item(built_in.name, kind, rank, built_in.signature, built_in.documentation)
+
+
+class Deferred(NamedTuple):
+    """An item that costs something to describe, and may not make the list."""
+
+    label: str
+    rank: Rank
+    describe: Callable[[], Item]
+
+
+Offer = Item | Deferred
+
+
+def call_snippet(name: str, placeholders: list[str], named: bool = False) -> str:
+    stops = (
+        f"{each} = ${number}" if named else f"${{{number}:{each}}}"
+        for number, each in enumerate(placeholders, 1)
+    )
+    return f"{name}({', '.join(stops)})$0"

@@ -1,0 +1,106 @@
+"""Fields and blades: after a dot, as bare names, and between a type's angle brackets."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from graticule_ide.completion.declared import meaning_of
+from graticule_ide.completion.items import Deferred, Item, Kind, Offer, Rank
+from graticule_ide.completion.site import Site
+from graticule_ide.half_typed import MARKER
+from graticule_language import names
+from graticule_language.algebra.clifford import SCALAR, Algebra, Blade, grade
+from graticule_language.display import show_blades
+from graticule_language.elaborate.declarations import definition
+from graticule_language.hypergraph import Rule
+from graticule_language.modules import keyword
+from graticule_language.names import Module
+from graticule_language.places import Declaration
+from graticule_language.syntax import tree
+from graticule_language.types import Quantity, Struct
+
+_BLADES_SHOWN = 10
+
+
+def of_value(site: Site) -> Iterator[Offer]:
+    fields = site.body.graph.with_rule(Rule.FIELD)
+    source = next((edge.sources[0] for _, edge in fields if edge.detail.name == MARKER), None)
+    match None if source is None else site.body.type_of(source):
+        case Struct() as struct:
+            for name, type_ in zip(struct.names, struct.items, strict=True):
+                yield Item(name, Kind.FIELD, Rank.LOCAL, site.reader.type(type_))
+        case Quantity(form=form) as quantity:
+            spellings = form.spellings or map(form.algebra.blade_name, form.blades)
+            for name, blade in zip(spellings, form.blades, strict=True):
+                yield Deferred(name, Rank.LOCAL, partial(_coefficient, site, quantity, name, blade))
+
+
+def of_path(site: Site) -> Iterator[Offer]:
+    """After names that do not start with a local: a module, an algebra or a constant."""
+    meaning = meaning_of(site, site.scope.qualifier)
+    if isinstance(meaning, Module):
+        own = names.own_blade_algebras(site.db, meaning.path) if meaning.path else ()
+        yield from bare_blades(site, own)
+    elif isinstance(meaning, Declaration) and keyword(site.db, meaning) == "algebra":
+        for algebra in _algebras(site, [meaning]):
+            yield from _blades(site, algebra, algebra.blades, Rank.LOCAL)
+    else:
+        yield from of_value(site)
+
+
+def bare_blades(site: Site, offered: Iterable[Declaration]) -> list[Offer]:
+    """Without `e`, which is left to the user, and those that two algebras have."""
+    found = [
+        offer
+        for algebra in _algebras(site, offered)
+        for offer in _blades(site, algebra, algebra.blades[1:], Rank.USED)
+    ]
+    owners = Counter(each.label for each in found)
+    return [each for each in found if owners[each.label] == 1]
+
+
+def type_arguments(site: Site) -> Iterator[Offer]:
+    """A type lists grades or blades, and never both."""
+    type_ = site.ancestors[-2]
+    meaning = meaning_of(site, site.scope.qualifier) if site.scope.qualifier else None
+    if not isinstance(type_, tree.NamedType) or not isinstance(meaning, Declaration):
+        return
+    listed = [each.text for each in type_.arguments or () if each.text not in (MARKER, "")]
+    for algebra in _algebras(site, [meaning]):
+        if all(map(str.isdecimal, listed)):
+            grades = (each for each in range(algebra.size + 1) if str(each) not in listed)
+            yield from (_grade(algebra, each) for each in grades)
+        if not any(map(str.isdecimal, listed)):
+            taken = {parsed[0] for parsed in map(algebra.parse_blade, listed) if parsed}
+            yield from _blades(
+                site, algebra, (b for b in algebra.blades if b not in taken), Rank.OWN
+            )
+
+
+def _algebras(site: Site, declarations: Iterable[Declaration]) -> list[Algebra]:
+    found = (definition(site.db, each) for each in declarations)
+    return [each for each in found if isinstance(each, Algebra)]
+
+
+def _blades(site: Site, algebra: Algebra, blades: Iterable[Blade], rank: Rank) -> Iterator[Offer]:
+    def describe(name: str, blade: Blade) -> Item:
+        detail = f"{site.reader.name(algebra.declaration)}<{grade(blade)}>"
+        return Item(name, Kind.BLADE, rank, detail)
+
+    for blade in blades:
+        name = algebra.blade_name(blade)
+        yield Deferred(name, rank, partial(describe, name, blade))
+
+
+def _grade(algebra: Algebra, number: int) -> Item:
+    blades = algebra.of_grades([number])
+    more = ", …" if len(blades) > _BLADES_SHOWN else ""
+    detail = show_blades(algebra, blades[:_BLADES_SHOWN]) + more
+    return Item(str(number), Kind.WORD, Rank.LOCAL, detail, f"The blades of grade {number}.")
+
+
+def _coefficient(site: Site, quantity: Quantity, name: str, blade: Blade) -> Item:
+    unit = quantity.unit / quantity.form.algebra.blade_unit(blade)
+    what = "The scalar part" if blade == SCALAR else f"A coefficient of grade {grade(blade)}"
+    fixed = ", fixed by the type" if blade in dict(quantity.form.fixed) else ""
+    return Item(name, Kind.FIELD, Rank.LOCAL, site.reader.type(Quantity(unit)), f"{what}{fixed}.")

@@ -1,0 +1,138 @@
+"""What the place of the cursor asks for, and what is in scope there."""
+
+import re
+from enum import Enum, auto
+from functools import cached_property
+
+from graticule_analysis.saturation.results import Saturated
+from graticule_ide.callees import OpenCall, open_call
+from graticule_ide.completion.speculation import speculate
+from graticule_ide.half_typed import MARKER, Cursor, Finished
+from graticule_ide.signatures import Reader
+from graticule_language.hypergraph import Rule, Vertex
+from graticule_language.places import Span
+from graticule_language.syntax import tree
+from graticule_language.syntax.scopes import Bound, Parts, ScopeWalk, Use
+from graticule_language.types import UNKNOWN, Port, Type
+
+_BINDINGS = (Rule.PARAMETER, Rule.LET, Rule.VARIABLE, Rule.COUNTER, Rule.CHANNEL)
+
+
+class Role(Enum):
+    """The roles of a name that is not looked up in the module. `Use` has the others."""
+
+    MEMBER = auto()
+    LABEL = auto()
+    BLADE = auto()
+    SETTING = auto()
+    WORD = auto()
+
+
+class Site:
+    def __init__(self, cursor: Cursor, finished: Finished) -> None:
+        self.cursor, self.finished = cursor, finished
+        self.db, self.path = cursor.db, cursor.declaration.module
+        self.reader = Reader(self.db, self.path)
+        self.prefix = cursor.prefix
+        self.ancestors = finished.ancestors
+        self.scope = _Scope()
+        if self.ancestors:
+            _Search(self.scope).visit(finished.item)
+        self.is_partial = False  # whether more letters may bring names that are not offered yet
+        letters = (f"[^{each}]*+{each}" for each in map(re.escape, self.prefix))
+        self._letters = re.compile("".join(letters), re.IGNORECASE)
+
+    def matches(self, name: str) -> bool:
+        """Whether it has the typed letters in order, which is the loosest that editors match."""
+        return self._letters.match(name) is not None
+
+    def is_followed_by(self, kind: str) -> bool:
+        after = self.cursor.after[0] if self.cursor.after else None
+        if after is None or after.kind != kind:
+            return False
+        return not self.cursor.text[self.cursor.word.end : after.start].strip(" \t")
+
+    def is_within(self, kind: type[tree.Node]) -> bool:
+        return any(isinstance(each, kind) for each in self.ancestors)
+
+    @cached_property
+    def call(self) -> OpenCall | None:
+        return open_call(self.cursor, self.finished)
+
+    @cached_property
+    def body(self) -> Saturated:
+        return speculate(self.cursor, self.finished.item)
+
+    def type_of(self, bound: Bound) -> Type:
+        vertex = self._bindings.get(bound.name.span)
+        return UNKNOWN if vertex is None else self.body.type_of(vertex)
+
+    def wanted_of(self, depth: int) -> Type:
+        """The type that one of the marker's ancestors should have, as far as is known."""
+        node, parent = self.ancestors[depth], self.ancestors[depth - 1]
+        if (call := self.call) and call.depth == depth - 2 and call.active is not None:
+            return self._parameter_type(call)
+        match parent:
+            case tree.Assignment(target=tree.Name(text=name)) if name in self.scope.locals:
+                return self.type_of(self.scope.locals[name])
+            case tree.Binary(operator=tree.Name(text="+" | "-" | "<" | ">" | "<=" | ">=" | "==")):
+                other = parent.left if node is parent.right else parent.right
+                return self._type_at(other.span)
+        expectations = self.body.graph.with_rule(Rule.EXPECT)
+        return next((e.detail.type for _, e in expectations if e.span == node.span), UNKNOWN)
+
+    def _parameter_type(self, call: OpenCall) -> Type:
+        slots, node = call.callee.slots, self.ancestors[call.depth]
+        if call.callee.heading == "send" and call.active == 1 and isinstance(node, tree.Call):
+            port = self._type_at(node.arguments[0].span)
+            return port.token if isinstance(port, Port) else UNKNOWN
+        return slots[call.active or 0].type
+
+    def _type_at(self, span: Span) -> Type:
+        found = (vertex for vertex, edge in self.body.graph.edges.items() if edge.span == span)
+        return next(map(self.body.type_of, found), UNKNOWN)
+
+    @cached_property
+    def _bindings(self) -> dict[Span, Vertex]:
+        return {edge.span: vertex for vertex, edge in self.body.graph.with_rule(*_BINDINGS)}
+
+
+class _Scope:
+    def __init__(self) -> None:
+        self.role: Use | Role | None = None
+        self.qualifier: tuple[str, ...] = ()  # the names before the dot, or a blade's algebra
+        self.locals: dict[str, Bound] = {}
+        self.generics: dict[str, Bound] = {}
+        self.nodes: dict[str, Bound] = {}
+
+
+class _Search(ScopeWalk):
+    def __init__(self, found: _Scope) -> None:
+        super().__init__()
+        self._found = found
+
+    def free(self, parts: Parts, use: Use) -> None:
+        for position, part in enumerate(parts):
+            self._note(part, use, parts[:position])
+
+    def member(self, name: tree.Name, written: bool) -> None:
+        self._note(name, Role.MEMBER)
+
+    def label(self, name: tree.Name, callee: Parts) -> None:
+        self._note(name, Role.LABEL)
+
+    def blade(self, name: tree.Name, algebra: Parts) -> None:
+        self._note(name, Role.BLADE, algebra)
+
+    def setting(self, name: tree.Name) -> None:
+        self._note(name, Role.SETTING)
+
+    def word(self, name: tree.Name) -> None:
+        self._note(name, Role.WORD)
+
+    def _note(self, name: tree.Name, role: Use | Role, qualifier: Parts = ()) -> None:
+        if name.text == MARKER:
+            found = self._found
+            found.role, found.qualifier = role, tuple(part.text for part in qualifier)
+            found.locals, found.generics = dict(self.locals), dict(self.generics)
+            found.nodes = dict(self.nodes)

@@ -1,0 +1,177 @@
+"""What can stand in an expression: locals, ports, functions, constants and argument names."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from graticule_ide import built_ins
+from graticule_ide.completion import members
+from graticule_ide.completion.declared import declarations, meaning_of
+from graticule_ide.completion.items import Item, Kind, Offer, Rank, call_snippet
+from graticule_ide.completion.site import Site
+from graticule_language import names
+from graticule_language.syntax import tree
+from graticule_language.syntax.scopes import Binder
+from graticule_language.types import (
+    UNKNOWN,
+    Array,
+    Bare,
+    Bool,
+    Direction,
+    Int,
+    Port,
+    Quantity,
+    Type,
+)
+from graticule_language.units.unit import AtomKind
+
+_ONLY_WITHIN = {
+    "send": tree.Kernel, "recv": tree.Kernel, "assert": tree.Test, "assert_near": tree.Test,
+}  # fmt: skip
+_VALUES = ("fn", "const", "struct", "algebra")
+
+
+def values(site: Site) -> Iterator[Offer]:
+    if site.scope.qualifier:
+        yield from declarations(site, _VALUES, called=True)
+        yield from members.of_path(site)
+        return
+    yield from argument_names(site)
+    if port := wanted_port(site):
+        yield from _ports(site, port)
+    elif site.call and site.call.callee.heading == "derivative" and site.call.active == 0:
+        yield from declarations(site, ("fn",))
+    else:
+        yield from _locals(site)
+        yield from _unshadowed(site)
+
+
+def argument_names(site: Site) -> Iterator[Item]:
+    call, argument = site.call, site.ancestors[-2]
+    if call is None or not isinstance(argument, tree.Argument):
+        return
+    is_written = argument.name is site.ancestors[-1]
+    if argument.name and not is_written:
+        return
+    slots = [(each.name, each.label) for each in call.callee.slots]
+    for name, label in (*slots, *((size, f"{size}: int") for size in call.callee.sizes)):
+        if name and name not in call.given:
+            text = name if is_written else f"{name} = "
+            yield Item(text.rstrip(), Kind.FIELD, Rank.OWN, label, text=text, keys=name)
+
+
+def wanted_port(site: Site) -> Port | None:
+    """The parameter's type, if the marker is where a port or a channel is passed."""
+    call = site.call
+    if call is None or call.active is None:
+        return None
+    wanted = call.callee.slots[call.active].type
+    between = site.ancestors[call.depth + 2 :]
+    is_passed = all(
+        isinstance(outer, tree.Index) and outer.base is inner for outer, inner in pairwise(between)
+    )
+    return wanted if is_passed and isinstance(wanted, Port) else None
+
+
+def fits(found: Type, wanted: Type) -> bool:
+    """A guess, for ranking: the checker has the last word."""
+    match found, wanted:
+        case Quantity(), Quantity():
+            is_generic = any(atom.kind is AtomKind.GENERIC for atom, _ in wanted.unit.powers)
+            is_alike = found.form.algebra == wanted.form.algebra or found.form.is_real
+            return (
+                (is_generic or found.unit.dimension == wanted.unit.dimension)
+                and is_alike
+                and set(found.form.blades) <= set(wanted.form.blades)
+            )
+        case Array(), Array():
+            return fits(found.element, wanted.element)
+        case (Int() | Bare(), Int()) | (Bool(), Bool()):
+            return True
+    return found == wanted != UNKNOWN
+
+
+def _ports(site: Site, wanted: Port) -> Iterator[Item]:
+    for name, bound in site.scope.locals.items():
+        port = site.type_of(bound)
+        if isinstance(port, Port) and port.direction in (None, wanted.direction):
+            rank = Rank.FITTING if fits(port.token, wanted.token) else Rank.LOCAL
+            yield Item(name, Kind.PORT, rank, site.reader.binding(name, port))
+
+
+def _locals(site: Site) -> Iterator[Item]:
+    scope = site.scope
+    matching = [each for each in scope.locals.values() if site.matches(each.name.text)]
+    wanted = site.wanted_of(len(site.ancestors) - 1) if matching else UNKNOWN
+    for bound in sorted(matching, key=lambda each: each.name.span, reverse=True):
+        name, type_ = bound.name.text, site.type_of(bound)
+        if isinstance(type_, Port):
+            yield from _port_as_value(site, name, type_, wanted)
+        elif name not in ("", "_"):
+            rank = Rank.FITTING if fits(type_, wanted) else Rank.LOCAL
+            yield Item(
+                name, Kind.VARIABLE, rank, "" if type_ == UNKNOWN else site.reader.type(type_)
+            )
+    for name, bound in scope.generics.items():
+        if bound.binder is Binder.SIZE_PARAMETER and name not in scope.locals:
+            yield Item(name, Kind.CONSTANT, Rank.LOCAL, "int")
+    if site.is_within(tree.Requirement):
+        yield from nodes(site)
+
+
+def _port_as_value(site: Site, name: str, port: Port, wanted: Type) -> Iterator[Item]:
+    """A port is no value, so in a kernel it comes with the call that uses it."""
+    detail = site.reader.binding(name, port)
+    indices = "".join(f"[${number}]" for number in range(1, len(port.shape) + 1))
+    is_call = site.is_within(tree.Kernel) and not site.is_followed_by("[")
+    if site.is_within(tree.Requirement) or (site.is_within(tree.Instance) and site.call is None):
+        yield Item(name, Kind.PORT, Rank.LOCAL, detail)
+    elif is_call and port.direction is Direction.IN:
+        rank = Rank.FITTING if fits(port.token, wanted) else Rank.LOCAL
+        text = f"recv({name}[" if port.shape else f"recv({name})"
+        yield Item(name, Kind.PORT, rank, detail, text=text, snippet=f"recv({name}{indices})$0")
+    elif is_call and "let" in site.finished.expected:
+        text = f"send({name}[" if port.shape else f"send({name}, "
+        snippet = f"send({name}{indices}, $0);"
+        yield Item(name, Kind.PORT, Rank.LOCAL, detail, text=text, snippet=snippet)
+
+
+def nodes(site: Site) -> Iterator[Item]:
+    item = site.finished.item
+    for clause in item.clauses if isinstance(item, tree.System) else ():
+        if isinstance(clause, tree.Instance) and clause.name.text:
+            written = (clause.name, *clause.replications)
+            head = "".join(each.span.of(site.cursor.text) for each in written)
+            detail = f"node {head} = {clause.callee.span.of(site.cursor.text)}"
+            yield Item(clause.name.text, Kind.NODE, Rank.LOCAL, detail)
+
+
+def _unshadowed(site: Site) -> Iterator[Offer]:
+    """A local hides a value of its name, but not a function."""
+    hidden = site.scope.locals
+    yield from declarations(site, ("fn", "struct"), called=True)
+    others: list[Offer] = [*declarations(site, ("const", "algebra"))]
+    yield from (each for each in others if each.label not in hidden)
+    constants = [Item.of(each, Kind.CONSTANT) for each in built_ins.CONSTANTS.values()]
+    blades = members.bare_blades(site, names.blade_algebras(site.db, site.path))
+    for offer in (*(each for each in (*constants, *blades) if each.label not in hidden),
+                  *_built_in_functions(site)):  # fmt: skip
+        if site.matches(offer.label) and meaning_of(site, (offer.label,)) is None:
+            yield offer
+
+
+def _built_in_functions(site: Site) -> Iterator[Item]:
+    functions = [*built_ins.FUNCTIONS.values()]
+    if (subject := site.scope.locals.get("self")) and subject.binder is Binder.SELF:
+        functions.append(built_ins.FORMS["versor"])
+    for each in functions:
+        if isinstance(site.finished.item, _ONLY_WITHIN.get(each.name, tree.Node)):
+            yield built_in_call(site, each)
+
+
+def built_in_call(site: Site, function: built_ins.Function) -> Item:
+    placeholders = [each.partition(":")[0] for each in function.parameters if each != "…"]
+    snippet = None if site.is_followed_by("(") else call_snippet(function.name, placeholders)
+    name, signature = function.name, function.signature
+    return Item(
+        name, Kind.FUNCTION, Rank.BUILT_IN, signature, function.documentation, None, snippet
+    )
