@@ -1,4 +1,4 @@
--- What a user does with each example, by keys and commands.
+-- What a user does with the examples and with modules, by keys and commands.
 
 local user = require("user")
 local await, expect, expect_in = user.await, user.expect, user.expect_in
@@ -72,6 +72,35 @@ function scenarios.sensor()
   expect(diagnostics(), {})
   expect(build("sensor nine"), "built sensor for nine in build/sensor-nine")
   expect(report("build/sensor-nine").hops, 4)
+end
+
+function scenarios.modules()
+  vim.lsp.config("graticule", { settings = { graticule = { codeLens = { enable = false } } } })
+  vim.fn.writefile({ "const G = 9.8[m/s^2];" }, "earth.grat")
+  vim.fn.writefile({ "use earth;", "fn weight(m: real[kg]) -> real[N] { m * G }" }, "main.grat")
+  user.open("main.grat")
+  expect(diagnostics(), {})
+
+  local client = vim.lsp.get_clients({ name = "graticule" })[1]
+  local document = { textDocument = { uri = vim.uri_from_bufnr(0) } }
+  expect(client:request_sync("textDocument/codeLens", document, 60000, 0).result, {})
+
+  go_to("kg")
+  local token = await("semantic token", function()
+    return (vim.lsp.semantic_tokens.get_at_pos() or {})[1]
+  end)
+  expect(token.type, "unit")
+  expect(vim.api.nvim_get_hl(0, { name = "@lsp.type.unit.graticule" }).link, "@attribute")
+
+  vim.fn.writefile({ "const G = 9.8[m/s];" }, "earth.grat")
+  await("the change on disk to be noticed", function()
+    return vim.diagnostic.get(0)[1]
+  end)
+  expect(diagnostics(), { { "dimension-mismatch", 2 } })
+
+  go_to("G }")
+  press("<C-]>")
+  expect(vim.fn.expand("%:t"), "earth.grat")
 end
 
 user.play(scenarios)

@@ -17,7 +17,7 @@ def project(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("example", ["mistakes", "motors", "sensor"])
+@pytest.mark.parametrize("example", ["mistakes", "motors", "sensor", "modules"])
 def test_example(neovim, project, example):
     neovim.play("examples.lua", example, project)
 

@@ -14,6 +14,8 @@ local function execute(buffer, command, argument, doing, on_answer)
   argument.uri = vim.uri_from_bufnr(buffer)
   local params = { command = command, arguments = { argument } }
   if requests.send(buffer, "workspace/executeCommand", params, on_answer) then
+    -- Below a menu that is still on screen, the message would wait for Enter and hide the outcome.
+    vim.cmd.redraw()
     vim.notify(doing)
   end
 end
