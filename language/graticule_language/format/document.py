@@ -4,7 +4,7 @@ The method is that of Wadler's "A prettier printer": a group is on one line if i
 otherwise each line break directly inside it is taken.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 WIDTH = 100
@@ -52,7 +52,7 @@ class Group(Concat):
 
 
 class Hang(Concat):
-    """Follows a space, or goes on the next line if that is the only way to keep it whole."""
+    """Follows a space, or drops to the next line if only there can it be whole, or start at all."""
 
     __slots__ = ()
 
@@ -92,20 +92,26 @@ def render(document: Document) -> str:
             elif isinstance(part, Group):
                 broken = broken and not _fits(len(line) + part.width, steps)
             elif isinstance(part, Hang):
-                is_too_long = broken and not _fits(len(line) + part.width, steps)
-                if is_too_long and _fits(indent + INDENT + part.width - 1, steps):
+                if broken and _drops(part, len(line), indent + INDENT, steps):
+                    indent += INDENT
                     lines.append(line)
-                    line = " " * (indent + INDENT)
+                    line = " " * indent
                 else:
                     line += " "
             steps += [(each, indent, broken) for each in reversed(part.parts)]
     return "\n".join([*lines, line])
 
 
-def _fits(column: int, steps: list[_Step]) -> bool:
+def _drops(hang: Hang, column: int, next_column: int, steps: list[_Step]) -> bool:
+    if _fits(column + hang.width, steps):
+        return False
+    return _fits(next_column + hang.width - 1, steps) or not _fits(column + 1, steps, hang.parts)
+
+
+def _fits(column: int, steps: list[_Step], first: Sequence[Document] = ()) -> bool:
     """Whether what comes next, as far as the first place where it can break, fits after this."""
     below = len(steps)
-    ahead: list[Document] = []
+    ahead = list(reversed(first))
     while column <= WIDTH:
         if not ahead:
             if not below:

@@ -35,7 +35,7 @@ _LISTS = frozenset(
 _UNBROKEN = frozenset(
     ("unit", "unit_atom", "exponent", "array_type", "index", "shape", "replication", "member")
 )
-# Values that start on the line of their `=` or `(`, and break inside their own brackets.
+# As a sole argument, these start on the line of the call and break inside their own brackets.
 _SELF_CONTAINED = frozenset(("call", "array_value", "comprehension", "tuple_value"))
 _STARTS_LINE = frozenset(("where", "for"))
 _SHORT = 13  # the width of what shares a line with its neighbours, with its comma or operator
@@ -126,7 +126,7 @@ def _following(parent: Node, left: Element, right: Element, body: list[Document]
         return [" ", Indent(body)]
     if left.kind == ",":
         return [Group([Indent([SPACED, *body])])]
-    if left.kind == "=" and right.kind not in (*_SELF_CONTAINED, "conditional", "path"):
+    if left.kind == "=" and right.kind not in ("array_value", "conditional", "path"):
         return [Hang(body)]
     return [space_between(parent, left, right), *body]
 

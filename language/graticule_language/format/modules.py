@@ -69,7 +69,7 @@ def _format_declaration(db: Database, declaration: Declaration) -> str | tuple[D
 
 def _settled(original: str) -> str | None:
     """A layout that parses as the original does, and that formatting again would not change."""
-    text, tree = original, parse_concrete(original)
+    text, tree = LINE_BREAK.sub("\n", original), parse_concrete(original)
     if tree is None:
         return None
     meaning = shape(tree)
@@ -96,7 +96,7 @@ def _between(text: str, is_first: bool, is_last: bool) -> str:
 
 def _finish(marked: str, newline: str) -> str:
     """Lines up the comments that follow code on neighbouring lines, if there is room."""
-    lines = []
+    lines: list[str] = []
     rows = (line.partition(COMMENT_MARK) for line in marked.split("\n"))
     for has_comments, group in groupby(rows, key=lambda row: bool(row[1])):
         codes, _, comments = zip(*group, strict=True)

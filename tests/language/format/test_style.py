@@ -84,6 +84,13 @@ BROKEN = [
         mass * speed ** 2 / 2 + mass * gravity * height + stiffness * stretch ** 2 / 2;
     """,
     """
+    const VELOCITY_OF_THE_FIRST_BODY_IN_THE_FRAME_OF_THE_SECOND: [real[m/s]; 3] =
+        velocity_in_a_moving_frame(
+            state_of_the_first_body_at_the_start,
+            frame_of(state_of_the_second_body_at_the_start),
+        );
+    """,
+    """
     const ENERGY = mass_of_the_body * speed_of_the_body ** 2 / 2
         + mass_of_the_body * gravity * height_above_the_ground
         - work_done;
