@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from graticule_language.modules import declarations, parsed
 from graticule_language.names import Namespace, own_blade_algebras, resolve
 from graticule_language.places import Declaration
-from graticule_language.query import Database, query
+from graticule_language.query import Database, firewall_query, query
 from graticule_language.syntax import tree
 from graticule_language.syntax.free_names import free_names
 
@@ -30,7 +30,7 @@ def _references(db: Database, declaration: Declaration) -> tuple[Declaration, ..
     return tuple(each for each in found if isinstance(each, Declaration) and each.module == path)
 
 
-@query
+@firewall_query
 def _cycles(db: Database, path: str) -> Mapping[Declaration, frozenset[Declaration]]:
     graph = {each: _references(db, each) for each in declarations(db, path)}
     return {

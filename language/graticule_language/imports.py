@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import PurePath
 
-from graticule_language.modules import exists, outline, parsed
+from graticule_language.modules import declared_with, exists, parsed
 from graticule_language.places import Declaration
 from graticule_language.query import Database, query
 from graticule_language.syntax import tree
@@ -43,9 +43,7 @@ def module_path(user: str, parts: tuple[str, ...]) -> str:
 @query
 def _requested(db: Database, path: str) -> tuple[Import, ...]:
     requests = []
-    for declaration, keyword in outline(db, path):
-        if keyword != "use":
-            continue
+    for declaration in declared_with(db, path, "use"):
         item = parsed(db, declaration).item
         if not isinstance(item, tree.Use):
             requests.append(Import(declaration, "", None, Failure.UNPARSED))

@@ -1,48 +1,96 @@
 """A file as a list of declarations, each parsed on its own."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from graticule_language.places import Declaration
 from graticule_language.query import Database, eager_query, query
-from graticule_language.syntax.outline import Chunk, split
+from graticule_language.syntax.outline import Chunk
 from graticule_language.syntax.parser import Parsed, parse
+from graticule_language.syntax.resplit import resplit
 
 # These name something declared elsewhere, and must not be confused with it.
 _NAMELESS_KEYWORDS = ("use", "blades")
+# Declarations are looked up by shelf, so that an edit wakes only the readers of one.
+_SHELVES = 32
+
+
+class _Index:
+    """What follows from the declarations' keywords and names alone."""
+
+    def __init__(self, path: str, heads: Sequence[tuple[str, str]]) -> None:
+        self.heads = heads
+        self.positions: dict[Declaration, int] = {}
+        self.shelves: list[dict[Declaration, int]] = [{} for _ in range(_SHELVES)]
+        seen: Counter[str] = Counter()
+        for position, (word, written) in enumerate(heads):
+            name = f"{word} {written}" if word in _NAMELESS_KEYWORDS else written
+            declaration = Declaration(path, name, seen[name])
+            seen[name] += 1
+            self.positions[declaration] = position
+            self.shelves[_shelf_of(declaration)][declaration] = position
+        self.outline = tuple(zip(self.positions, (word for word, _ in heads), strict=True))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Layout:
+    text: str
+    chunks: tuple[Chunk, ...]
+    index: _Index
+
+
+class _LastLayouts(dict[str, _Layout]):
+    """By path. The last layout of a file only makes the next one quicker to find."""
 
 
 @eager_query
-def _chunks(db: Database, path: str) -> Mapping[Declaration, Chunk]:
-    seen: Counter[str] = Counter()
-    chunks = {}
-    for chunk in split(db.file(path) or ""):
-        name = chunk.name
-        if chunk.keyword in _NAMELESS_KEYWORDS:
-            name = f"{chunk.keyword} {name}"
-        chunks[Declaration(path, name, seen[name])] = chunk
-        seen[name] += 1
-    return chunks
+def _layout(db: Database, path: str) -> _Layout:
+    text, known = db.file(path) or "", db.tool(_LastLayouts)
+    last = known.get(path) or _Layout("", (), _Index(path, []))
+    chunks = resplit(last.text, last.chunks, text)
+    heads = [(chunk.keyword, chunk.name) for chunk in chunks]
+    index = last.index if heads == last.index.heads else _Index(path, heads)
+    known[path] = _Layout(text, chunks, index)
+    return known[path]
+
+
+def _shelf_of(declaration: Declaration) -> int:
+    return hash(declaration.name) % _SHELVES
+
+
+@eager_query
+def _shelf(db: Database, path: str, number: int) -> Mapping[Declaration, tuple[str, str]]:
+    """The keyword and text of each declaration on it."""
+    layout = _layout(db, path)
+    chunks, shelf = layout.chunks, layout.index.shelves[number]
+    return {each: (chunks[at].keyword, chunks[at].text) for each, at in shelf.items()}
+
+
+def _shelved(db: Database, declaration: Declaration) -> tuple[str, str]:
+    return _shelf(db, declaration.module, _shelf_of(declaration)).get(declaration, ("", ""))
 
 
 @eager_query
 def outline(db: Database, path: str) -> tuple[tuple[Declaration, str], ...]:
     """Each declaration with its keyword, in source order. Editing a body leaves it unchanged."""
-    return tuple((declaration, chunk.keyword) for declaration, chunk in _chunks(db, path).items())
+    return _layout(db, path).index.outline
 
 
 def declarations(db: Database, path: str) -> tuple[Declaration, ...]:
-    return tuple(declaration for declaration, _ in outline(db, path))
+    return tuple([declaration for declaration, _ in outline(db, path)])
 
 
-@query
-def _keywords(db: Database, path: str) -> Mapping[Declaration, str]:
-    return dict(outline(db, path))
+@eager_query
+def declared_with(db: Database, path: str, word: str) -> tuple[Declaration, ...]:
+    return tuple([each for each, keyword in outline(db, path) if keyword == word])
 
 
-@query
+@eager_query
 def keyword(db: Database, declaration: Declaration) -> str:
-    return _keywords(db, declaration.module).get(declaration, "")
+    """Empty if there is no such declaration."""
+    return _shelved(db, declaration)[0]
 
 
 @eager_query
@@ -52,8 +100,7 @@ def exists(db: Database, path: str) -> bool:
 
 @eager_query
 def declaration_text(db: Database, declaration: Declaration) -> str:
-    chunk = _chunks(db, declaration.module).get(declaration)
-    return chunk.text if chunk else ""
+    return _shelved(db, declaration)[1]
 
 
 @query
@@ -63,13 +110,13 @@ def parsed(db: Database, declaration: Declaration) -> Parsed:
 
 def offset(db: Database, declaration: Declaration) -> int:
     """Where a declaration starts in its file. No query should ask: it changes with every edit."""
-    return _chunks(db, declaration.module)[declaration].start
+    layout = _layout(db, declaration.module)
+    return layout.chunks[layout.index.positions[declaration]].start
 
 
 def overlapping(db: Database, path: str, start: int, end: int) -> list[tuple[Declaration, int]]:
     """The declarations that touch a range of the file, each with its offset."""
-    return [
-        (declaration, chunk.start)
-        for declaration, chunk in _chunks(db, path).items()
-        if chunk.start <= end and start <= chunk.start + len(chunk.text)
-    ]
+    layout = _layout(db, path)
+    first = bisect_left(layout.chunks, start, key=lambda chunk: chunk.start + len(chunk.text))
+    last = bisect_right(layout.chunks, end, key=lambda chunk: chunk.start)
+    return [(layout.index.outline[at][0], layout.chunks[at].start) for at in range(first, last)]

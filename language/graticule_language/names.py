@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from graticule_language.imports import BUILT_IN_CHIPS, imports, is_standard
-from graticule_language.modules import keyword, outline, parsed
+from graticule_language.modules import declared_with, keyword, outline, parsed
 from graticule_language.places import Declaration
 from graticule_language.query import Database, query
 from graticule_language.syntax import tree
@@ -50,7 +50,12 @@ def _own_names(db: Database, path: str) -> Mapping[tuple[Namespace, str], Declar
 @query
 def declared(db: Database, path: str, namespace: Namespace, name: str) -> Declaration | None:
     """The module's own first declaration of a name."""
-    return _own_names(db, path).get((namespace, name))
+    declaration = Declaration(path, name)
+    while name and (declared_as := keyword(db, declaration)):
+        if namespace_of(declared_as) is namespace:
+            return declaration
+        declaration = Declaration(path, name, declaration.ordinal + 1)
+    return None
 
 
 @query
@@ -101,8 +106,8 @@ def lookup(db: Database, path: str, dotted_name: str) -> Declaration | None:
 def own_blade_algebras(db: Database, path: str) -> tuple[Declaration, ...]:
     """The algebras that the module's `blades` declarations name."""
     algebras = []
-    for declaration, declared_as in outline(db, path):
-        item = parsed(db, declaration).item if declared_as == "blades" else None
+    for declaration in declared_with(db, path, "blades"):
+        item = parsed(db, declaration).item
         if isinstance(item, tree.Blades):
             parts = tuple(part.text for part in item.algebra.parts)
             meaning = resolve_path(db, path, Namespace.ITEMS, parts)

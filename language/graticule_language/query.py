@@ -7,7 +7,8 @@ something it read has really changed, so an edit costs what it affects and not t
 import threading
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from enum import Enum, auto
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
@@ -22,10 +23,18 @@ _MISSING = object()
 _UNREAD_RESULTS_KEPT = 4096
 # Deeper chains of queries are evaluated from the bottom up, to keep the C stack short.
 _MAX_NESTED_QUERIES = 60
+# An edit that reaches more firewalls than this is not held up by trying them.
+_MOST_FIREWALLS_TRIED = 4
 
 
 class Cancelled(BaseException):
     """Abandons the running query. The database stays consistent and keeps finished results."""
+
+
+class _Timing(Enum):
+    LAZY = auto()
+    EAGER = auto()
+    FIREWALL = auto()
 
 
 class _Memo:
@@ -33,18 +42,18 @@ class _Memo:
         "args",
         "changed_at",
         "compute",
-        "eager",
         "readers",
         "reads",
         "stale",
+        "timing",
         "value",
         "verified_at",
     )
 
-    def __init__(self, compute: Callable[..., Any], args: tuple[Any, ...], eager: bool) -> None:
+    def __init__(self, compute: Callable[..., Any], args: tuple[Any, ...], timing: _Timing) -> None:
         self.compute = compute
         self.args = args
-        self.eager = eager
+        self.timing = timing
         self.value: Any = _MISSING
         self.stale = True
         self.changed_at = 0
@@ -120,7 +129,18 @@ class Database:
         self._forget_unread()
         self._revision += 1
         memo.value, memo.changed_at = text, self._revision
-        self._invalidate_readers(memo)
+        # To abandon an eager query would leave its readers unmarked.
+        is_cancelled, self.is_cancelled = self.is_cancelled, lambda: False
+        try:
+            firewalls = self._invalidate_readers(memo)
+        finally:
+            self.is_cancelled = is_cancelled
+        for firewall in firewalls:
+            if len(firewalls) <= _MOST_FIREWALLS_TRIED:
+                with suppress(Cancelled, Exception):  # whoever next asks for it will find out
+                    self._refresh_root(firewall)
+            if firewall.stale or firewall.changed_at == self._revision:
+                self._invalidate_readers(firewall)
 
     def install(self, kind: type[T], tool: T) -> None:
         """Hands lower layers a service that a higher layer implements."""
@@ -132,11 +152,11 @@ class Database:
             self._tools[kind] = kind()
         return cast("T", self._tools[kind])
 
-    def fetch(self, compute: Callable[..., R], args: tuple[Any, ...], eager: bool) -> R:
+    def fetch(self, compute: Callable[..., R], args: tuple[Any, ...], timing: _Timing) -> R:
         key = (compute, args)
         memo = self._memos.get(key)
         if memo is None:
-            memo = self._memos[key] = _Memo(compute, args, eager)
+            memo = self._memos[key] = _Memo(compute, args, timing)
             self._unread[memo] = None
         if self._reading:
             if memo.stale:
@@ -148,7 +168,7 @@ class Database:
 
     def _file_memo(self, path: str) -> _Memo:
         if path not in self._files:
-            self._files[path] = _Memo(self._read_file, (path,), eager=False)
+            self._files[path] = _Memo(self._read_file, (path,), _Timing.LAZY)
             self._files[path].stale = False
         return self._files[path]
 
@@ -215,17 +235,22 @@ class Database:
                 self._unread.pop(added, None)
         memo.reads = reads
 
-    def _invalidate_readers(self, changed: _Memo) -> None:
-        pending = list(changed.readers)
+    def _invalidate_readers(self, changed: _Memo) -> list[_Memo]:
+        """Marks no further than the firewalls, which it returns."""
+        pending, firewalls = list(changed.readers), []
         while pending:
             memo = pending.pop()
-            if memo.eager:
+            if memo.timing is _Timing.EAGER:
                 memo.verified_at = self._revision
                 if self._execute(memo):
                     pending.extend(memo.readers)
             elif not memo.stale:
                 memo.stale = True
-                pending.extend(memo.readers)
+                if memo.timing is _Timing.FIREWALL:
+                    firewalls.append(memo)
+                else:
+                    pending.extend(memo.readers)
+        return firewalls
 
     def _forget_unread(self) -> None:
         while len(self._unread) > _UNREAD_RESULTS_KEPT:
@@ -236,7 +261,7 @@ class Database:
 
 def query(compute: Callable[Concatenate[Database, P], R]) -> Callable[Concatenate[Database, P], R]:
     """Memoises a pure function of the database and of hashable, positional arguments."""
-    return _memoised(compute, eager=False)
+    return _memoised(compute, _Timing.LAZY)
 
 
 def eager_query(
@@ -247,14 +272,25 @@ def eager_query(
     It stops staleness from spreading when its result stays the same. It may read only files and
     other eager queries.
     """
-    return _memoised(compute, eager=True)
+    return _memoised(compute, _Timing.EAGER)
+
+
+def firewall_query(
+    compute: Callable[Concatenate[Database, P], R],
+) -> Callable[Concatenate[Database, P], R]:
+    """A query that reads much, is read by much and seldom changes.
+
+    It is brought up to date straight after an edit, to spare its readers from being marked and
+    then verified. It may not read another firewall, even indirectly.
+    """
+    return _memoised(compute, _Timing.FIREWALL)
 
 
 def _memoised(
-    compute: Callable[Concatenate[Database, P], R], eager: bool
+    compute: Callable[Concatenate[Database, P], R], timing: _Timing
 ) -> Callable[Concatenate[Database, P], R]:
     @wraps(compute)
     def ask(db: Database, *args: Any) -> R:
-        return db.fetch(compute, args, eager)
+        return db.fetch(compute, args, timing)
 
     return cast("Callable[Concatenate[Database, P], R]", ask)

@@ -2,7 +2,8 @@
 
 import codecs
 from bisect import bisect_right
-from itertools import accumulate
+from itertools import accumulate, count
+from operator import add
 from typing import Literal
 
 # What a column counts: code points, bytes or 16-bit units, under the names that LSP gives them.
@@ -22,8 +23,9 @@ class LineIndex:
     def __init__(self, text: str) -> None:
         self._text = text
         # Replacements of the same length; together they are three times as fast as a regex.
-        lines = text.replace("\r\n", " \n").replace("\r", "\n").split("\n")
-        self._starts = list(accumulate([len(line) + 1 for line in lines[:-1]], initial=0))
+        plain = text.replace("\r\n", " \n").replace("\r", "\n") if "\r" in text else text
+        lengths = map(len, plain.split("\n")[:-1])
+        self._starts: list[int] = list(map(add, accumulate(lengths, initial=0), count()))
 
     @property
     def line_count(self) -> int:

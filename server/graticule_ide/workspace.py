@@ -55,7 +55,7 @@ class Workspace:
         """Lets `text` stand for the file until it is closed. Returns the absolute path."""
         file = absolute(path)
         self._buffers[file] = text
-        self._set_file(file, text)
+        self.db.set_file(file, text)
         return file
 
     def change(self, path: AnyPath, text: str) -> None:
@@ -64,13 +64,13 @@ class Workspace:
     def close(self, path: AnyPath) -> None:
         file = absolute(path)
         if self._buffers.pop(file, None) is not None:
-            self._set_file(file, self._disk.read_module(file))
+            self.db.set_file(file, self._disk.read_module(file))
 
     def load(self, path: AnyPath) -> str:
         """The absolute path of a file that the user named. Raises OSError if it cannot be read."""
         file = absolute(path)
         if self.db.file(file) is None:
-            self._set_file(file, self._disk.read(file))
+            self.db.set_file(file, self._disk.read(file))
         return file
 
     def refresh(self) -> bool:
@@ -81,7 +81,7 @@ class Workspace:
                 continue
             text = self._disk.read_module(file)
             if text != self.db.file(file):
-                self._set_file(file, text)
+                self.db.set_file(file, text)
                 changed = True
         return changed
 
@@ -187,14 +187,6 @@ class Workspace:
             place=next(nearby, Place(cause, Span(0, len(heading)))),
             labels=(Label(diagnostic.place, "it arises here"), *diagnostic.labels),
         )
-
-    def _set_file(self, file: str, text: str | None) -> None:
-        # Setting a file runs queries, and to abandon those would leave stale results unmarked.
-        is_cancelled, self.db.is_cancelled = self.db.is_cancelled, lambda: False
-        try:
-            self.db.set_file(file, text)
-        finally:
-            self.db.is_cancelled = is_cancelled
 
 
 @query

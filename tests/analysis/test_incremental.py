@@ -107,8 +107,8 @@ def thousand():
 def work_after(source, text):
     source.edit(chain(1000))
     source.findings()
-    source.edit(text)
     source.db.executions.clear()
+    source.edit(text)
     codes = source.codes()
     return codes, source.db.executions
 
@@ -125,7 +125,15 @@ def test_editing_one_body_of_a_thousand_reparses_and_reproves_one(thousand):
 @pytest.mark.slow
 def test_typing_above_a_declaration_recomputes_nothing(thousand):
     codes, work = work_after(thousand, "// a comment\n\n" + chain(1000))
-    assert (codes, dict(work)) == ([], {})
+    assert codes == []
+    assert work.keys() <= {"_layout", "_shelf", "outline", "exists"}
+
+
+@pytest.mark.slow
+def test_adding_a_declaration_looks_up_no_name_again(thousand):
+    codes, work = work_after(thousand, "fn fresh(x: real[m]) -> real[m] { x }\n" + chain(1000))
+    assert (codes, work["parsed"], work["saturated"]) == ([], 1, 1)
+    assert work["declared"] + work["resolve"] < 10
 
 
 @pytest.mark.slow

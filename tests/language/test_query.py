@@ -1,6 +1,6 @@
 import pytest
 
-from graticule_language.query import Cancelled, Database, eager_query, query
+from graticule_language.query import Cancelled, Database, eager_query, firewall_query, query
 
 
 @query
@@ -109,3 +109,34 @@ def test_results_that_nothing_reads_are_forgotten():
     assert db.executions["length"] == before
     length(db, "file0")
     assert db.executions["length"] == before + 1
+
+
+@firewall_query
+def any_long(db):
+    return is_long(db, "a") or is_long(db, "b")
+
+
+@query
+def advice(db):
+    return "shorten" if any_long(db) else "fine"
+
+
+def test_a_firewall_is_refreshed_at_once_and_its_readers_follow_it():
+    db = Database()
+    assert advice(db) == "fine"
+    db.set_file("b", "long")
+    assert db.executions["any_long"] == 2
+    assert advice(db) == "shorten"
+    db.set_file("a", "long")
+    assert (advice(db), db.executions["advice"]) == ("shorten", 2)
+
+
+def test_a_cancelled_edit_leaves_nothing_wrongly_fresh():
+    db = Database()
+    db.set_file("lines", "a\nb")
+    assert (advice(db), shouted(db, 1)) == ("fine", "B")
+    db.is_cancelled = lambda: True
+    db.set_file("b", "long")
+    db.set_file("lines", "a\nc")
+    db.is_cancelled = lambda: False
+    assert (advice(db), shouted(db, 1)) == ("shorten", "C")

@@ -4,7 +4,7 @@ Braces are not counted, so one that is missing or doubled damages only its own d
 """
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 KEYWORDS = (
     *("fn", "const", "type", "struct", "unit", "algebra", "blades"),
@@ -38,8 +38,7 @@ _DOC_COMMENT = re.compile(r"///(?!/)")
 _ONE_LINE_BREAK = re.compile(rf"{_GAP}*+(?:\r\n?|\n){_GAP}*+")
 
 
-@dataclass(frozen=True, slots=True)
-class Chunk:
+class Chunk(NamedTuple):
     """A declaration's text: from its doc comments to its last token, with any stray text after.
 
     Stray text before the first declaration has no keyword; a half-typed declaration has no name.
