@@ -34,12 +34,11 @@ def typed_occurrences(db: Database, declaration: Declaration) -> tuple[Occurrenc
 
 
 def occurrence_at(db: Database, file: str, offset: int) -> tuple[Declaration, Occurrence] | None:
-    """The name that the cursor is in or just after."""
+    """The name that the cursor is in or just after, as `occurrences` has it."""
     for declaration, base in reversed(overlapping(db, file, offset, offset)):
-        for index, each in enumerate(occurrences(db, declaration)):
+        for each in occurrences(db, declaration):
             if each.span.touches(offset - base):
-                is_member = each.symbol.kind is Kind.MEMBER
-                return declaration, typed_occurrences(db, declaration)[index] if is_member else each
+                return declaration, each
     return None
 
 

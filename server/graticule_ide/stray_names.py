@@ -1,5 +1,7 @@
 """Guesses at the names in the text that error recovery left out of a declaration's tree."""
 
+from collections.abc import Iterator
+
 from graticule_ide import built_ins
 from graticule_ide.resolution import Resolver
 from graticule_ide.symbols import Access, Kind, Occurrence, Symbol
@@ -21,6 +23,7 @@ def add_stray_names(resolver: Resolver, declaration: Declaration, text: str) -> 
     found = resolver.found
     latest: dict[str, Symbol] = {}
     tokens = tokenize(text)
+    parameters = dict(_parameters(tokens))
     in_unit = False
     for index, token in enumerate(tokens):
         before = tokens[index - 1]
@@ -38,6 +41,9 @@ def add_stray_names(resolver: Resolver, declaration: Declaration, text: str) -> 
                 symbol = latest.get(token.text)
         elif token.kind != NAME:
             symbol = Symbol(Kind.UNIT_VARIABLE, token.text, declaration)
+        elif index in parameters:
+            symbol = Symbol(parameters[index], token.text, declaration)
+            latest[token.text], access = symbol, Access.DEFINE
         elif before.text in _BINDERS and before.start not in found:
             symbol = Symbol(_BINDERS[before.text], token.text, declaration, token.start)
             latest[token.text], access = symbol, Access.DEFINE
@@ -52,6 +58,28 @@ def add_stray_names(resolver: Resolver, declaration: Declaration, text: str) -> 
             symbol = symbol or _in_module(resolver, token, use)
         if symbol:
             found[token.start] = Occurrence(token.span, symbol, access)
+
+
+def _parameters(tokens: list[Token]) -> Iterator[tuple[int, Kind]]:
+    """The positions of what looks like the parameters, ports or fields of a broken heading."""
+    is_struct = tokens[0].text == "struct"
+    if not is_struct and tokens[0].text not in ("fn", "kernel", "system"):
+        return
+    depth = 0
+    for index, (before, token, after) in enumerate(
+        zip(tokens, tokens[1:], tokens[2:], strict=False), 1
+    ):
+        depth += (before.kind in ("(", "<")) - (before.kind in (")", ">"))
+        if token.kind == "{" and not is_struct:
+            return
+        if is_struct and after.kind == ":":
+            yield index, Kind.FIELD
+        elif before.text in ("in", "out") and tokens[index - 2].kind in ("(", ","):
+            yield index, Kind.PORT
+        elif after.kind == ":" or (
+            depth == 1 and before.kind in ("(", ",") and after.kind in (",", ")")
+        ):
+            yield index, Kind.PARAMETER
 
 
 def _in_module(resolver: Resolver, token: Token, likely: Use) -> Symbol | None:

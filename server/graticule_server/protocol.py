@@ -7,6 +7,8 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcInva
 from pygls.protocol import LanguageServerProtocol
 from pygls.protocol.json_rpc import RPCMessage, RPCRequest
 
+from graticule_server.plain import Plain
+
 # pygls's documents break lines at form feeds and split their text anew for every position, and
 # its commands run on when the request is cancelled.
 _REPLACED = (
@@ -33,6 +35,15 @@ class Protocol(LanguageServerProtocol):
                 error = JsonRpcInvalidParams(f"these are not the parameters of {data['method']}")
                 self._send_response(data["id"], error=error.to_response_error())
             raise
+
+    def _send_response(
+        self, msg_id: int | str, result: Any = None, error: types.ResponseError | None = None
+    ) -> None:
+        if isinstance(result, Plain):
+            self._result_types.pop(msg_id, None)
+            self._send_data({"jsonrpc": self.VERSION, "id": msg_id, "result": result.value})
+        else:
+            super()._send_response(msg_id, result, error)
 
     def handle_message(self, message: RPCMessage) -> None:
         if self._shutdown and isinstance(message, RPCRequest):

@@ -7,6 +7,7 @@ from graticule_server.features import (
     formatting,
     hover,
     navigation,
+    semantic_tokens,
     structure,
 )
 
@@ -17,5 +18,6 @@ FEATURES = (
     *formatting.FEATURES,
     *hover.FEATURES,
     *navigation.FEATURES,
+    *semantic_tokens.FEATURES,
     *structure.FEATURES,
 )
