@@ -138,7 +138,7 @@ def test_a_line_may_have_a_hundred_characters():
     line = f"const A = f({'x' * 83}, y);\n"
     assert len(line) == 101
     assert formatted(line) == line
-    assert formatted(line.replace("y", "yy")).count("\n") == 4
+    assert formatted(line.replace("y", "yy")).startswith("const A =\n    f(")
 
 
 def test_comments_stay_where_they_are():
