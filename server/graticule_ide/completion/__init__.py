@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from graticule_ide.completion import clauses, members, values
-from graticule_ide.completion.items import Deferred, Item, Kind, Offer, Rank
+from graticule_ide.completion.items import Item, Kind, Rank
 from graticule_ide.completion.keywords import keywords
 from graticule_ide.completion.site import Role, Site
 from graticule_ide.completion.units import units
@@ -19,11 +19,7 @@ __all__ = ["TRIGGERS", "Completions", "Item", "Kind", "complete"]
 
 TRIGGERS = (".", "[", "<", "'")
 
-# More matching declarations or blades than this are for typing through, not for reading.
-_LONGEST_WHOLE_LIST = 200
-_KEPT_OF_A_LONGER_LIST = 40
-
-_SOURCES: Mapping[Use | Role | None, Callable[[Site], Iterable[Offer]]] = {
+_SOURCES: Mapping[Use | Role | None, Callable[[Site], Iterable[Item]]] = {
     Use.VALUE: values.values,
     Use.CALLEE: clauses.kernels,  # in an expression, the marker stands for its whole call
     Use.TYPE: clauses.types,
@@ -60,12 +56,9 @@ def complete(
     site = Site(cursor, finish(cursor))
     if trigger and not _answers(site, trigger):
         return Completions((), start, end)
-    offers = [each for each in _offers(workspace, site) if site.matches(_keys(each))]
+    offers = [each for each in _offers(workspace, site) if site.matches(each.keys or each.label)]
     offers.sort(key=lambda each: (_distance(site.prefix, each), each.rank))
-    costly = [each for each in offers if isinstance(each, Deferred)]
-    is_cut = len(costly) > _LONGEST_WHOLE_LIST
-    last = costly[_KEPT_OF_A_LONGER_LIST] if is_cut else None
-    return Completions(tuple(_described(offers, last)), start, end, is_cut or site.is_partial)
+    return Completions(tuple(offers), start, end, site.is_partial)
 
 
 def _answers(site: Site, trigger: str) -> bool:
@@ -76,7 +69,7 @@ def _answers(site: Site, trigger: str) -> bool:
     return site.scope.role is (Role.BLADE if trigger == "<" else Use.UNIT)
 
 
-def _offers(workspace: Workspace, site: Site) -> Iterator[Offer]:
+def _offers(workspace: Workspace, site: Site) -> Iterator[Item]:
     role = site.scope.role
     if site.ancestors and isinstance(site.finished.item, tree.Use):
         yield from modules(workspace, site)
@@ -86,25 +79,11 @@ def _offers(workspace: Workspace, site: Site) -> Iterator[Offer]:
         yield from keywords(site)
 
 
-def _keys(offer: Offer) -> str:
-    return (isinstance(offer, Item) and offer.keys) or offer.label
-
-
-def _distance(prefix: str, offer: Offer) -> int:
-    """How far a name is from what was typed. A rare one is never put ahead of a close usual one."""
-    keys = _keys(offer)
-    if keys == prefix and (offer.rank is not Rank.RARE or isinstance(offer, Item)):
+def _distance(prefix: str, item: Item) -> int:
+    """How far a name is from what was typed. A rare one follows usual ones that start alike."""
+    keys = item.keys or item.label
+    if keys == prefix and item.use is None:
         return 0
-    if offer.rank is Rank.RARE:
+    if item.rank is Rank.RARE:
         return 3
     return 1 if keys.startswith(prefix) else 2 if keys.lower().startswith(prefix.lower()) else 4
-
-
-def _described(offers: Iterable[Offer], first_left_out: Deferred | None) -> Iterator[Item]:
-    has_room = True
-    for offer in offers:
-        has_room &= offer is not first_left_out
-        if isinstance(offer, Item):
-            yield offer
-        elif has_room:
-            yield offer.describe()

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 from graticule_ide import built_ins
 from graticule_ide.completion.declared import declarations, described, meaning_of
-from graticule_ide.completion.items import Deferred, Item, Kind, Offer, Rank
+from graticule_ide.completion.items import Item, Kind, Rank
 from graticule_ide.completion.site import Site
 from graticule_ide.completion.values import built_in_call
 from graticule_language import modules
@@ -18,7 +17,7 @@ from graticule_language.syntax.scopes import Binder
 _EVERYDAY_TYPES = ("real", "int", "bool")
 
 
-def types(site: Site) -> Iterator[Offer]:
+def types(site: Site) -> Iterator[Item]:
     item = site.finished.item
     if isinstance(item, tree.Blades):
         yield from declarations(site, ("algebra",))
@@ -43,7 +42,7 @@ def types(site: Site) -> Iterator[Offer]:
             )
 
 
-def targets(site: Site) -> Iterator[Offer]:
+def targets(site: Site) -> Iterator[Item]:
     node, path = site.ancestors[-3:-1]
     if not isinstance(node, tree.Targets) or path is node.policy:
         yield from declarations(site, ("policy",))
@@ -52,7 +51,7 @@ def targets(site: Site) -> Iterator[Offer]:
     if not site.scope.qualifier:
         own = {each.label for each in offers}
         offers += (
-            Deferred(chip.name, Rank.OWN, partial(described, site, chip, Rank.OWN))
+            described(site, chip, Rank.OWN)
             for chip in modules.declarations(site.db, BUILT_IN_CHIPS)
             if chip.name not in own
         )
@@ -60,7 +59,7 @@ def targets(site: Site) -> Iterator[Offer]:
     yield from (each for each in offers if (*site.scope.qualifier, each.label) not in named)
 
 
-def kernels(site: Site) -> Iterator[Offer]:
+def kernels(site: Site) -> Iterator[Item]:
     return declarations(site, ("kernel", "system"), called=True)
 
 

@@ -1,17 +1,14 @@
 """The declarations that can be named at the cursor: in scope, behind an alias, or in `std`."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import PurePath
 
 from graticule_ide.completion.items import (
-    Deferred,
     Insertion,
     Item,
     Kind,
-    Offer,
     Rank,
     call_snippet,
 )
@@ -29,34 +26,34 @@ _KINDS = {
     "algebra": Kind.TYPE, "unit": Kind.UNIT, "kernel": Kind.KERNEL, "system": Kind.KERNEL,
     "chip": Kind.CHIP, "policy": Kind.CHIP,
 }  # fmt: skip
+_ANY = tuple(_KINDS)
 _LETTERS_BEFORE_A_NEW_USE = 2
 # Blank lines and plain comments, up to the last blank line among them.
 _FILE_HEADING = re.compile(r"\ufeff?(?:(?:[ \t]*//[^\r\n]*(?:\r\n?+|\n))*[ \t]*(?:\r\n?+|\n))*")
 
 
-def declarations(site: Site, keywords: Collection[str], called: bool = False) -> Iterator[Offer]:
+def declarations(site: Site, keywords: tuple[str, ...], called: bool = False) -> Iterator[Item]:
     """Those declared with one of `keywords`. If `called`, a function brings its parentheses."""
     db, path = site.db, site.path
     if site.scope.qualifier:
-        module = aliased(site)
-        found = _own(db, module) if module else ()
+        module = _aliased(site)
+        groups = [_own(db, module, keywords)] if module else []
     else:
-        found = _in_scope(db, path)
+        groups = [_own(db, path, keywords), _used(db, path, keywords)]
         yield from _aliases(site, keywords)
         yield from _elsewhere(site, keywords, called)
-    for declaration, keyword in found:
-        name = declaration.name
-        # There is no recursion.
-        if keyword in keywords and site.matches(name) and declaration != site.cursor.declaration:
-            rank = Rank.OWN if declaration.module == path else Rank.USED
-            yield Deferred(name, rank, partial(described, site, declaration, rank, called))
+    for group in groups:
+        for declaration in map(group.__getitem__, site.shortlist(group)):
+            if declaration != site.cursor.declaration:  # there is no recursion
+                rank = Rank.OWN if declaration.module == path else Rank.USED
+                yield described(site, declaration, rank, called)
 
 
 def described(site: Site, declaration: Declaration, rank: Rank, called: bool = False) -> Item:
     return _item(site, declaration, rank, called, _signature(site.db, site.path, declaration))
 
 
-def aliased(site: Site) -> str | None:
+def _aliased(site: Site) -> str | None:
     """The module whose alias stands before the cursor."""
     meaning = meaning_of(site, site.scope.qualifier)
     return meaning.path if isinstance(meaning, Module) else None
@@ -85,26 +82,25 @@ def _signature(db: Database, path: str, declaration: Declaration) -> str:
 
 
 @query
-def _own(db: Database, path: str) -> tuple[tuple[Declaration, str], ...]:
-    """Each with its keyword. Of several with one name, the first is the one that counts."""
-    found: dict[tuple[Namespace | None, str], tuple[Declaration, str]] = {}
-    for declaration, keyword in modules.outline(db, path):
-        if keyword in _KINDS and declaration.name:
-            key = (names.namespace_of(keyword), declaration.name)
-            found.setdefault(key, (declaration, keyword))
-    return tuple(found.values())
+def _own(db: Database, path: str, keywords: tuple[str, ...]) -> Mapping[str, Declaration]:
+    """By name. Of several with one name, the first is the one that counts."""
+    return {
+        each.name: each
+        for each, keyword in modules.outline(db, path)
+        if keyword in keywords and each.name
+        if not each.ordinal or names.declared(db, path, _namespace(keyword), each.name) == each
+    }
 
 
 @query
-def _in_scope(db: Database, path: str) -> tuple[tuple[Declaration, str], ...]:
+def _used(db: Database, path: str, keywords: tuple[str, ...]) -> Mapping[str, Declaration]:
     """Without the names that are shadowed or ambiguous."""
-    used = (
-        (declaration, keyword)
+    return {
+        name: declaration
         for module in _opened(db, path)
-        for declaration, keyword in _own(db, module)
-        if names.resolve(db, path, _namespace(keyword), declaration.name) == declaration
-    )
-    return (*_own(db, path), *used)
+        for name, declaration in _own(db, module, keywords).items()
+        if names.resolve(db, path, _namespace(keywords[0]), name) == declaration
+    }
 
 
 def _namespace(keyword: str) -> Namespace:
@@ -116,14 +112,14 @@ def _opened(db: Database, path: str) -> list[str]:
     return list(dict.fromkeys(opened))
 
 
-def _aliases(site: Site, keywords: Collection[str]) -> Iterator[Item]:
+def _aliases(site: Site, keywords: tuple[str, ...]) -> Iterator[Item]:
     for use in imports(site.db, site.path):
         is_usable = use.alias and meaning_of(site, (use.alias,)) == Module(use.path)
-        if use.alias and is_usable and any(k in keywords for _, k in _own(site.db, use.path)):
+        if use.alias and is_usable and _own(site.db, use.path, keywords):
             yield Item(use.alias, Kind.MODULE, Rank.USED, use.declaration.name)
 
 
-def _elsewhere(site: Site, keywords: Collection[str], called: bool) -> Iterator[Offer]:
+def _elsewhere(site: Site, keywords: tuple[str, ...], called: bool) -> Iterator[Item]:
     """Names that need an alias before them, or a new `use`."""
     db, path = site.db, site.path
     if len(site.prefix) < _LETTERS_BEFORE_A_NEW_USE:
@@ -132,11 +128,10 @@ def _elsewhere(site: Site, keywords: Collection[str], called: bool) -> Iterator[
     start = site.prefix.casefold()
     aliases = {use.path: use.alias for use in imports(db, path) if use.alias and not use.failure}
     for module in dict.fromkeys((*aliases, *_usable_standard_modules(db, path))):
-        for declaration, keyword in _own(db, module):
-            name, alias = declaration.name, aliases.get(module)
-            is_wanted = keyword in keywords and name.casefold().startswith(start)
-            if is_wanted and names.resolve(db, path, _namespace(keyword), name) is None:
-                yield Deferred(name, Rank.RARE, partial(_distant, site, declaration, called, alias))
+        for name, declaration in _own(db, module, keywords).items():
+            is_wanted = name.casefold().startswith(start)
+            if is_wanted and names.resolve(db, path, _namespace(keywords[0]), name) is None:
+                yield _distant(site, declaration, called, aliases.get(module))
 
 
 def _distant(site: Site, declaration: Declaration, called: bool, alias: str | None) -> Item:
@@ -155,12 +150,12 @@ def _usable_standard_modules(db: Database, path: str) -> tuple[str, ...]:
     if is_standard(path):
         return ()
     opened = _opened(db, path)
-    taken = {each.name for module in opened if is_standard(module) for each, _ in _own(db, module)}
+    taken = {name for module in opened if is_standard(module) for name in _own(db, module, _ANY)}
     has_blades = any(names.own_blade_algebras(db, module) for module in opened)
     return tuple(
         module
         for module in (module_path(path, ("std", name)) for name in STANDARD_MODULES)
-        if taken.isdisjoint(each.name for each, _ in _own(db, module))
+        if taken.isdisjoint(_own(db, module, _ANY))
         if not (has_blades and names.own_blade_algebras(db, module))
     )
 

@@ -1,6 +1,5 @@
 """What completion offers."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 from typing import NamedTuple
@@ -63,17 +62,6 @@ class Item:
     @staticmethod
     def of(built_in: BuiltIn, kind: Kind, rank: Rank = Rank.BUILT_IN) -> "Item":
         return Item(built_in.name, kind, rank, built_in.signature, built_in.documentation)
-
-
-class Deferred(NamedTuple):
-    """An item that costs something to describe, and may not make the list."""
-
-    label: str
-    rank: Rank
-    describe: Callable[[], Item]
-
-
-Offer = Item | Deferred
 
 
 def call_snippet(name: str, placeholders: list[str], named: bool = False) -> str:

@@ -2,10 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import partial
 
 from graticule_ide.completion.declared import meaning_of
-from graticule_ide.completion.items import Deferred, Item, Kind, Offer, Rank
+from graticule_ide.completion.items import Item, Kind, Rank
 from graticule_ide.completion.site import Site
 from graticule_ide.half_typed import MARKER
 from graticule_language import names
@@ -22,7 +21,7 @@ from graticule_language.types import Quantity, Struct
 _BLADES_SHOWN = 10
 
 
-def of_value(site: Site) -> Iterator[Offer]:
+def of_value(site: Site) -> Iterator[Item]:
     fields = site.body.graph.with_rule(Rule.FIELD)
     source = next((edge.sources[0] for _, edge in fields if edge.detail.name == MARKER), None)
     match None if source is None else site.body.type_of(source):
@@ -31,11 +30,12 @@ def of_value(site: Site) -> Iterator[Offer]:
                 yield Item(name, Kind.FIELD, Rank.LOCAL, site.reader.type(type_))
         case Quantity(form=form) as quantity:
             spellings = form.spellings or map(form.algebra.blade_name, form.blades)
-            for name, blade in zip(spellings, form.blades, strict=True):
-                yield Deferred(name, Rank.LOCAL, partial(_coefficient, site, quantity, name, blade))
+            blades = dict(zip(spellings, form.blades, strict=True))
+            for name in site.shortlist(blades):
+                yield _coefficient(site, quantity, name, blades[name])
 
 
-def of_path(site: Site) -> Iterator[Offer]:
+def of_path(site: Site) -> Iterator[Item]:
     """After names that do not start with a local: a module, an algebra or a constant."""
     meaning = meaning_of(site, site.scope.qualifier)
     if isinstance(meaning, Module):
@@ -48,18 +48,18 @@ def of_path(site: Site) -> Iterator[Offer]:
         yield from of_value(site)
 
 
-def bare_blades(site: Site, offered: Iterable[Declaration]) -> list[Offer]:
+def bare_blades(site: Site, offered: Iterable[Declaration]) -> list[Item]:
     """Without `e`, which is left to the user, and those that two algebras have."""
     found = [
-        offer
+        item
         for algebra in _algebras(site, offered)
-        for offer in _blades(site, algebra, algebra.blades[1:], Rank.USED)
+        for item in _blades(site, algebra, algebra.blades[1:], Rank.USED)
     ]
     owners = Counter(each.label for each in found)
     return [each for each in found if owners[each.label] == 1]
 
 
-def type_arguments(site: Site) -> Iterator[Offer]:
+def type_arguments(site: Site) -> Iterator[Item]:
     """A type lists grades or blades, and never both."""
     type_ = site.ancestors[-2]
     meaning = meaning_of(site, site.scope.qualifier) if site.scope.qualifier else None
@@ -82,14 +82,11 @@ def _algebras(site: Site, declarations: Iterable[Declaration]) -> list[Algebra]:
     return [each for each in found if isinstance(each, Algebra)]
 
 
-def _blades(site: Site, algebra: Algebra, blades: Iterable[Blade], rank: Rank) -> Iterator[Offer]:
-    def describe(name: str, blade: Blade) -> Item:
-        detail = f"{site.reader.name(algebra.declaration)}<{grade(blade)}>"
-        return Item(name, Kind.BLADE, rank, detail)
-
-    for blade in blades:
-        name = algebra.blade_name(blade)
-        yield Deferred(name, rank, partial(describe, name, blade))
+def _blades(site: Site, algebra: Algebra, blades: Iterable[Blade], rank: Rank) -> Iterator[Item]:
+    named = {algebra.blade_name(blade): blade for blade in blades}
+    owner = site.reader.name(algebra.declaration)
+    for name in site.shortlist(named):
+        yield Item(name, Kind.BLADE, rank, f"{owner}<{grade(named[name])}>")
 
 
 def _grade(algebra: Algebra, number: int) -> Item:

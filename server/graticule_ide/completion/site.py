@@ -1,6 +1,7 @@
 """What the place of the cursor asks for, and what is in scope there."""
 
 import re
+from collections.abc import Collection
 from enum import Enum, auto
 from functools import cached_property
 
@@ -15,6 +16,8 @@ from graticule_language.syntax import tree
 from graticule_language.syntax.scopes import Bound, Parts, ScopeWalk, Use
 from graticule_language.types import UNKNOWN, Port, Type
 
+_LONGEST_WHOLE_LIST = 200
+_KEPT_OF_A_LONGER_LIST = 40
 _BINDINGS = (Rule.PARAMETER, Rule.LET, Rule.VARIABLE, Rule.COUNTER, Rule.CHANNEL)
 
 
@@ -45,6 +48,15 @@ class Site:
     def matches(self, name: str) -> bool:
         """Whether it has the typed letters in order, which is the loosest that editors match."""
         return self._letters.match(name) is not None
+
+    def shortlist(self, names: Collection[str]) -> list[str]:
+        """Those that match. Very many are for typing through, not for reading, so few are kept."""
+        found = list(filter(self._letters.match, names))
+        if len(found) <= _LONGEST_WHOLE_LIST:
+            return found
+        self.is_partial = True
+        closest = [each for each in found if each.startswith(self.prefix)] or found
+        return sorted(closest, key=len)[:_KEPT_OF_A_LONGER_LIST]
 
     def is_followed_by(self, kind: str) -> bool:
         after = self.cursor.after[0] if self.cursor.after else None

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from functools import cache
 
 from graticule_ide.completion.declared import declarations
-from graticule_ide.completion.items import Item, Kind, Offer, Rank
+from graticule_ide.completion.items import Item, Kind, Rank
 from graticule_ide.completion.site import Site
-from graticule_language import names
 from graticule_language.display import show_unit
 from graticule_language.syntax import tree
 from graticule_language.types import Quantity
@@ -42,10 +41,13 @@ _EVERYDAY = (
     *("uA", "uF", "nF", "pF", "kohm", "kB", "MB", "GB", "KiB", "MiB", "GiB"),
 )
 _SECOND_SPELLINGS = ("Ohm", "\N{OHM SIGN}")
+_USUAL = {
+    each: Rank.BUILT_IN for each in (*UNPREFIXED, *_EVERYDAY) if each not in _SECOND_SPELLINGS
+}
 _LETTERS_BEFORE_A_WORD = 3
 
 
-def units(site: Site) -> Iterator[Offer]:
+def units(site: Site) -> Iterator[Item]:
     if site.scope.qualifier:
         yield from declarations(site, ("unit",))
         return
@@ -54,19 +56,18 @@ def units(site: Site) -> Iterator[Offer]:
     yield from (Item(each, Kind.TYPE_PARAMETER, Rank.LOCAL, "any unit") for each in variables)
     if site.prefix.startswith("'"):
         return
-    yield from declarations(site, ("unit",))
+    declared = [*declarations(site, ("unit",))]
+    yield from declared
     site.is_partial |= len(site.prefix) < _LETTERS_BEFORE_A_WORD
-    wanted = _wanted_dimension(site)
-    usual = [each for each in (*UNPREFIXED, *_EVERYDAY) if each not in _SECOND_SPELLINGS]
-    for symbol in dict.fromkeys((*usual, *prefixed_symbols(site.prefix))):
-        atom, detail, documentation = _described(symbol)
+    hidden, wanted = {each.label for each in declared}, _wanted_dimension(site)
+    ranks = _USUAL | {each: _USUAL.get(each, Rank.RARE) for each in prefixed_symbols(site.prefix)}
+    for symbol, rank in ranks.items():
+        atom, documentation = _described(symbol)
         keys = symbol if site.matches(symbol) else _as_word(site.prefix, atom)
-        if keys and not names.resolve(site.db, site.path, names.Namespace.UNITS, symbol):
-            is_fitting = atom.dimension == wanted
-            rank = (
-                Rank.RARE if symbol not in usual else Rank.FITTING if is_fitting else Rank.BUILT_IN
-            )
-            yield Item(symbol, Kind.UNIT, rank, detail, documentation, keys=keys)
+        if keys and symbol not in hidden:
+            if rank is not Rank.RARE and atom.dimension == wanted:
+                rank = Rank.FITTING
+            yield Item(symbol, Kind.UNIT, rank, atom.plural, documentation, keys=keys)
 
 
 def _as_word(prefix: str, atom: Atom) -> str | None:
@@ -85,11 +86,11 @@ def _wanted_dimension(site: Site) -> Dimension | None:
 
 
 @cache
-def _described(symbol: str) -> tuple[Atom, str, str]:
+def _described(symbol: str) -> tuple[Atom, str]:
     atom = built_in_atom(symbol)
     assert atom is not None
     base = atom.dimension and f"[{show_unit(in_base_units(atom.dimension))}]"
     size = f"{float(atom.factor):.12g}{base or ''}"
     what = (quantity_name(atom.dimension) or ("a quantity" if base else "a number")).capitalize()
     scale = " on a scale, with a degree of" if atom.offset else ". In SI base units:"
-    return atom, atom.plural, f"{what}{scale} `{size}`."
+    return atom, f"{what}{scale} `{size}`."

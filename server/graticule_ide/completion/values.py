@@ -6,7 +6,7 @@ from itertools import pairwise
 from graticule_ide import built_ins
 from graticule_ide.completion import members
 from graticule_ide.completion.declared import declarations, meaning_of
-from graticule_ide.completion.items import Item, Kind, Offer, Rank, call_snippet
+from graticule_ide.completion.items import Item, Kind, Rank, call_snippet
 from graticule_ide.completion.site import Site
 from graticule_language import names
 from graticule_language.syntax import tree
@@ -30,7 +30,7 @@ _ONLY_WITHIN = {
 _VALUES = ("fn", "const", "struct", "algebra")
 
 
-def values(site: Site) -> Iterator[Offer]:
+def values(site: Site) -> Iterator[Item]:
     if site.scope.qualifier:
         yield from declarations(site, _VALUES, called=True)
         yield from members.of_path(site)
@@ -145,18 +145,18 @@ def nodes(site: Site) -> Iterator[Item]:
             yield Item(clause.name.text, Kind.NODE, Rank.LOCAL, detail)
 
 
-def _unshadowed(site: Site) -> Iterator[Offer]:
+def _unshadowed(site: Site) -> Iterator[Item]:
     """A local hides a value of its name, but not a function."""
-    hidden = site.scope.locals
-    yield from declarations(site, ("fn", "struct"), called=True)
-    others: list[Offer] = [*declarations(site, ("const", "algebra"))]
-    yield from (each for each in others if each.label not in hidden)
-    constants = [Item.of(each, Kind.CONSTANT) for each in built_ins.CONSTANTS.values()]
     blades = members.bare_blades(site, names.blade_algebras(site.db, site.path))
-    for offer in (*(each for each in (*constants, *blades) if each.label not in hidden),
-                  *_built_in_functions(site)):  # fmt: skip
-        if site.matches(offer.label) and meaning_of(site, (offer.label,)) is None:
-            yield offer
+    constants = (Item.of(each, Kind.CONSTANT) for each in built_ins.CONSTANTS.values())
+    undeclared = (
+        each
+        for each in (*blades, *_built_in_functions(site), *constants)
+        if meaning_of(site, (each.label,)) is None
+    )
+    for each in (*declarations(site, _VALUES, called=True), *undeclared):
+        if each.kind in (Kind.FUNCTION, Kind.STRUCT) or each.label not in site.scope.locals:
+            yield each
 
 
 def _built_in_functions(site: Site) -> Iterator[Item]:
@@ -164,7 +164,8 @@ def _built_in_functions(site: Site) -> Iterator[Item]:
     if (subject := site.scope.locals.get("self")) and subject.binder is Binder.SELF:
         functions.append(built_ins.FORMS["versor"])
     for each in functions:
-        if isinstance(site.finished.item, _ONLY_WITHIN.get(each.name, tree.Node)):
+        within = _ONLY_WITHIN.get(each.name, tree.Node)
+        if site.matches(each.name) and isinstance(site.finished.item, within):
             yield built_in_call(site, each)
 
 
