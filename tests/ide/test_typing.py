@@ -1,0 +1,69 @@
+"""Every example is typed in, a character at a time, with an editor's questions after each."""
+
+import time
+
+import pytest
+
+from graticule_ide.completion import complete
+from graticule_ide.half_typed import MARKER
+from graticule_ide.hover import hover
+from graticule_ide.signature_help import signature_help
+from graticule_ide.workspace import Workspace
+from graticule_language.diagnostics import Code
+from tests.support import EXAMPLES
+
+CLOSERS = {"(": ")", "[": "]", "{": "}"}
+HANG_SECONDS = 60  # of processor time, for one key
+
+
+def keystrokes(source, closes_brackets):
+    """Each text on the way, with its cursor. An editor may close a bracket as it is opened."""
+    pending = ""
+    for cursor, key in enumerate(source, 1):
+        if closes_brackets and key in CLOSERS:
+            pending = CLOSERS[key] + pending
+        elif pending.startswith(key):
+            pending = pending[1:]
+        yield source[:cursor] + pending, cursor
+
+
+def ask(workspace, file, text, cursor, is_within_word):
+    workspace.change(file, text)
+    deadline = time.process_time() + HANG_SECONDS
+    workspace.db.is_cancelled = lambda: time.process_time() > deadline
+
+    found = complete(workspace, file, cursor)
+    assert 0 <= found.start <= cursor <= found.end <= len(text)
+    assert all(item.label and MARKER not in item.label + item.detail for item in found.items)
+    if shown := hover(workspace.db, file, cursor - 1):
+        assert shown.start < cursor <= shown.end <= len(text)
+    if is_within_word:  # the other answers are much as they will be at its end
+        return
+    if call := signature_help(workspace.db, file, cursor):
+        assert call.active is None or call.active < len(call.parameters)
+    for diagnostic in workspace.diagnostics(file):
+        assert diagnostic.code is not Code.INTERNAL_ERROR, diagnostic
+        assert 0 <= diagnostic.start <= diagnostic.end <= len(text), diagnostic
+
+
+def type_in(example, closes_brackets):
+    workspace, source = Workspace(), example.read_text(encoding="utf-8")
+    file = workspace.open(example, "")
+    for text, cursor in keystrokes(source, closes_brackets):
+        try:
+            ask(workspace, file, text, cursor, source[cursor - 1 : cursor + 1].isalpha())
+        except BaseException as error:
+            error.add_note(f"after typing:\n{text[:cursor][-400:]}")
+            raise
+    assert workspace.diagnostics(file) == Workspace().diagnostics(example)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("example", sorted(EXAMPLES.rglob("*.grat")), ids=lambda path: path.stem)
+def test_typing_an_example(example):
+    type_in(example, closes_brackets=False)
+
+
+@pytest.mark.parametrize("name", ["motors", pytest.param("sensor", marks=pytest.mark.slow)])
+def test_typing_in_an_editor_that_closes_brackets(name):
+    type_in(EXAMPLES / f"{name}.grat", closes_brackets=True)
