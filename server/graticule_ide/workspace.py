@@ -117,7 +117,7 @@ class Workspace:
 
     def _shown(self, found: FileFindings) -> tuple[FileDiagnostic, ...]:
         return self.locate_all(
-            self._in_module_of(declaration, diagnostic)
+            self.in_module_of(declaration, diagnostic)
             for declaration, findings in found
             for diagnostic in findings.diagnostics
         )
@@ -176,7 +176,7 @@ class Workspace:
         end_line, end_column = lines.position(end)
         return file, start, end, line + 1, column + 1, end_line + 1, end_column + 1
 
-    def _in_module_of(self, cause: Declaration, diagnostic: Diagnostic) -> Diagnostic:
+    def in_module_of(self, cause: Declaration, diagnostic: Diagnostic) -> Diagnostic:
         """Moves a diagnostic that `cause` provokes in another file to where the user can see it."""
         if diagnostic.place.declaration.module == cause.module:
             return diagnostic

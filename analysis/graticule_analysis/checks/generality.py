@@ -10,6 +10,7 @@ from graticule_language.algebra.clifford import Algebra, Blade, Product
 from graticule_language.algebra.counting import table_size
 from graticule_language.diagnostics import Code, Diagnostic, Fix, Severity
 from graticule_language.hypergraph import Expectation, Rule, Vertex
+from graticule_language.prose import counted
 from graticule_language.query import Database
 from graticule_language.types import Form, Quantity
 
@@ -28,6 +29,7 @@ def needless_generality(db: Database, body: Saturated) -> Iterator[Diagnostic]:
         if is_general and expectation.place and blades and len(blades) < len(algebra.blades):
             narrow = replace(declared, form=Form.of(algebra, blades))
             written = words.type(narrow)
+            title = f"Narrow it to `{written}`: {saving(narrow.form)}"
             yield Diagnostic(
                 Code.GENERAL_TYPE,
                 f"{expectation.role} is only ever {written}: as {words.type(declared)} it takes "
@@ -35,7 +37,7 @@ def needless_generality(db: Database, body: Saturated) -> Iterator[Diagnostic]:
                 f"{_product_costs(algebra, narrow.form.blades)}",
                 expectation.place,
                 hint="a narrower type also lets the grades of its users be checked",
-                fixes=(Fix.replacing(f"Narrow it to `{written}`", expectation.place, written),),
+                fixes=(Fix.replacing(title, expectation.place, written),),
                 severity=Severity.HINT,
             )
 
@@ -51,9 +53,25 @@ def _blades_of(body: Saturated, vertex: Vertex) -> set[Blade]:
     return set(type_.form.blades) if isinstance(type_, Quantity) else {0}
 
 
+def saving(narrow: Form) -> str:
+    """Against the general multivector of its algebra."""
+    stored = f"{counted(len(narrow.blades), 'number')} instead of {len(narrow.algebra.blades):,}"
+    if (counts := _multiplications(narrow.algebra, narrow.blades)) is None:
+        return stored
+    return (
+        f"{stored}, and {counted(counts[1], 'multiplication')} a product instead of {counts[0]:,}"
+    )
+
+
 def _product_costs(algebra: Algebra, blades: tuple[Blade, ...]) -> str:
-    if len(blades) ** 2 > limits.BLADE_PAIRS:
+    if (counts := _multiplications(algebra, blades)) is None:
         return ""
+    return f", and a product of two takes {counts[0]:,} multiplications rather than {counts[1]:,}"
+
+
+def _multiplications(algebra: Algebra, blades: tuple[Blade, ...]) -> tuple[int, int] | None:
+    """In a product of two general multivectors, and of two with only these blades."""
+    if len(blades) ** 2 > limits.BLADE_PAIRS:
+        return None
     dense, _ = table_size(algebra, Product.GEOMETRIC)
-    sparse = sum(1 for _ in algebra.table(Product.GEOMETRIC, blades, blades))
-    return f", and a product of two takes {dense:,} multiplications rather than {sparse:,}"
+    return dense, sum(1 for _ in algebra.table(Product.GEOMETRIC, blades, blades))

@@ -5,6 +5,7 @@ from functools import cached_property
 from graticule_language import display, names
 from graticule_language.algebra.clifford import Algebra
 from graticule_language.diagnostics import Fix
+from graticule_language.elaborate.declarations import elaborate
 from graticule_language.hypergraph import Hypergraph, Rule, Vertex
 from graticule_language.modules import declaration_text
 from graticule_language.places import Declaration, Place, Span
@@ -25,6 +26,11 @@ class Wording:
     @cached_property
     def source(self) -> str:
         return declaration_text(self._db, self.graph.declaration)
+
+    def of(self, other: Declaration) -> "Wording | None":
+        """For another declaration, if it is of the same module and so spells names alike."""
+        is_near = other.module == self.graph.declaration.module
+        return Wording(self._db, elaborate(self._db, other).graph) if is_near else None
 
     def place(self, span: Span) -> Place:
         return Place(self.graph.declaration, span)

@@ -13,6 +13,7 @@ from graticule_language.algebra.clifford import SCALAR, Blade, Product
 from graticule_language.diagnostics import Code
 from graticule_language.hypergraph import Expectation, Rule, Selector, Size, Vertex
 from graticule_language.prose import counted, listed
+from graticule_language.suggestions import closest, replacements
 from graticule_language.types import (
     INT,
     REAL_FORM,
@@ -109,6 +110,7 @@ def select_field(firing: Firing, type_: Type, selector: Selector) -> tuple[int, 
             f"`{type_.declaration.name}` has no field called `{selector.name}`",
             selector.span,
             f"it has {listed(f'`{name}`' for name in type_.names) or 'no fields'}",
+            replacements(firing.words.place(selector.span), closest(selector.name, type_.names)),
         )
     position = type_.names.index(selector.name)
     return position, type_.items[position]

@@ -12,10 +12,12 @@ from graticule_language.diagnostics import Code, Fix
 from graticule_language.display import show_blades
 from graticule_language.hypergraph import Multiplication, Rule, Selector, SignedBlade, Vertex
 from graticule_language.prose import listed
+from graticule_language.suggestions import closest_blades, replacements
 from graticule_language.types import Bare, Form, Int, Quantity
 from graticule_language.units.unit import ONE, Unit
 
 _INTEGER_SPELLINGS = {"&": "band", "|": "bor", "^": "bxor", ">>": "shr"}
+_AXES = ("x", "y", "z")
 
 
 def blade(firing: Firing) -> Value:
@@ -39,6 +41,7 @@ def coefficient(firing: Firing) -> Value:
             f"which has no coefficient called `{selector.name}`",
             selector.span,
             f"it has {stored}" if stored else None,
+            replacements(firing.words.place(selector.span), _meant(selector.name, operand.form)),
         )
     which, sign = parsed
     unit = algebra.blade_unit(which)
@@ -47,6 +50,15 @@ def coefficient(firing: Firing) -> Value:
     if operand.form.is_real and not which:
         return Value(Quantity(operand.unit, operand.form), term)
     return operands.multivector_result(firing, operand.unit / unit, term, [operand], hint)
+
+
+def _meant(name: str, form: Form) -> list[str]:
+    """The coefficients that an unknown one may stand for, `x`, `y` and `z` among them."""
+    if name not in _AXES:
+        return closest_blades(name, form.algebra, form.blades)
+    vectors = map(form.algebra.blade_name, form.blades)
+    axes = form.spellings[: len(form.stored)] or [x for x in vectors if x in ("e1", "e2", "e3")]
+    return list(axes[_AXES.index(name) :][:1]) if len(axes) <= len(_AXES) else []
 
 
 def product(firing: Firing) -> Value:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from graticule_language import limits, names
 from graticule_language.algebra.clifford import NULL_PAIR, Algebra, grade
+from graticule_language.cycles import cycle_through
 from graticule_language.diagnostics import Code, Diagnostic
 from graticule_language.display import show_unit
 from graticule_language.elaborate import constants, declarations, units
@@ -14,6 +15,7 @@ from graticule_language.modules import keyword, parsed
 from graticule_language.names import Namespace
 from graticule_language.places import Declaration, Place, Span
 from graticule_language.prose import listed
+from graticule_language.suggestions import closest_blades, replacements
 from graticule_language.syntax import tree
 
 
@@ -96,6 +98,7 @@ def no_such_blade(algebra: Algebra, name: str, place: Place) -> Diagnostic:
         f"`{algebra.name}` has no blade called `{name}`",
         place,
         hint=f"its basis vectors are {vectors}, and a blade names each at most once",
+        fixes=replacements(place, closest_blades(name, algebra, algebra.blades)),
     )
 
 
@@ -144,6 +147,22 @@ def qualified_spellings(context: Context, name: str) -> list[str]:
         if keyword(context.db, each) == "algebra" and each not in offered
         if name[1:].isdecimal() or _names_null_pair(parsed(context.db, each).item)
     ][:1]
+
+
+def bare_spellings(context: Context, name: str) -> list[str]:
+    """The bare blades that an unknown name may have meant."""
+    if not re.fullmatch("e[0-9oi]+", name):
+        return []
+    offered = names.blade_algebras(context.db, context.declaration.module)
+    cycle = cycle_through(context.db, context.declaration)
+    usable = (each for each in offered if each not in cycle)
+    found = (declarations.definition(context.db, each) for each in usable)
+    return [
+        spelling
+        for algebra in found
+        if isinstance(algebra, Algebra)
+        for spelling in closest_blades(name, algebra, algebra.blades)
+    ]
 
 
 def _names_null_pair(item: tree.Item | None) -> bool:

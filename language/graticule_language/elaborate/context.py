@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from typing import Any
 
 from graticule_language import names
@@ -11,12 +10,22 @@ from graticule_language.cycles import cycle_through
 from graticule_language.diagnostics import Code, Diagnostic, Fix, Label, Severity
 from graticule_language.elaborate.results import Generic, Mention
 from graticule_language.hypergraph import Edge, Reach, Region, Rule, Size, Vertex
-from graticule_language.modules import declaration_text
+from graticule_language.imports import imports
+from graticule_language.modules import declaration_text, keyword
 from graticule_language.names import Ambiguous, Module, Namespace
 from graticule_language.places import Declaration, Place, Span
 from graticule_language.prose import listed
 from graticule_language.query import Database
+from graticule_language.suggestions import closest, question
 from graticule_language.syntax import tree
+
+# The declarations that can stand where each kind of name is wanted. An algebra's can start a blade.
+_KEYWORDS = {
+    "value": ("const", "algebra"),
+    "function": ("fn", "struct"),
+    "type": ("type", "struct", "algebra"),
+    "kernel or system": ("kernel", "system"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,12 +115,12 @@ class Context:
     def report_unknown(
         self, what: str, name: tree.Name, candidates: Iterable[str], likely: Iterable[str] = ()
     ) -> None:
-        close = list(likely) or get_close_matches(name.text, sorted(set(candidates)), n=1)
+        close = list(likely) or closest(name.text, candidates)
         self.report(
             Code.UNKNOWN_NAME,
             f"there is no {what} called `{name.text}`",
             name.span,
-            f"did you mean `{close[0]}`?" if close else None,
+            question(close),
             (self.replacement(name.span, each) for each in close),
         )
 
@@ -120,17 +129,24 @@ class Context:
     ) -> None:
         """Reports a path that means nothing, unless a failed `use` explains that."""
         self.is_whole = False
-        path = self.declaration.module
+        path, kinds = self.declaration.module, _KEYWORDS.get(what, (what,))
+        aliases = [use.alias for use in imports(self.db, path) if use.alias]
+        others = [*others, *aliases] if what == "value" else others
         if len(parts) > 1:
             module = names.resolve(self.db, path, Namespace.ITEMS, parts[0].text)
             if not isinstance(module, Module):
-                self.report_unknown("module", parts[0], ())
+                self.report_unknown("module", parts[0], aliases)
                 return
             path, others = module.path or "", ()
             what = f"{what} in `{parts[0].text}`"
         if path and (len(parts) > 1 or not names.misses_names(self.db, path)):
-            visible = (each.name for each in names.visible(self.db, path, Namespace.ITEMS))
-            self.report_unknown(what, parts[-1], [*others, *visible])
+            visible = names.visible(self.db, path, Namespace.ITEMS)
+            fitting = (
+                each.name
+                for each in visible
+                if keyword(self.db, each) in kinds and each != self.declaration
+            )
+            self.report_unknown(what, parts[-1], [*others, *fitting])
 
     def report_repeat(self, what: str, name: tree.Name, first: Span) -> None:
         self.report(

@@ -11,6 +11,7 @@ from graticule_language.modules import keyword, parsed
 from graticule_language.places import Declaration, Place, Span
 from graticule_language.prose import listed
 from graticule_language.query import Database, query
+from graticule_language.suggestions import closest, replacements
 from graticule_language.syntax import tree
 
 
@@ -50,6 +51,24 @@ def _elaboration(
     syntax = parsed(db, declaration)
     item = syntax.item
     context = Context(db, declaration, generics)
+    graph, name = graph_of(context, item), _name_span(item)
+    # What follows from a repaired parse is guesswork, so only the syntax errors are reported.
+    misparsed = item is None or has_errors(syntax.diagnostics)
+    diagnostics = () if misparsed else (*_repeated(db, declaration, name), *context.diagnostics)
+    return Elaboration(
+        graph,
+        tuple(dict.fromkeys((*syntax.diagnostics, *diagnostics))),
+        tuple(context.mentions),
+        tuple(context.chips),
+        name,
+        item.parameters_span.end if isinstance(item, tree.Function) else name.end,
+        is_whole=context.is_whole and not misparsed,
+        misparsed=misparsed,
+    )
+
+
+def graph_of(context: Context, item: tree.Item | None) -> Hypergraph:
+    """Elaborates any tree, such as one that an editor has finished on the user's behalf."""
     parameters: tuple[Vertex, ...] = ()
     results: tuple[Vertex, ...] = ()
     declared = item and _define(context, item)
@@ -61,20 +80,8 @@ def _elaboration(
             systems.clauses(context, item)
         else:
             results = (routines.body(context, item, declared),)
-    name, body = _name_span(item), Region(parameters, tuple(context.order), results)
-    # What follows from a repaired parse is guesswork, so only the syntax errors are reported.
-    misparsed = item is None or has_errors(syntax.diagnostics)
-    diagnostics = () if misparsed else (*_repeated(db, declaration, name), *context.diagnostics)
-    return Elaboration(
-        Hypergraph(declaration, context.edges, body, context.has_stand_in_sizes),
-        tuple(dict.fromkeys((*syntax.diagnostics, *diagnostics))),
-        tuple(context.mentions),
-        tuple(context.chips),
-        name,
-        item.parameters_span.end if isinstance(item, tree.Function) else name.end,
-        is_whole=context.is_whole and not misparsed,
-        misparsed=misparsed,
-    )
+    body = Region(parameters, tuple(context.order), results)
+    return Hypergraph(context.declaration, context.edges, body, context.has_stand_in_sizes)
 
 
 def _define(context: Context, item: tree.Item) -> Definition:
@@ -127,9 +134,14 @@ def _check_use(context: Context, item: tree.Use) -> None:
         context.report(Code.LIMIT_EXCEEDED, message, item.path.span, hint)
     elif use.failure is Failure.MISSING:
         hint = f"it would be `{dotted.replace('.', '/')}.grat`, relative to this file"
+        meant = [f"std.{each}" for each in closest(item.path.parts[-1].text, STANDARD_MODULES)]
+        if item.path.parts[-1].text in STANDARD_MODULES:
+            meant = [f"std.{item.path.parts[-1].text}"]
         if is_standard(use.path):
             hint = f"the standard library has {listed(f'`std.{n}`' for n in STANDARD_MODULES)}"
-        context.report(Code.UNKNOWN_NAME, f"there is no module `{dotted}`", item.path.span, hint)
+        message = f"there is no module `{dotted}`"
+        fixes = replacements(context.place(item.path.span), meant)
+        context.report(Code.UNKNOWN_NAME, message, item.path.span, hint, fixes)
 
 
 def _check_blades(context: Context, path: tree.Path) -> None:

@@ -169,7 +169,8 @@ def _name(context: Context, node: tree.Name) -> Vertex:
     offered = names.blade_algebras(context.db, context.declaration.module)
     if (blade := algebras.bare_blade(context, offered, node.text, node.span)) is not None:
         return blade
-    if likely := algebras.qualified_spellings(context, node.text):
+    qualified = algebras.qualified_spellings(context, node.text)
+    if likely := qualified or algebras.bare_spellings(context, node.text):
         context.report_unknown("value", node, (), likely)
     else:
         context.report_unknown_item("value", (node,), [*context.locals, "pi"])

@@ -13,6 +13,7 @@ from graticule_language.names import Namespace
 from graticule_language.places import Declaration
 from graticule_language.syntax import tree
 from graticule_language.units.built_in import UNPREFIXED, base_atom, built_in_atom, step_of
+from graticule_language.units.misspellings import symbols_like
 from graticule_language.units.unit import ONE, Atom, Unit, excess
 
 _LOOKS_LIKE_UNIT = re.compile(r"(?:1/)?[^\W\d]+(?:\^-?\d+)?(?: *[*/] *[^\W\d]+(?:\^-?\d+)?)*")
@@ -108,7 +109,5 @@ def _report_unknown(context: Context, name: tree.Name) -> None:
             [context.replacement(name.span, choice) for choice in ("turn/min", "1/min")],
         )
     elif not names.misses_names(context.db, module):
-        spelt_out = (name.text, f"{name.text}s", name.text.replace("meter", "metre") + "s")
-        symbols = [symbol for symbol, atom in UNPREFIXED.items() if atom.plural in spelt_out]
         declared = (each.name for each in names.visible(context.db, module, Namespace.UNITS))
-        context.report_unknown("unit", name, [*UNPREFIXED, *declared], symbols[:1])
+        context.report_unknown("unit", name, [*UNPREFIXED, *declared], symbols_like(name.text))

@@ -1,4 +1,4 @@
-"""Words and fixes for a dimension mismatch."""
+"""Words for a dimension mismatch."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -11,13 +11,19 @@ from graticule_analysis.checks.dimensions.equations import (
     Side,
     origin,
 )
+from graticule_analysis.checks.dimensions.fixes import (
+    forgotten_units,
+    is_bare_number,
+    is_generic,
+    missing_factor,
+    rescalings,
+)
 from graticule_analysis.checks.wording import Wording
 from graticule_language.diagnostics import Code, Diagnostic, Fix, Label
 from graticule_language.hypergraph import Rule
 from graticule_language.types import Bare, Quantity
 from graticule_language.units.built_in import step_of
-from graticule_language.units.naming import coherent
-from graticule_language.units.unit import ONE, Atom, AtomKind, Unit
+from graticule_language.units.unit import Atom, Unit
 
 # Written with an operator or a call that holds both operands, so the whole of it is at fault.
 _OPERATORS = (Rule.ADD, Rule.SUBTRACT, Rule.COMPARE, Rule.MIN, Rule.MAX, Rule.ATAN2, Rule.EQUATION)
@@ -57,8 +63,14 @@ def _disagreement(
         left_is_odd = _is_bare_number(words, first)
     if left_is_odd and not first.subject:
         culprit, found, wanted = first, left, right
+    # A factor without a unit on the other side may be what is amiss there.
+    other = first if culprit is second else second
+    others = forgotten_units(words, other, wanted, found)
     if words.graph.edges[equation.edge].rule is Rule.ADD:
         wanted = step_of(wanted)
+    fixes = [*rescalings(words, culprit, found, wanted)]
+    if not _is_bare_number(words, culprit):
+        fixes[-1:-1] = others
     return Diagnostic(
         Code.DIMENSION_MISMATCH,
         f"cannot {reason.verb} {_subject(words, first)}, {words.quantity(left)}, "
@@ -66,21 +78,22 @@ def _disagreement(
         words.graph.place(equation.edge if is_operator else second.vertex),
         (_label(words, first, left), _label(words, second, right)),
         _hint(words, culprit, found, wanted),
-        tuple(_rescalings(words, culprit, found, wanted)),
+        tuple(fixes),
     )
 
 
 def _unmet(words: Wording, reason: Requirement, found: Unit, wanted: Unit) -> Diagnostic:
     side, expectation = reason.found, reason.expectation
     labels = [_label(words, side, found)]
-    fixes = list(_rescalings(words, side, found, wanted))
+    fixes = list(rescalings(words, side, found, wanted))
     if expectation.place:
         labels.append(Label(expectation.place, f"{words.quantity(wanted)} is expected"))
     declared = expectation.type
     if expectation.editable and expectation.place and isinstance(declared, Quantity):
         written = words.type(replace(declared, unit=found, bounds=None))
         retype = Fix.replacing(f"Change the type to `{written}`", expectation.place, written)
-        fixes.insert(len(fixes) if _is_bare_number(words, side) else 0, retype)
+        # After the units that may have been left out, and before multiplying by one.
+        fixes.insert(len(fixes) if _is_bare_number(words, side) else -1, retype)
     verb = "is" if isinstance(side.type, Quantity | Bare) else "holds"
     return Diagnostic(
         Code.DIMENSION_MISMATCH,
@@ -113,54 +126,14 @@ def _traced(
 def _hint(words: Wording, side: Side, found: Unit, wanted: Unit) -> str:
     if _is_bare_number(words, side):
         return f"a bare number is dimensionless; give it a unit, such as [{words.unit(wanted)}]"
-    missing = _missing_factor(found, wanted)
-    if _is_generic(missing):
+    missing = missing_factor(found, wanted)
+    if is_generic(missing):
         return "a generic unit must work for every choice of it, so it equals only itself"
     return f"{_subject(words, side)} lacks a factor that is {words.quantity(missing)}"
 
 
-def _rescalings(words: Wording, side: Side, found: Unit, wanted: Unit) -> Iterator[Fix]:
-    missing = _missing_factor(found, wanted)
-    if side.subject or _is_generic(missing) or not isinstance(side.type, Quantity | Bare):
-        return
-    side = _initialiser(words, side) or side
-    edge = words.graph.edges[side.vertex]
-    number = words.text(side.vertex).partition("[")[0]
-    if edge.rule is Rule.NUMBER and number[-1].isdigit():
-        written = number if wanted == ONE else f"{number}[{words.unit(wanted)}]"
-        yield words.rewrite(f"Write `{written}`", side.vertex, written)
-    elif not found.offset:
-        factor = f"1[{words.unit(missing)}]"
-        written = f"{words.as_factor(side.vertex)} * {factor}"
-        if any(side.vertex in each.sources for _, each in words.graph.with_rule(Rule.POWER)):
-            written = f"({written})"
-        yield words.rewrite(f"Multiply by `{factor}`", side.vertex, written)
-
-
-def _initialiser(words: Wording, side: Side) -> Side | None:
-    """The bare number that a variable started from, where its unit was forgotten."""
-    vertex, edges = side.vertex, words.graph.edges
-    while edges[vertex].rule in (Rule.READ, Rule.CARRY):
-        vertex = edges[vertex].sources[0]
-    if edges[vertex].rule is not Rule.VARIABLE:
-        return None
-    initial = replace(side, vertex=edges[vertex].sources[0])
-    return initial if _is_bare_number(words, initial) else None
-
-
-def _missing_factor(found: Unit, wanted: Unit) -> Unit:
-    quotient = wanted / found
-    is_plain = len(quotient.powers) <= 2 and not any(atom.offset for atom, _ in quotient.powers)
-    return quotient if is_plain else coherent(quotient)
-
-
-def _is_generic(unit: Unit) -> bool:
-    return any(atom.kind is AtomKind.GENERIC for atom, _ in unit.powers)
-
-
 def _is_bare_number(words: Wording, side: Side) -> bool:
-    edge = words.graph.edges[side.vertex]
-    return edge.rule is Rule.NUMBER and edge.detail.unit is None
+    return is_bare_number(words.graph, side.vertex)
 
 
 def _subject(words: Wording, side: Side) -> str:

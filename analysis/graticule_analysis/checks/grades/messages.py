@@ -1,4 +1,4 @@
-"""Words and fixes for a value whose blades or facts do not fit a type."""
+"""Words for a value whose blades or facts do not fit a type."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -7,6 +7,7 @@ from fractions import Fraction
 from graticule_analysis.checks.dimensions.elimination import Solution
 from graticule_analysis.checks.dimensions.equations import Side
 from graticule_analysis.checks.grades.fitting import Misfit
+from graticule_analysis.checks.grades.fixes import is_unit_norm, projections, remedies
 from graticule_analysis.checks.grades.term import Term
 from graticule_analysis.checks.grades.terms import Terms
 from graticule_analysis.checks.wording import Wording
@@ -18,7 +19,6 @@ from graticule_language.places import Declaration
 from graticule_language.prose import listed
 from graticule_language.types import Array, Bare, Form, Quantity, Struct, Tuple, Type
 
-_UNIT_NORM = "self*~self==1"
 _TERMS_SHOWN = 16
 
 
@@ -87,15 +87,10 @@ class Misfits:
     ) -> Iterator[Fix]:
         if side.subject or not isinstance(side.type, Quantity | Bare):
             return
-        wanted = misfit.expected.form
         if expectation.editable and expectation.place:
             written = self._show(replace(found, unit=misfit.expected.unit))
             yield Fix.replacing(f"Change the type to `{written}`", expectation.place, written)
-        for kept in set(wanted.grades) if len(wanted.grades) == 1 and not wanted.facts else ():
-            part = {each for each in found.form.blades if grade(each) == kept}
-            if part and part <= set(wanted.blades):
-                written = f"grade({self.words.text(side.vertex)}, {kept})"
-                yield self.words.rewrite(f"Keep only grade {kept}", side.vertex, written)
+        yield from projections(self.words, side.vertex, found.form, misfit.expected.form)
 
     def _unproved(self, side: Side, expectation: Expectation, misfit: Misfit) -> Diagnostic:
         assert misfit.fact is not None
@@ -113,16 +108,11 @@ class Misfits:
         else:
             message += f"and for {subject} neither a proof nor a counterexample was found"
         hint = "`assume(x)` takes the fact on trust"
-        functions = ["assume"]
-        if "".join(misfit.fact.text.split()) == _UNIT_NORM:
+        if is_unit_norm(misfit.fact):
             hint = f"`normalize(x)` makes it true, and {hint}"
-            functions.insert(0, "normalize")
-        text = self.words.text(side.vertex)
         is_rewritable = not side.subject and isinstance(side.type, Quantity | Bare)
-        fixes = (
-            self.words.rewrite(f"Wrap it in `{function}`", side.vertex, f"{function}({text})")
-            for function in (functions if is_rewritable else ())
-        )
+        found = misfit.actual.form
+        fixes = remedies(self.words, side.vertex, misfit.fact, found) if is_rewritable else ()
         place = self.words.graph.place(side.vertex)
         label = Label(place, f"`{misfit.fact.text}` is not proved of this")
         return Diagnostic(Code.UNPROVED_FACT, message, place, (label,), hint, tuple(fixes))

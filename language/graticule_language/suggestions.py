@@ -1,0 +1,52 @@
+"""What a misspelt name may have meant."""
+
+from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher, get_close_matches
+
+from graticule_language.algebra.clifford import Algebra, Blade
+from graticule_language.diagnostics import Fix
+from graticule_language.places import Place
+from graticule_language.prose import listed
+
+_MOST = 3
+_VERY_ALIKE = 0.8
+
+
+def closest(name: str, candidates: Iterable[str]) -> list[str]:
+    """Those that differ in case, else by a swap of two neighbours, else the most alike."""
+    others = sorted(set(candidates) - {name, "", "_"})
+    folded = name.casefold()
+    swaps = {
+        folded[:at] + folded[at + 1] + folded[at] + folded[at + 2 :]
+        for at in range(len(folded) - 1)
+    }
+    for slips in ({folded}, swaps):
+        if found := [each for each in others if each.casefold() in slips]:
+            return found[:_MOST]
+    # People seldom get the first letter wrong: `int` is no misspelling of `Point`.
+    scores = {
+        each: score
+        for each in get_close_matches(name, others, _MOST * 2)
+        if (score := SequenceMatcher(None, each, name).ratio()) >= _VERY_ALIKE
+        or each[0].casefold() == folded[:1]
+    }
+    return [each for each in scores if scores[each] == max(scores.values())][:_MOST]
+
+
+def closest_blades(name: str, algebra: Algebra, among: Iterable[Blade]) -> list[str]:
+    """A name with the right vectors in another order, such as `E21`, keeps that order."""
+    if algebra.parse_blade(name.lower()):
+        return [name.lower()]
+    spellings = [algebra.blade_name(each) for each in among if each]
+    # `e14` was more likely meant for another bivector than for `e1`.
+    as_long = (each for each in spellings if len(each) == len(name))
+    return closest(name, as_long) or closest(name, spellings)
+
+
+def question(suggestions: Sequence[str]) -> str | None:
+    quoted = listed((f"`{each}`" for each in suggestions), "or")
+    return f"did you mean {quoted}?" if suggestions else None
+
+
+def replacements(place: Place, suggestions: Iterable[str]) -> tuple[Fix, ...]:
+    return tuple(Fix.replacing(f"Write `{each}`", place, each) for each in suggestions)

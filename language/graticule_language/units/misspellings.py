@@ -1,0 +1,29 @@
+"""The built-in units that an unknown one may have meant."""
+
+from itertools import product
+
+from graticule_language.units.built_in import UNPREFIXED, built_in_atom
+
+_HABITS = {
+    "sec": "s", "secs": "s", "msec": "ms", "usec": "us", "hr": "h", "hrs": "h", "mins": "min",
+    "kph": "km/h", "kmh": "km/h", "lbs": "lb", "amp": "A", "amps": "A", "foot": "ft",
+    "rev": "turn", "celsius": "degC", "fahrenheit": "degF", "micron": "um", "cc": "cm^3",
+}  # fmt: skip
+# People use these; `Km` was not meant for a unit with a rarer one.
+_USUAL_PREFIXES = ("", "k", "m", "M", "c", "u", "n", "p", "G", "T", "h", "Ki", "Mi", "Gi")
+
+
+def symbols_like(name: str) -> list[str]:
+    """For a habit, a name spelt out, or a symbol in the wrong case."""
+    folded = name.casefold()
+    if folded in _HABITS:
+        return [_HABITS[folded]]
+    atoms = [
+        atom
+        for prefix, symbol in product(_USUAL_PREFIXES, UNPREFIXED)
+        if (atom := built_in_atom(prefix + symbol))
+    ]
+    word = folded.replace("meter", "metre").replace("liter", "litre")
+    named = [each.symbol for each in atoms if each.plural.casefold() in (word, f"{word}s")]
+    recased = dict.fromkeys(each.symbol for each in atoms if each.symbol.casefold() == folded)
+    return named[:1] or list(recased)
