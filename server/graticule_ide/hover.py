@@ -1,140 +1,191 @@
 """What an editor shows for the name, operator or expression under the cursor."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import takewhile
 
-from graticule_analysis.code import edge_code
-from graticule_analysis.ir.cost import cost
-from graticule_analysis.ir.geometric import dense_cost
-from graticule_analysis.ir.model import Op
 from graticule_analysis.saturation.instances import saturated
 from graticule_analysis.saturation.results import Instance, Saturated
-from graticule_ide import details, markdown
-from graticule_ide.inspection import describe
-from graticule_ide.signatures import Reader, signature
-from graticule_language.display import describe_unit
+from graticule_ide import built_ins, details
+from graticule_ide.expression_pages import is_visible, operation, vertex_page
+from graticule_ide.name_pages import symbol_page, unit_page
+from graticule_ide.occurrences import defining_place, occurrences, typed_occurrences
+from graticule_ide.pages import Page
+from graticule_ide.signatures import Reader
+from graticule_ide.symbols import Kind, Occurrence, Symbol
 from graticule_language.elaborate.declarations import elaborate
-from graticule_language.elaborate.results import Mention
-from graticule_language.hypergraph import Edge, Rule, Vertex
-from graticule_language.modules import keyword, overlapping
-from graticule_language.names import namespace_of
+from graticule_language.hypergraph import Rule, Vertex
+from graticule_language.modules import declaration_text, overlapping
 from graticule_language.places import Declaration, Span
 from graticule_language.query import Database
-from graticule_language.types import NOTHING, Quantity, Type, is_known
+from graticule_language.types import NOTHING, Type, is_known
 from graticule_language.units.unit import Unit
 
-# Bookkeeping that shares its span with what the user wrote.
-_UNSEEN = (Rule.EXPECT, Rule.CARRY, Rule.EXIT, Rule.ITEM, Rule.EQUATION, Rule.UNWRAP)
-_INTRODUCERS = {Rule.LET: "let ", Rule.VARIABLE: "var "}
+_LOCALS = (
+    Kind.PARAMETER,
+    Kind.PORT,
+    Kind.LET,
+    Kind.VARIABLE,
+    Kind.COUNTER,
+    Kind.CHANNEL,
+    Kind.NODE,
+)
+_VALUED_KEYWORDS = ("if", "else", "and", "or", "not", "true", "false")
+_TOKEN = re.compile(r'(?P<comment>//[^\r\n]*)|"[^"\r\n]*"|(?P<word>\w+)')
+_LINE_END = re.compile(r"\r\n|\r|\n")
+
+_Found = tuple[Page | None, Span]
 
 
 @dataclass(frozen=True, slots=True)
 class Hover:
-    markdown: str
+    page: Page
     start: int
     end: int
+
+    @property
+    def markdown(self) -> str:
+        return self.page.markdown
 
 
 def hover(db: Database, path: str, offset: int) -> Hover | None:
     for declaration, base in reversed(overlapping(db, path, offset, offset)):
-        if found := _in_declaration(Reader(db, path), declaration, offset - base):
-            text, span = found
-            return Hover(text, base + span.start, base + span.end)
+        page, span = _Cursor(Reader(db, path), declaration, offset - base).found()
+        if page:
+            return Hover(page, base + span.start, base + span.end)
     return None
 
 
-def _in_declaration(
-    reader: Reader, declaration: Declaration, offset: int
-) -> tuple[str, Span] | None:
-    source = elaborate(reader.db, declaration)
-    body = saturated(reader.db, Instance(declaration))
-    subjects: list[tuple[Span, Mention | Vertex]] = [
-        (edge.span, vertex)
-        for vertex, edge in body.graph.edges.items()
-        if edge.rule not in _UNSEEN and (body.raw_types[vertex] != NOTHING or _node(body, vertex))
-    ]
-    subjects += [(mention.span, mention) for mention in source.mentions]
-    if namespace_of(keyword(reader.db, declaration)):
-        subjects.append((source.name, Mention(source.name, declaration)))
-    # The smallest wins and, of two with one span, the later: a mention, or an `if`'s own value.
-    under = [each for each in reversed(subjects) if each[0].start <= offset < each[0].end]
-    if not under:
+class _Cursor:
+    def __init__(self, reader: Reader, declaration: Declaration, offset: int) -> None:
+        self._reader, self._db = reader, reader.db
+        self._declaration = declaration
+        self._offset = offset
+
+    @cached_property
+    def _body(self) -> Saturated:
+        return saturated(self._db, Instance(self._declaration))
+
+    def found(self) -> _Found:
+        for index, each in enumerate(occurrences(self._db, self._declaration)):
+            if self._is_in(each.span):
+                if each.symbol.kind is Kind.MEMBER:
+                    each = typed_occurrences(self._db, self._declaration)[index]
+                return self._name(each)
+        tokens = _TOKEN.finditer(declaration_text(self._db, self._declaration))
+        token = next((each for each in tokens if self._is_in(Span(*each.span()))), None)
+        if token and token["comment"]:
+            return None, Span(*token.span())
+        word = built_ins.KEYWORDS.get(token["word"]) if token else None
+        page, span = self._smallest()
+        if word and page and word.name in _VALUED_KEYWORDS:
+            return replace(page, documentation=word.documentation), span
+        if token and word:
+            return Page(word.signature, (), word.documentation), Span(*token.span())
+        return page, span
+
+    def _is_in(self, span: Span) -> bool:
+        return span.start <= self._offset < span.end
+
+    def _name(self, occurrence: Occurrence) -> _Found:
+        span, symbol = occurrence.span, occurrence.symbol
+        if symbol.kind is Kind.UNIT and symbol.owner is None:
+            for whole, unit in self._units():
+                if self._is_in(whole) and whole == (span.start - 1, span.end + 1):
+                    return unit_page(self._reader, unit), whole
+        page = self._local(occurrence) or symbol_page(self._reader, symbol)
+        if page is None:
+            return None, span
+        page = self._in_use(page, occurrence)
+        own = "" if symbol.is_item else _doc_comment(self._db, symbol)
+        return replace(page, documentation=own or page.documentation), span
+
+    def _local(self, occurrence: Occurrence) -> Page | None:
+        """A use has the type at that point, which for a variable may have fewer blades."""
+        symbol = occurrence.symbol
+        if symbol.kind not in _LOCALS or symbol.owner != self._declaration:
+            return None
+        body = self._body
+        defined = defining_place(self._db, symbol)
+        for span in (occurrence.span, defined and defined.span):
+            for vertex, edge in body.graph.edges.items():
+                if edge.span == span and is_visible(body, vertex):
+                    return vertex_page(self._reader, body, vertex)
         return None
-    span, subject = min(under, key=lambda each: each[0].end - each[0].start)
-    text = (
-        _mention(reader, subject)
-        if isinstance(subject, Mention)
-        else _vertex(reader, body, subject)
-    )
-    return (text, span) if text else None
+
+    def _in_use(self, page: Page, occurrence: Occurrence) -> Page:
+        """Adds what a coefficient is, or what a function gives, in this place."""
+        kind, span, reader = occurrence.symbol.kind, occurrence.span, self._reader
+        if kind is Kind.BLADE:
+            for vertex, edge in self._body.graph.with_rule(Rule.FIELD):
+                if edge.detail.span == span and is_known(type_ := self._body.type_of(vertex)):
+                    lines = (
+                        f"The coefficient of `{page.heading}`",
+                        *details.of_type(reader, type_),
+                    )
+                    return Page(reader.binding(edge.detail.name, type_), lines)
+        if kind is Kind.FUNCTION and (call := self._call_at(span)) is not None:
+            type_ = self._body.type_of(call)
+            shown = reader.type(type_)
+            lines = tuple(operation(reader, self._body, call)) if is_known(type_) else ()
+            if is_known(type_) and type_ != NOTHING and not page.heading.endswith(f"-> {shown}"):
+                lines = (f"Here it gives `{shown}`", *lines)
+            return replace(page, lines=(*lines, *page.lines))
+        return page
+
+    def _call_at(self, callee: Span) -> Vertex | None:
+        text = declaration_text(self._db, self._declaration)
+        if not text[callee.end :].lstrip().startswith("("):
+            return None
+        around = [
+            (edge.span.end - edge.span.start, -vertex)
+            for vertex, edge in self._body.graph.edges.items()
+            if edge.span.start <= callee.start and callee.end < edge.span.end
+            if edge.rule is not Rule.EXPECT
+        ]
+        return -min(around)[1] if around else None
+
+    def _smallest(self) -> _Found:
+        """Of the expressions, written types and units around the cursor."""
+        body = self._body
+        subjects: list[tuple[Span, Vertex | Type | Unit]] = [
+            (edge.span, vertex)
+            for vertex, edge in body.graph.edges.items()
+            if self._is_in(edge.span) and is_visible(body, vertex)
+        ]
+        subjects += (each for each in (*self._types(), *self._units()) if self._is_in(each[0]))
+        if not subjects:
+            return None, Span(0, 0)
+        # Of two with one span the later wins, such as an `if`'s own value.
+        span, subject = min(reversed(subjects), key=lambda each: each[0].end - each[0].start)
+        if isinstance(subject, int):
+            return vertex_page(self._reader, body, subject), span
+        if isinstance(subject, Unit):
+            return unit_page(self._reader, subject), span
+        lines = tuple(details.of_type(self._reader, subject))
+        return Page(self._reader.type(subject), lines) if is_known(subject) else None, span
+
+    def _types(self) -> Iterator[tuple[Span, Type]]:
+        for _, edge in self._body.graph.with_rule(Rule.PARAMETER, Rule.EXPECT):
+            if edge.rule is Rule.PARAMETER and edge.detail.type:
+                yield edge.detail.type_place.span, edge.detail.type
+            elif edge.rule is Rule.EXPECT and edge.detail.editable:
+                yield edge.detail.place.span, edge.detail.type
+
+    def _units(self) -> Iterator[tuple[Span, Unit]]:
+        for mention in elaborate(self._db, self._declaration).mentions:
+            if isinstance(mention.subject, Unit):
+                yield mention.span, mention.subject
 
 
-def _mention(reader: Reader, mention: Mention) -> str:
-    subject = mention.subject
-    if isinstance(subject, Unit):
-        size = reader.in_si(subject)
-        if subject.offset:
-            size += f" a degree, from a zero at {float(subject.offset):.6g}[K]"
-        words = describe_unit(subject, reader.name)
-        return _page(
-            f"[{reader.unit(subject)}]", [f"Measures {words}", f"In SI base units: {size}"]
-        )
-    found = describe(reader, subject)
-    return _page(found.signature, found.lines, found.documentation)
-
-
-def _vertex(reader: Reader, body: Saturated, vertex: Vertex) -> str | None:
-    if node := _node(body, vertex):
-        return _page(
-            f"node {node.detail.name}\n{signature(reader, node.detail.callee.declaration)}", ()
-        )
-    edge, type_ = body.graph.edges[vertex], body.type_of(vertex)
-    if not is_known(type_):
-        return None
-    name = _name(body, edge)
-    heading = reader.binding(name, type_) if name else reader.type(type_)
-    if edge.rule is Rule.CHANNEL:
-        heading += f" depth {edge.detail.depth}" + " broadcast" * edge.detail.broadcast
-    known = body.solved(body.with_facts.get(vertex, type_))
-    lines = [*details.of_type(reader, known), *_sparsity(reader.db, body, vertex, type_)]
-    return _page(_INTRODUCERS.get(edge.rule, "") + heading, lines)
-
-
-def _sparsity(db: Database, body: Saturated, vertex: Vertex, type_: Type) -> Iterator[str]:
-    edge = body.graph.edges[vertex]
-    if edge.rule not in (Rule.PRODUCT, Rule.SANDWICH) or not isinstance(type_, Quantity):
-        return
-    code = edge_code(db, body.graph.declaration, vertex) if type_.form.algebra.size else None
-    if code is None:
-        return
-    is_sandwich = body.is_sandwich(vertex)
-    op = Op.SANDWICH if is_sandwich else Op.PRODUCT
-    mul, add = dense_cost(type_.form.algebra, op, edge.detail.product, len(body.operands(vertex)))
-    count = cost(code)
-    name = "Sandwich product" if is_sandwich else edge.detail.product.value.capitalize()
-    saving = f" ({1 - (count.mul + count.add) / (mul + add):.0%} fewer)" if mul else ""
-    dense = f"{mul:,} and {add:,} for the dense product"
-    yield f"{name}: {details.of_cost(count)}, against {dense}{saving}"
-
-
-def _node(body: Saturated, vertex: Vertex) -> Edge | None:
-    edge = body.graph.edges[body.graph.source_of(vertex)]
-    return edge if edge.rule is Rule.NODE else None
-
-
-def _name(body: Saturated, edge: Edge) -> str | None:
-    match edge.rule:
-        case Rule.READ:
-            return str(edge.detail)
-        case Rule.UPDATE:
-            return str(body.graph.edges[edge.detail.variable].detail.name)
-        case Rule.PARAMETER | Rule.LET | Rule.VARIABLE | Rule.COUNTER | Rule.CHANNEL:
-            return str(edge.detail.name)
-    return None
-
-
-def _page(heading: str, lines: Iterable[str], documentation: str = "") -> str:
-    facts = "  \n".join(map(markdown.plain, lines))
-    return "\n\n".join(
-        filter(None, (markdown.code_block(heading), facts, markdown.plain(documentation)))
-    )
+def _doc_comment(db: Database, symbol: Symbol) -> str:
+    """The `///` lines above a field, a parameter or a local that starts its own line."""
+    if symbol.kind not in (*_LOCALS, Kind.FIELD) or not (place := defining_place(db, symbol)):
+        return ""
+    *above, own = _LINE_END.split(declaration_text(db, place.declaration)[: place.span.start])
+    if not re.fullmatch(r"\s*(?:(?:let|var|in|out|chan|node|broadcast)\s+)*", own):
+        return ""
+    comments = takewhile(lambda line: line.startswith("///"), map(str.strip, reversed(above)))
+    return "\n".join(reversed([line[3:].strip() for line in comments]))

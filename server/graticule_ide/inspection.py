@@ -27,7 +27,6 @@ _VERDICTS = {
     "deadlock": "Deadlock: yes",
     "undecided": "Deadlock: undecided",
 }
-_NUMBERS_SHOWN = 16
 
 Data = dict[str, object]
 
@@ -95,8 +94,7 @@ def _constant(reader: Reader, constant: Declaration, type_: Type) -> tuple[Data,
     lines = list(details.of_type(reader, type_))
     value = constant_value(reader.db, constant, frozenset())
     if isinstance(value, Constant):
-        numbers = [str(number).lower() for number in value.row[:_NUMBERS_SHOWN]]
-        lines.insert(0, "Value: " + ", ".join(numbers + ["…"] * (len(value.row) > _NUMBERS_SHOWN)))
+        lines.insert(0, f"Value: {details.of_value(reader, value.type, value.row)}")
     return {"result": _type_data(type_)}, lines
 
 

@@ -7,6 +7,8 @@ from graticule_ide.inlay_hints import inlay_hints
 from graticule_ide.inspection import inspect
 from tests.support import EXAMPLES, Source
 
+COPY = "/// Copies.\nkernel k(in x: int, out y: int) { loop { send(y, recv(x)); } }\n"
+
 
 def shown(text):
     source = Source(text.replace("$0", ""))
@@ -26,6 +28,34 @@ def shown(text):
         ("const $0N = 2 + 3;", "N", ["const N: int", "Value: 5"]),
         ("chip $0c { topology = grid(3, 3); }", "c", ["9 nodes, 12 links"]),
         ("fn f(x: real[m]) { let y = $0x; y + }", "x", ["x: real[m]"]),
+        ("use std.pga3; const P = 2[m] * e01;\nconst Q = $0P;", "P", ["Value: 2[m] \\* e01"]),
+        ("struct S { a: real[g] }\nconst $0C = S(a = 2[kg]);", "C", ["S(a = 2000[g])"]),
+        ("struct S {\n  /// Heft.\n  a: real[g] }\nfn f(s: S) { s.$0a }", "a", ["of `S`", "Heft."]),
+        ("fn g(k: real[s]) { k }\nfn f() { g($0k = 1[s]) }", "k", ["Parameter of `g`", "seconds"]),
+        ("fn g(k) { k * k }\nfn f() { $0g(1[s]) }", "g", ["Here it gives `real[s^2]`"]),
+        ("fn f(x: real[m^2]) { $0sqrt(x) }", "sqrt", ["square root", "gives `real[m]`"]),
+        ("use std.pga3; fn f() { $0e021 }", "e021", ["e021 = -e012", "grade 3", "square is 0"]),
+        ("use std.pga3; fn f() { $0e12 }", "e12", ["square is -1"]),
+        ("use std.pga3; fn f(p: Point) { p.$0e032 }", "e032", ["e032: real[m]", "coefficient"]),
+        ("algebra $0M = clifford(1, 1, 0);", "M", ["4 blades", "e1² = 1 and e2² = -1"]),
+        ("use std.$0pga3;", "pga3", ["standard library", "`Motor`"]),
+        ("use std.pga3 as g; fn f(p: $0g.Point) { p }", "g", ["use std.pga3 as g"]),
+        ("const V = 1[$0mi/h];", "mi", ["miles", "1609.344[m]"]),
+        ("const V = 1[mi$0/h];", "[mi/h]", ["0.44704[m/s]"]),
+        ("const T = $0212[degF];", "212[degF]", ["373.15[K]"]),
+        ("fn f(a: real[m], b: real[ft]) { a $0+ b }", "a + b", ["Sum", "converted"]),
+        (
+            "use std.pga3; fn f(a: Plane[N], p: Point) { a $0| p }",
+            "a | p",
+            ["Inner product", "Grade 2", "`Plane[N]`, with grade 1", "`Point`, with grade 3"],
+        ),
+        ("fn f(x: $0[int; 2]) { x }", "[int; 2]", ["[int; 2]"]),
+        ("fn f<N: int>(x: [int; $0N]) { x }", "N", ["A size"]),
+        ("fn f(x: real) { $0let y = x; y }", "let", ["Names a value"]),
+        (COPY.replace("recv(x)", "recv($0x)"), "x", ["in x: int", "Input port"]),
+        (COPY + "system s(in i: int, out o: int) { node $0n = k(i, o); }", "n", ["Copies."]),
+        (COPY + "system s() { chan c: int depth 2; node n = k($0c, c); }", "c", ["depth 2"]),
+        ("fn f(x: real) on $0cpu { x }", "cpu", ["chip cpu"]),
     ],
 )
 def test_hover(text, subject, words):
@@ -60,6 +90,20 @@ def test_a_product_shows_its_cost_against_the_dense_one(parameters, product, cou
 def test_nothing_is_shown_between_things():
     assert shown("fn f() { 1 }\n$0\nfn g() { 2 }") is None
     assert shown("fn f() { nam$0e }") is None
+    assert shown("fn f() { 1 + // $0let\n 2 }") is None
+
+
+def test_a_function_too_large_to_count_is_not_compiled_nor_its_callees_read():
+    later = (f"fn f{n}(x: real) -> real {{ f{n - 1}(x) * f{n - 1}(-x) }}\n" for n in range(1, 300))
+    source = Source("fn f0(x: real) -> real { x * x }\n" + "".join(later))
+
+    def on(name):
+        return hover(source.db, source.path, source.text.index(f"{name}(")).page.text
+
+    assert "graticule inspect" in on("f299")
+    assert source.db.executions["_elaboration"] < 60
+    assert source.db.executions["structured"] == 0
+    assert "Cost: 1 multiplication and 0 additions" in on("f0")
 
 
 def test_a_doc_comment_stays_text():
@@ -81,6 +125,62 @@ def test_inlay_hints_complete_the_source():
         "fn f(a: Plane, t: real['a]) -> real[m*'a/s^2] { let l: PGA<e01, e12, e13> = a ^ e1; "
         "var (n: real, k: int) = (1, 2); let u: real = 1; G * t * n }",
     ]
+
+
+def hints(text, **kinds):
+    source = Source(text)
+    return source, inlay_hints(source.db, source.path, 0, len(text), **kinds)
+
+
+def test_each_intermediate_product_shows_its_grades():
+    text = (
+        "use std.pga3; fn f(a: Plane, b: Plane) -> PGA<1, 3> "
+        "{ let l = a ^ b; 2 * l * a + (a * b) * b }"
+    )
+
+    def shown_with(**kinds):
+        body = text
+        for hint in reversed(hints(text, **kinds)[1]):
+            body = f"{body[: hint.offset]}‹{hint.label}›{body[hint.offset :]}"
+        return body.partition("{ ")[2]
+
+    rest = "; 2 * l * a‹grade 1› + (a * b‹grades 0, 2›) * b‹grade 1› }"
+    assert shown_with() == "let l‹: PGA<2>› = a ^ b" + rest
+    assert shown_with(units=False) == "let l = a ^ b‹grade 2›" + rest
+    assert shown_with(grades=False) == "let l‹: PGA<2>› = a ^ b; 2 * l * a + (a * b) * b }"
+
+
+def test_hints_are_worked_out_only_for_the_range():
+    source = Source("".join(f"fn f{n}(x: real[m]) {{ x }}\n" for n in range(20)))
+    assert [each.label for each in inlay_hints(source.db, source.path, 0, 20)] == [" -> real[m]"]
+    assert source.db.executions["saturated"] == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "fn f(x) { let y = x; y }",
+        "fn f() { 1 }",
+        "fn f(x: real[m], t: real[s]) -> bool { let z = 0; x > z and t > z }",
+        "fn f(t: (int, int)) -> int { let (a, b) = t; a }",
+        "fn f(o: int?) -> int { if let i = o { i } else { 0 } }",
+    ],
+)
+def test_a_hint_has_no_edit_where_the_type_would_not_parse_or_would_say_less(text):
+    found = hints(text)[1]
+    assert found
+    assert [each.insertion for each in found if each.insertion] == []
+
+
+@pytest.mark.parametrize("name", ["arm", "ray", "rigid_body", "sensor", "sphere"])
+def test_the_edits_of_all_hints_leave_an_example_correct(name):
+    source, found = hints((EXAMPLES / f"{name}.grat").read_text(encoding="utf-8"))
+    text = source.text
+    for hint in reversed([each for each in found if each.insertion]):
+        text = text[: hint.offset] + hint.insertion + text[hint.offset :]
+    assert text != source.text
+    source.edit(text)
+    assert [each.message for each in source.diagnostics() if each.severity != "hint"] == []
 
 
 def test_inspect_gives_exact_dimensions_and_grades():

@@ -1,0 +1,143 @@
+"""Hovers for the vertices of a hypergraph: locals, literals, operators, channels and nodes."""
+
+from collections.abc import Iterator
+
+from graticule_analysis.code import edge_code
+from graticule_analysis.ir.cost import cost
+from graticule_analysis.ir.geometric import dense_cost
+from graticule_analysis.ir.model import Op
+from graticule_analysis.saturation.results import Saturated
+from graticule_ide import details
+from graticule_ide.pages import Page
+from graticule_ide.signatures import Reader, signature
+from graticule_language.display import describe_grades
+from graticule_language.hypergraph import Edge, Rule, Vertex
+from graticule_language.modules import declaration_text, parsed
+from graticule_language.prose import quoted
+from graticule_language.types import NOTHING, Direction, Port, Quantity, Type, is_known
+
+# Bookkeeping that shares its span with what the user wrote.
+_UNSEEN = (Rule.EXPECT, Rule.CARRY, Rule.EXIT, Rule.ITEM, Rule.EQUATION, Rule.UNWRAP)
+_BINDERS = (Rule.PARAMETER, Rule.LET, Rule.VARIABLE, Rule.COUNTER, Rule.CHANNEL)
+_INTRODUCERS = {Rule.LET: "let ", Rule.VARIABLE: "var "}
+_OPERATIONS = {
+    Rule.ADD: "Sum",
+    Rule.SUBTRACT: "Difference",
+    Rule.DIVIDE: "Quotient",
+    Rule.POWER: "Power",
+    Rule.NEGATE: "Negation",
+    Rule.REVERSE: "Reverse, which negates grades 2, 3, 6, 7, …",
+    Rule.COMPARE: "Comparison",
+    Rule.INTEGER: "Operation on ints",
+}
+_CONVERTING = (Rule.ADD, Rule.SUBTRACT, Rule.COMPARE)
+_MOST_OPERANDS = 6
+
+
+def is_visible(body: Saturated, vertex: Vertex) -> bool:
+    is_node = body.graph.edges[body.graph.source_of(vertex)].rule is Rule.NODE
+    has_value = body.raw_types[vertex] != NOTHING
+    return body.graph.edges[vertex].rule not in _UNSEEN and (has_value or is_node)
+
+
+def vertex_page(reader: Reader, body: Saturated, vertex: Vertex) -> Page | None:
+    graph = body.graph
+    if (origin := graph.edges[graph.source_of(vertex)]).rule is Rule.NODE:
+        return _node(reader, body, graph.source_of(vertex))
+    edge, type_ = graph.edges[vertex], body.type_of(vertex)
+    if not is_known(type_):
+        return None
+    if isinstance(type_, Port) and origin.rule in _BINDERS:
+        return _channel(reader, body, graph.source_of(vertex))
+    known = body.solved(body.with_facts.get(vertex, type_))
+    lines = tuple(details.of_type(reader, known))
+    if binder := _binder(body, vertex):
+        heading = _INTRODUCERS.get(binder.rule, "") + reader.binding(binder.detail.name, type_)
+        if binder.rule is Rule.COUNTER and (values := binder.detail.values):
+            lines += (f"From {values[0]} to {values[-1]}",)
+        return Page(heading, lines)
+    if isinstance(type_, Port):
+        element = edge.span.of(declaration_text(reader.db, graph.declaration))
+        return Page(reader.binding(element, type_), lines)
+    if edge.rule is Rule.NUMBER and (unit := edge.detail.unit):
+        lines += tuple(details.in_base_units(reader, edge.detail.value, unit))
+    return Page(reader.type(type_), (*lines, *operation(reader, body, vertex)))
+
+
+def operation(reader: Reader, body: Saturated, vertex: Vertex) -> Iterator[str]:
+    """Which operation it is, what it costs, and what its operands are."""
+    edge = body.graph.edges[vertex]
+    if edge.rule in (Rule.PRODUCT, Rule.SANDWICH):
+        yield _product(reader, body, vertex)
+    elif edge.rule in _OPERATIONS:
+        yield _OPERATIONS[edge.rule]
+    else:
+        return
+    text = declaration_text(reader.db, body.graph.declaration)
+    first = body.type_of(edge.sources[0])
+    for source in edge.sources[:_MOST_OPERANDS]:
+        type_ = body.type_of(source)
+        line = f"{quoted(body.graph.edges[source].span.of(text))} is `{reader.type(type_)}`"
+        if isinstance(type_, Quantity) and not type_.form.is_real:
+            line += f", with {describe_grades(type_.form.blades)}"
+        if edge.rule in _CONVERTING and _differ_in_scale(first, type_):
+            line += ", in another unit, so one of them is converted"
+        yield line
+
+
+def _differ_in_scale(first: Type, second: Type) -> bool:
+    if not isinstance(first, Quantity) or not isinstance(second, Quantity):
+        return False
+    return first.unit.dimension == second.unit.dimension and first.unit.factor != second.unit.factor
+
+
+def _product(reader: Reader, body: Saturated, vertex: Vertex) -> str:
+    edge, type_ = body.graph.edges[vertex], body.type_of(vertex)
+    if not isinstance(type_, Quantity) or not type_.form.algebra.size:
+        return "Product"
+    is_sandwich = body.is_sandwich(vertex)
+    name = "Sandwich product" if is_sandwich else str(edge.detail.product.value.capitalize())
+    code = edge_code(reader.db, body.graph.declaration, vertex)
+    if code is None:
+        return name
+    op = Op.SANDWICH if is_sandwich else Op.PRODUCT
+    mul, add = dense_cost(type_.form.algebra, op, edge.detail.product, len(body.operands(vertex)))
+    count = cost(code)
+    share = (count.mul + count.add) / (mul + add) if mul else None
+    saving = "" if share is None else f" ({1 - (share and max(share, 0.01)):.0%} fewer)"
+    dense = f"{mul:,} and {add:,} for the dense product"
+    return f"{name}: {details.of_cost(count)}, against {dense}{saving}"
+
+
+def _binder(body: Saturated, vertex: Vertex) -> Edge | None:
+    """The edge that declares a local, if the vertex declares, reads or assigns to one."""
+    edges = body.graph.edges
+    edge = edges[vertex]
+    if edge.rule not in (*_BINDERS, Rule.READ, Rule.UPDATE):
+        return None
+    while edge.rule not in _BINDERS:
+        edge = edges[edge.sources[edge.rule in (Rule.MERGE, Rule.EXIT)]]
+    return edge
+
+
+def _node(reader: Reader, body: Saturated, vertex: Vertex) -> Page:
+    edge = body.graph.edges[vertex]
+    callee = edge.detail.callee.declaration
+    ranges = (body.graph.edges[each].detail for each in edge.regions[0].parameters)
+    copies = "".join(f"[{x.name} in {x.values.start}..{x.values.stop}]" for x in ranges)
+    heading = f"node {edge.detail.name}{copies}\n{signature(reader, callee)}"
+    return Page(heading, (), parsed(reader.db, callee).documentation)
+
+
+def _channel(reader: Reader, body: Saturated, vertex: Vertex) -> Page:
+    """Or a port."""
+    edge, port = body.graph.edges[vertex], body.type_of(vertex)
+    heading = reader.binding(edge.detail.name, port)
+    lines = list(details.of_type(reader, port))
+    if edge.rule is Rule.CHANNEL:
+        heading += f" depth {edge.detail.depth}" + " broadcast" * edge.detail.broadcast
+        if not edge.detail.depth:
+            lines.append("A rendezvous: each `send` waits for its `recv`")
+    elif isinstance(port, Port):
+        lines.insert(0, "Input port" if port.direction is Direction.IN else "Output port")
+    return Page(heading, tuple(lines))
