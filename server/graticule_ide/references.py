@@ -65,19 +65,19 @@ class Search:
         self, symbol: Symbol, file: str | None = None
     ) -> Iterator[tuple[Declaration, Occurrence]]:
         """Whatever is spelt like the symbol, where that could be named."""
-        for declaration in self.containing(symbol, symbol.name, file):
+        for declaration in self._candidates(symbol, file):
             for each in occurrences(self._db, declaration):
                 if each.symbol.name == symbol.name:
                     yield declaration, each
 
-    def containing(
-        self, symbol: Symbol, text: str, file: str | None = None
-    ) -> Iterator[Declaration]:
-        """The declarations that could name the symbol and have this text in them."""
-        db = self._db
+    def _candidates(self, symbol: Symbol, file: str | None) -> Iterator[Declaration]:
+        """Sifted by their text, so that most are never resolved."""
+        db, text = self._db, symbol.name
         if symbol.owner and _is_private(symbol):
             yield symbol.owner
             return
+        if symbol.owner and symbol.kind in LABEL_KINDS and symbol.kind is not Kind.FIELD:
+            text = symbol.owner.name  # only its callers can name it
         for path in [file] if file else self._files(symbol):
             db.checkpoint()
             if text in (db.file(path) or ""):

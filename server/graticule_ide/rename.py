@@ -53,8 +53,8 @@ def rename(workspace: Workspace, file: str, offset: int, name: str) -> Renaming:
     if symbol.kind is Kind.FIELD:
         _check_members(workspace, search, symbol)
     check_is_free(workspace, symbol, name)
-    affected = [each for text in (symbol.name, name) for each in search.containing(symbol, text)]
-    check_meanings(workspace, symbol, places, name, affected)
+    namesakes = (each for each, _ in search.namesakes(symbol._replace(name=name)))
+    check_meanings(workspace, symbol, places, name, namesakes)
     return Renaming(edits)
 
 

@@ -17,6 +17,7 @@ from graticule_language.syntax.scopes import Use
 # What a local would hide. It cannot be called, nor stand as a type.
 _VALUES = (Kind.CONSTANT, Kind.BLADE, Kind.ALIAS, Kind.ALGEBRA)
 _TYPES = (Kind.TYPE, Kind.STRUCT, Kind.ALGEBRA)
+_ANY = tuple(kind for kind in Kind if kind is not Kind.WORD)
 
 
 class RenameError(Exception):
@@ -34,9 +35,12 @@ def check_meanings(
     symbol: Symbol,
     places: Sequence[Place],
     name: str,
-    affected: Iterable[Declaration],
+    namesakes: Iterable[Declaration],
 ) -> None:
-    """Makes the edits in a copy of the project, and compares what each name refers to."""
+    """Makes the edits in a copy of the project, and compares what each name refers to.
+
+    `namesakes` are the declarations that have the new name in them already.
+    """
     db = workspace.db
     texts = _edited(workspace, places, name)
     trial = open_database(lambda file: texts[file] if file in texts else db.file(file))
@@ -47,25 +51,29 @@ def check_meanings(
             raise RenameError(f"`{name}` would be read as a keyword in {Path(file).name}")
         successors.update(zip(before, after, strict=True))
     renamed = set(places)
-    for declaration in dict.fromkeys(affected):
+    for declaration in dict.fromkeys((*(each.declaration for each in places), *namesakes)):
         db.checkpoint()
         successor = successors.get(declaration, declaration)
         old, new = occurrences(db, declaration), occurrences(trial, successor)
         mistakes = len(modules.parsed(db, declaration).diagnostics)
         if len(old) != len(new) or len(modules.parsed(trial, successor).diagnostics) > mistakes:
-            place = where(workspace, Place(declaration, old[0].span))
-            raise RenameError(f"`{name}` would be read as a keyword in the declaration at {place}")
+            at = where(workspace, Place(declaration, old[0].span))
+            raise RenameError(f"`{name}` would be read as a keyword in the declaration at {at}")
         _check_hiding(workspace, symbol, old, new)
         meanings = zip(old, _identities(old, successors), _identities(new, {}), strict=True)
         for each, was, becomes in meanings:
-            if was != becomes and each.symbol.is_resolved:
+            if was != becomes:
                 place = Place(declaration, each.span)
-                verb = "mean" if place in renamed else "still mean"
-                raise RenameError(
-                    f"`{name}` at {where(workspace, place)} would not {verb} "
-                    f"{_described(workspace, each.symbol)}"
-                    + (", as that name is taken there" if place in renamed else "")
-                )
+                raise RenameError(_change(workspace, place, each.symbol, name, place in renamed))
+
+
+def _change(workspace: Workspace, place: Place, was: Symbol, name: str, is_renamed: bool) -> str:
+    at = where(workspace, place)
+    if is_renamed:
+        return f"`{name}` at {at} would not mean {_described(workspace, was)}, as it is taken there"
+    if was.is_resolved:
+        return f"`{was.name}` at {at} would no longer mean {_described(workspace, was)}"
+    return f"`{was.name}` at {at} is not resolved now, and the rename would give it a meaning"
 
 
 def where(workspace: Workspace, place: Place) -> str:
@@ -92,9 +100,9 @@ def _competition(symbol: Symbol) -> tuple[tuple[Use, ...], tuple[Kind, ...]]:
     if symbol.kind is Kind.UNIT:
         return (Use.UNIT,), (Kind.UNIT,)
     if symbol.kind is Kind.CHIP:
-        return (Use.VALUE, Use.CALLEE, Use.TYPE, Use.CHIP), tuple(Kind)
+        return (Use.VALUE, Use.CALLEE, Use.TYPE, Use.CHIP), _ANY
     if symbol.is_item or symbol.kind is Kind.ALIAS:
-        return (Use.VALUE, Use.CALLEE, Use.TYPE), tuple(Kind)
+        return (Use.VALUE, Use.CALLEE, Use.TYPE), _ANY
     return ((Use.TYPE,), _TYPES) if symbol.kind is Kind.TYPE_PARAMETER else ((Use.VALUE,), _VALUES)
 
 

@@ -165,7 +165,9 @@ class Resolver(ScopeWalk):
             if isinstance(algebra := definition(self._db, each), Algebra)
             and algebra.parse_blade(name)
         ]
-        return Symbol(Kind.BLADE, name, *owners) if len(owners) == 1 else Symbol(Kind.UNKNOWN, name)
+        if len(owners) != 1:
+            return Symbol(Kind.UNKNOWN, name)
+        return Symbol(Kind.BLADE, name, owners[0])
 
 
 def name_span(db: Database, declaration: Declaration) -> Span | None:

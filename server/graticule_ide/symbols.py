@@ -40,7 +40,7 @@ class Kind(StrEnum):
     NODE = "node"
     SELF = "subject of a fact"
     SETTING = "setting"
-    WORD = "built-in word"
+    WORD = "word"
     MEMBER = "member"  # a field or a blade, of a value whose type is not known
     UNKNOWN = "unknown name"
 

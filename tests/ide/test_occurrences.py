@@ -17,7 +17,7 @@ from graticule_ide.rename import rename
 from graticule_ide.rename_checks import RenameError
 from graticule_ide.symbols import Access, Kind
 from graticule_ide.workspace import Workspace
-from graticule_language import modules
+from graticule_language import limits, modules
 from graticule_language.elaborate.declarations import elaborate
 from graticule_language.hypergraph import Rule
 from graticule_language.imports import STANDARD_LIBRARY
@@ -113,3 +113,14 @@ def test_an_edit_resolves_only_its_own_declaration_again():
     assert resolved() == 20
     p.workspace.change(p.file, p.text().replace("{ f8(", "{\n let y = 1; f8("))
     assert resolved() == 1
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [("(", ")"), ("abs(", ")"), ("if x > 0 { ", " } else { x }"), ("x + ", ""), ("", "[0].y")],
+)
+def test_the_deepest_nesting_is_resolved(opening, closing):
+    depth = limits.EXPRESSION_DEPTH + 10
+    p = project(f"fn f(x$0: real) {{ {opening * depth}x{closing * depth} }}")
+    assert len(references_at(p.workspace, p.file, p.offset)) > 1
+    assert selections(p.db, p.file, p.text().rindex("x"))

@@ -70,10 +70,11 @@ LIBRARY = "\n// file: lib.grat\nconst K$0 = 1;"
         (
             "use lib;\nuse other;\nconst X = J;" + LIBRARY + "\n// file: other.grat\nconst J = 2;",
             "J",
-            "main.grat:3:11 would not still mean the constant declared at other.grat:1:7",
+            "main.grat:3:11 would no longer mean the constant declared at other.grat:1:7",
         ),
         (TWO_STRUCTS + "const X = f(P(1)) + f(Q(2));", "y", "belongs to `P` or `Q`"),
         ("fn f(a$0: real, v: ) -> { a }\nconst X = f(a = 1);", "b", "mend the syntax of `f`"),
+        ("const K$0 = 1;\nconst X = J;", "J", "`J` at main.grat:2:11 is not resolved now"),
         (TWO_STRUCTS, "y", "main.grat:3:13 may be this field"),
     ],
 )
@@ -112,6 +113,7 @@ def test_what_is_not_the_users_cannot_be_renamed(text, message):
         ("fn f(x$0: real) { x }", "x"),
         ("fn f() { let x$0 = 1; x }\nfn g(y: real) { y }", "y"),
         ("fn f(c: bool) { if c { let x$0 = 1; x } else { let y = 2; y } }", "y"),
+        ("policy x$0 { }\nfn f() -> int on cpu with x { 1 }", "frugal"),
         ("fn x$0() { 1 }\ntest y { }\nunit y;", "y"),
     ],
 )
@@ -175,4 +177,21 @@ def test_renaming_every_symbol_of_an_example_changes_no_meaning(path):
         p.offset = definition_offsets(p)[index]
         renamed(p, f"fresh_{index}")
     assert all(p.text()[at:].lstrip("'").startswith("fresh_") for at in definition_offsets(p))
+    assert meaning(p) == before
+
+
+@pytest.mark.parametrize("example", ["sensor", "sphere"])
+def test_a_name_in_use_is_refused_or_changes_no_meaning(example):
+    path = next(each for each in EXAMPLES if each.stem == example)
+    workspace, rng = Workspace(), random.Random(example)
+    p = Project(workspace, workspace.open(path, path.read_text(encoding="utf-8")), None)
+    before, refused = meaning(p), 0
+    for _ in range(60):
+        p.offset = rng.choice(definition_offsets(p))
+        nearby = re.findall(r"[a-zA-Z]\w*", p.text()[max(p.offset - 150, 0) : p.offset + 150])
+        try:
+            renamed(p, rng.choice(nearby))
+        except RenameError:
+            refused += 1
+    assert 10 < refused < 55
     assert meaning(p) == before
