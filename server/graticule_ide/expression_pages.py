@@ -7,7 +7,7 @@ from graticule_analysis.ir.cost import cost
 from graticule_analysis.ir.geometric import dense_cost
 from graticule_analysis.ir.model import Op
 from graticule_analysis.saturation.results import Saturated
-from graticule_ide import details
+from graticule_ide import details, systems
 from graticule_ide.pages import Page
 from graticule_ide.signatures import Reader, signature
 from graticule_language.display import describe_grades
@@ -126,7 +126,8 @@ def _node(reader: Reader, body: Saturated, vertex: Vertex) -> Page:
     ranges = (body.graph.edges[each].detail for each in edge.regions[0].parameters)
     copies = "".join(f"[{x.name} in {x.values.start}..{x.values.stop}]" for x in ranges)
     heading = f"node {edge.detail.name}{copies}\n{signature(reader, callee)}"
-    return Page(heading, (), parsed(reader.db, callee).documentation)
+    lines = tuple(systems.node_lines(reader.db, body.graph.declaration, edge.detail.name))
+    return Page(heading, lines, parsed(reader.db, callee).documentation)
 
 
 def _channel(reader: Reader, body: Saturated, vertex: Vertex) -> Page:
@@ -138,6 +139,7 @@ def _channel(reader: Reader, body: Saturated, vertex: Vertex) -> Page:
         heading += f" depth {edge.detail.depth}" + " broadcast" * edge.detail.broadcast
         if not edge.detail.depth:
             lines.append("A rendezvous: each `send` waits for its `recv`")
+        lines += systems.channel_lines(reader.db, body.graph.declaration, edge.detail.name)
     elif isinstance(port, Port):
         lines.insert(0, "Input port" if port.direction is Direction.IN else "Output port")
     return Page(heading, tuple(lines))

@@ -1,14 +1,13 @@
 """What is known of a declaration: as data for `inspect`, and as lines for people."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
-from graticule_analysis.checks.deadlock import check_deadlock
 from graticule_analysis.checks.declarations import findings, module_findings
 from graticule_analysis.code import function_code
 from graticule_analysis.evaluation import constant_value
 from graticule_analysis.ir.cost import cost, cost_report, cost_varies
 from graticule_analysis.systems.flatten import network
-from graticule_ide import details
+from graticule_ide import details, systems
 from graticule_ide.signatures import Reader, result_type, signature
 from graticule_language.chips import Chip
 from graticule_language.diagnostics import Code, Diagnostic, Severity
@@ -21,12 +20,6 @@ from graticule_language.prose import counted
 from graticule_language.query import Database
 from graticule_language.types import Bool, Int, Quantity, Struct, Tuple, Type, is_known
 from graticule_language.units.built_in import base_name
-
-_VERDICTS = {
-    "free": "Deadlock: proved free",
-    "deadlock": "Deadlock: yes",
-    "undecided": "Deadlock: undecided",
-}
 
 Data = dict[str, object]
 
@@ -51,7 +44,10 @@ def inspect(db: Database, declaration: Declaration) -> Inspection | tuple[Diagno
         place = name_place(db, declaration)
         return (Diagnostic(Code.CAPABILITY_MISSING, "meshes are not read yet", place),)
     if kind == "system" and network(db, declaration):
-        return describe(Reader(db, declaration.module), declaration)
+        found = describe(Reader(db, declaration.module), declaration)
+        return replace(
+            found, data={**found.data, "witness": systems.witness_input(db, declaration)}
+        )
     errors = _errors(findings(db, declaration).diagnostics)
     if not errors and kind in ("fn", "system", "const"):
         errors = _errors_in_the_way(db, declaration)
@@ -70,7 +66,7 @@ def describe(reader: Reader, declaration: Declaration) -> Inspection:
         case "const", Header():
             data, lines = _constant(reader, declaration, result_type(db, declaration, found))
         case "system", _:
-            data, lines = _system(db, declaration)
+            data, lines = systems.describe_system(db, declaration)
         case _, Chip():
             data, lines = _chip(db, found)
         case "type", Quantity():
@@ -96,17 +92,6 @@ def _constant(reader: Reader, constant: Declaration, type_: Type) -> tuple[Data,
     if isinstance(value, Constant):
         lines.insert(0, f"Value: {details.of_value(reader, value.type, value.row)}")
     return {"result": _type_data(type_)}, lines
-
-
-def _system(db: Database, system: Declaration) -> tuple[Data, list[str]]:
-    flat = network(db, system)
-    if flat is None:
-        return {"deadlock": "undecided"}, [_VERDICTS["undecided"]]
-    verdict = str(check_deadlock(db, flat).verdict)
-    inner = sum(channel.port is None for channel in flat.channels)
-    size = f"{counted(len(flat.processes), 'node')} and {counted(inner, 'channel')}"
-    data: Data = {"deadlock": verdict, "nodes": len(flat.processes), "channels": inner}
-    return data, [size, _VERDICTS[verdict]]
 
 
 def _chip(db: Database, chip: Chip) -> tuple[Data, list[str]]:

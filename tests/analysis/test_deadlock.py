@@ -158,13 +158,13 @@ PAIRS = "let v = recv(x); if n % {0} == {0} - 1 {{ for _i in 0..{0} {{ send(y, v
         (f"var n = 0; loop {{ {PAIRS.format(3)} n = (n + 1) % 3; }}", "free"),
         (f"var n = 0; loop {{ {PAIRS.format(3)} n = n + 1; }}", "undecided"),
         (f"var n = 0; loop {{ {PAIRS.format(7)} n = n + 1; }}", "deadlock"),
-        ("loop { let v = recv(x); if v > 0 { send(y, v); } }", "undecided"),
+        ("loop { let v = recv(x); if v > 0 { send(y, v); } }", "deadlock"),
         ("loop { var v = recv(x); while v > 9 at most 5 { v = v - 9; } send(y, v); }", "free"),
-        ("loop { let v = recv(x); while v > 9 at most 5 { send(y, v); } }", "undecided"),
+        ("loop { let v = recv(x); while v > 9 at most 5 { send(y, v); } }", "deadlock"),
         ("loop { var n = 0; while n < 2 at most 5 { send(y, recv(x)); n = n + 1; } }", "free"),
-        ("loop { for _i in 0..recv(x) { send(y, 1); } }", "undecided"),
-        ("var n = 0; loop { n = n + recv(x); if n % 2 == 0 { send(y, n); } }", "undecided"),
-        ("var go = true; loop { let v = recv(x); if go { send(y, v); } go = v > 0; }", "undecided"),
+        ("loop { for _i in 0..recv(x) { send(y, 1); } }", "deadlock"),
+        ("var n = 0; loop { n = n + recv(x); if n % 2 == 0 { send(y, n); } }", "deadlock"),
+        ("var go = true; loop { let v = recv(x); if go { send(y, v); } go = v > 0; }", "deadlock"),
     ],
 )
 def test_what_a_kernel_follows_decides_whether_there_is_a_verdict(body, expected):
@@ -172,7 +172,9 @@ def test_what_a_kernel_follows_decides_whether_there_is_a_verdict(body, expected
 
 
 def test_undecided_is_a_warning_that_points_at_the_branch():
-    source, found = only_diagnostic(diamond("keep(p, q)"), "undecided")
+    source, found = only_diagnostic(
+        diamond("keep(p, q)").replace("x: int", "x: int in 1..9"), "undecided"
+    )
     assert found.severity == "warning"
     assert "`stage`" in found.message
     assert source.text_at(found.labels[0].place).startswith("if v > 0")
@@ -186,7 +188,7 @@ def test_filters_off_every_cycle_are_free():
         node after = keep(b, y);
     }"""
     assert verdict(text) == "free"
-    assert verdict(text.replace("echo(p, q)", "gather(p, q, 3)")) == "undecided"
+    assert verdict(text.replace("echo(p, q)", "gather(p, q, 3)")) == "deadlock"
 
 
 def test_a_ring_of_filters_deadlocks_before_any_data_matters():

@@ -1,23 +1,37 @@
 """Whether a system can deadlock: its wiring first, then its kernels' orders of port events."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from graticule_analysis.checks.deadlock import obligations
+from graticule_analysis.checks.deadlock.barriers import redundant_barriers
 from graticule_analysis.checks.deadlock.connections import check_connections
-from graticule_analysis.checks.deadlock.execution import Wait, knot_among
 from graticule_analysis.checks.deadlock.explanation import Explainer, undecided
-from graticule_analysis.checks.deadlock.verdict import Free, Open, Stuck, Unbalanced, decide
+from graticule_analysis.checks.deadlock.exploration import Exploration
+from graticule_analysis.checks.deadlock.freedom import freedom
+from graticule_analysis.checks.deadlock.invariants import escaping
+from graticule_analysis.checks.deadlock.obligations import Claim
+from graticule_analysis.checks.deadlock.remedies import Remedies
+from graticule_analysis.checks.deadlock.verdict import (
+    Completed,
+    Free,
+    Open,
+    Stuck,
+    Unbalanced,
+    decide,
+)
+from graticule_analysis.checks.deadlock.waits import Blockage
 from graticule_analysis.checks.deadlock.wiring import Wiring, links, wiring_of
+from graticule_analysis.checks.deadlock.witness import Witness, witness
 from graticule_analysis.checks.findings import Findings
 from graticule_analysis.code import kernel_code
-from graticule_analysis.solver import Obligation, Proof, Status, blame, discharge
+from graticule_analysis.solver import Proof, Status, discharge
 from graticule_analysis.systems.network import BoundKernel, Network, Process
 from graticule_language.diagnostics import Code, Diagnostic, Label, has_errors
 from graticule_language.query import Database, query
 
-__all__ = ["DeadlockReport", "check_deadlock"]
+__all__ = ["DeadlockReport", "check_deadlock", "obstacles"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,27 +40,33 @@ class DeadlockReport:
     findings: Findings
 
 
+def obstacles(db: Database, network: Network) -> tuple[Diagnostic, ...]:
+    """What must be mended before anything can be said of the network's behaviour."""
+    return check_connections(network) or tuple(_unbuilt_kernels(db, network))
+
+
 def check_deadlock(db: Database, network: Network) -> DeadlockReport:
-    if obstacles := check_connections(network) or tuple(_unbuilt_kernels(db, network)):
-        return DeadlockReport("undecided", Findings(obstacles))
+    if faults := obstacles(db, network):
+        return DeadlockReport("undecided", Findings(faults))
     wiring, channels = wiring_of(network)
     explainer = Explainer(db, network, wiring, channels)
     # Replicated parts fail alike, so the first of each kind speaks for the rest.
     verdicts = {type(verdict): verdict for _, verdict in reversed(decide(db, wiring))}
-    findings = Findings()
+    doubt, findings = verdicts.get(Open), Findings()
     if isinstance(unbalanced := verdicts.get(Unbalanced), Unbalanced):
         findings += _mismatch(explainer, unbalanced)
     if isinstance(stuck := verdicts.get(Stuck), Stuck):
-        findings += _deadlock(explainer, stuck)
+        findings += _deadlock(explainer, explainer.blockage(stuck), None)
+    elif doubt and not unbalanced and (found := witness(db, network)):
+        findings += _deadlock(explainer, found.blockage, found)
     if findings.diagnostics:
         is_proved = has_errors(findings.diagnostics)
         return DeadlockReport("deadlock" if is_proved else "undecided", findings)
-    if isinstance(doubt := verdicts.get(Open), Open):
+    if isinstance(doubt, Open):
         return DeadlockReport("undecided", Findings((explainer.doubt(doubt),)))
-    proofs = _freedom(db, wiring)
-    if all(proof.status is Status.SAT for proof in proofs):
-        return DeadlockReport("free", Findings((), proofs))
-    return DeadlockReport("undecided", _unconfirmed(network))
+    if (proofs := _freedom(db, wiring)) is None:
+        return DeadlockReport("undecided", _unconfirmed(network))
+    return DeadlockReport("free", Findings(tuple(redundant_barriers(db, network)), proofs))
 
 
 @query
@@ -71,8 +91,10 @@ def _unbuilt_kernels(db: Database, network: Network) -> Iterator[Diagnostic]:
             yield replace(failure, place=place, labels=(label, *failure.labels))
 
 
-def _proof(db: Database, claim: str, obligation: Obligation) -> Proof:
-    return Proof("deadlock", claim, obligation, discharge(db, obligation).status)
+def _proof(db: Database, claim: Claim) -> Proof | None:
+    text, obligation, status = claim
+    is_confirmed = discharge(db, obligation).status is status
+    return Proof("deadlock", text, obligation, status) if is_confirmed else None
 
 
 def _unconfirmed(network: Network) -> Findings:
@@ -81,40 +103,43 @@ def _unconfirmed(network: Network) -> Findings:
 
 
 def _mismatch(explainer: Explainer, verdict: Unbalanced) -> Findings:
-    claim = "no speeds of the nodes balance the channels on two paths"
-    proof = _proof(explainer.db, claim, obligations.balancing(verdict.imbalance))
-    if proof.status is not Status.UNSAT:
+    text = "no speeds of the nodes balance these channels"
+    claim = Claim(text, obligations.balancing(verdict.imbalance), Status.UNSAT)
+    if not (proof := _proof(explainer.db, claim)):
         return _unconfirmed(explainer.network)
     return Findings((explainer.mismatch(verdict),), (proof,))
 
 
-def _deadlock(explainer: Explainer, stuck: Stuck) -> Findings:
-    waits = knot = stuck.outcome.knot
-    if len(stuck.outcome.waits) <= obligations.MOST_BLAMED:
-        # The core keeps what comes first, so the short cycle wins over any longer one.
-        waits += tuple(wait for wait in stuck.outcome.waits if wait not in knot)
-    obligation = obligations.waiting(stuck, waits)
-    proof = _proof(explainer.db, "the blocked operations cannot be put in any order", obligation)
-    if proof.status is not Status.UNSAT:
+def _deadlock(explainer: Explainer, blockage: Blockage, found: Witness | None) -> Findings:
+    text = "the blocked operations cannot be put in any order"
+    claim = Claim(text, obligations.waiting(explainer.wiring, blockage), Status.UNSAT)
+    if not (proof := _proof(explainer.db, claim)):
         return _unconfirmed(explainer.network)
-    if len(waits) <= obligations.MOST_BLAMED:
-        knot = _blamed(explainer.db, obligation, waits)
-    return Findings((explainer.deadlock(stuck, knot),), (proof,))
-
-
-def _blamed(db: Database, obligation: Obligation, waits: Sequence[Wait]) -> tuple[Wait, ...]:
-    return knot_among(
-        tuple(waits[int(name.removeprefix("wait"))] for name in blame(db, obligation))
-    )
+    return Findings((Remedies(explainer, blockage, found).diagnostic(),), (proof,))
 
 
 @query
-def _freedom(db: Database, wiring: Wiring) -> tuple[Proof, ...]:
-    """The proofs for a network whose every part is free."""
+def _freedom(db: Database, wiring: Wiring) -> tuple[Proof, ...] | None:
+    """The proofs for a network whose every part is free, unless the solver fails at one."""
     if not wiring.wires:
         return ()
-    runs = (run for _, each in decide(db, wiring) if isinstance(each, Free) for run in each.runs)
-    distinct = {run.model: run for run in runs}
-    claim = "no cycle of waits can leave a block of the channel graph"
-    shape = _proof(db, claim, obligations.forest(list(links(wiring.wires))))
-    return (shape, *(_proof(db, *obligations.completing(run)) for run in distinct.values()))
+    # Replicated parts share their grounds.
+    grounds = {
+        id(each.outcome if isinstance(each, Completed) else each): each
+        for _, verdict in decide(db, wiring)
+        if isinstance(verdict, Free)
+        for each in verdict.grounds
+    }
+    text = "no cycle of waits can leave a block of the channel graph"
+    proofs = [_proof(db, Claim(text, obligations.forest(list(links(wiring.wires))), Status.SAT))]
+    for each in grounds.values():
+        proofs.append(next(filter(None, (_proof(db, claim) for claim in _claims(each))), None))
+    return tuple(filter(None, proofs)) if all(proofs) else None
+
+
+def _claims(grounds: Completed | Exploration) -> Iterator[Claim]:
+    if isinstance(grounds, Completed):
+        yield from freedom(grounds)
+    else:
+        text = "whichever way the branches on data fall, no state that can be reached has a knot"
+        yield Claim(text, escaping(grounds), Status.UNSAT)

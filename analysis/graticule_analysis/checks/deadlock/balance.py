@@ -1,6 +1,6 @@
 """Solves the balance equations: how often each node's cycle must run for no channel to fill."""
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -8,7 +8,6 @@ from math import gcd, lcm
 from typing import NamedTuple
 
 from graticule_analysis.checks.deadlock.model import Model
-from graticule_analysis.checks.deadlock.schedule import rates
 from graticule_analysis.checks.deadlock.wiring import Link, links
 
 
@@ -46,7 +45,7 @@ class Balance:
 
 
 def balance(model: Model) -> Balance:
-    counts: list[Counter[int]] = model.of_cycles(rates)
+    counts = [schedule.cycle_rates for schedule in model.schedules]
     flows: list[list[Flow]] = [[] for _ in model.schedules]
     doomed = {process for process, used in enumerate(counts) if not used}
     for link in links(model.wires):

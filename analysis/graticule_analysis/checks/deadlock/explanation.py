@@ -7,23 +7,22 @@ from math import prod
 
 from graticule_analysis.checks.deadlock import summaries
 from graticule_analysis.checks.deadlock.balance import Flow
-from graticule_analysis.checks.deadlock.depths import Cures, Deepening, least_depths
-from graticule_analysis.checks.deadlock.execution import Wait
 from graticule_analysis.checks.deadlock.model import Part
-from graticule_analysis.checks.deadlock.obligations import counts_at
-from graticule_analysis.checks.deadlock.priming import MOST_PRIMED, priming
 from graticule_analysis.checks.deadlock.schedule import Tail, Trace, rates
-from graticule_analysis.checks.deadlock.swaps import swap_fixes
-from graticule_analysis.checks.deadlock.verdict import Open, Stuck, Unbalanced
+from graticule_analysis.checks.deadlock.verdict import Open, Stuck, Suspected, Unbalanced
+from graticule_analysis.checks.deadlock.waits import Blockage, Knot, Wait
 from graticule_analysis.checks.deadlock.wiring import Wiring
+from graticule_analysis.checks.deadlock.witness import Witness
+from graticule_analysis.ir.interpreter import Row
 from graticule_analysis.systems.network import Channel, Network, Process
 from graticule_analysis.systems.wording import MOST_NAMED, abridged, names
-from graticule_language.diagnostics import Code, Diagnostic, Edit, Fix, Label, Severity
-from graticule_language.places import Declaration, Place
-from graticule_language.prose import counted, quoted
+from graticule_language.diagnostics import Code, Diagnostic, Label, Severity
+from graticule_language.prose import counted
 from graticule_language.query import Database
+from graticule_language.types import Bool, Int, Quantity
 
-_MOST_LABELS = 32
+_MOST_LABELS = 256
+_VALUES_SHOWN = 6
 
 
 def undecided(
@@ -44,47 +43,62 @@ class Explainer:
         return self.network.processes[part.processes[node]]
 
     def _channel(self, part: Part, wire: int) -> Channel:
-        return self.network.channels[self.channels[part.wires[wire]]]
+        return self.channel_of(part.wires[wire])
 
     def _trace(self, part: Part, node: int) -> Trace:
         return summaries.trace_covering(self.db, self._process(part, node).kernel, part.ports[node])
 
-    def _blocked_names(self, stuck: Stuck) -> str:
-        nodes = (stuck.part.processes[wait.blocked.process] for wait in stuck.outcome.knot)
-        return names(self.network, nodes)
+    def blocked_names(self, part: Part, knot: Knot) -> str:
+        return names(self.network, (part.processes[wait.blocked.process] for wait in knot))
 
     # Deadlocks.
 
-    def deadlock(self, stuck: Stuck, knot: Sequence[Wait]) -> Diagnostic:
-        labels = self._wait_labels(stuck, knot)
-        places = [self.network.channels[index].depth_place for index in self.channels]
-        first_wires: dict[Place, int] = {}
-        families = tuple(first_wires.setdefault(place, wire) for wire, place in enumerate(places))
-        cures = least_depths(self.db, self.wiring, families)
-        module = self.network.place.declaration.module
-        editable = (label.place for label in labels if label.place.declaration.module == module)
-        swaps = swap_fixes(self.db, self.wiring, editable)
-        fixes = (*map(self._depth_fix, cures.deepenings), *swaps)
-        return Diagnostic(
-            Code.DEADLOCK,
-            f"`{self.network.name}` deadlocks: {self._story(stuck.part, knot)}",
-            self.network.place,
-            labels,
-            self._hint(knot, cures, swaps),
-            fixes or self._priming_fixes(cures, families),
-        )
+    def blockage(self, stuck: Stuck) -> Blockage:
+        """Its counts are taken afresh from the schedules, so the solver checks the run's too."""
+        part = stuck.part
+        counts = part.model.counts_at(stuck.outcome.positions)
+        knot, moved, places = [], {}, []
+        for wait in stuck.knot:
+            knot.append(wait._replace(link=part.in_network(wait.link)))
+            for end, (node, port) in zip(knot[-1].link[1:], wait.link[1:], strict=True):
+                moved[end] = counts[node][port]
+            node, port = wait.blocked
+            place = None
+            if len(places) < _MOST_LABELS:
+                place = self._trace(part, node).place_of(port, counts[node][port])
+            places.append(place or self._process(part, node).place)
+        return Blockage(tuple(knot), moved, tuple(places))
 
-    def _waits_for(self, part: Part, wait: Wait) -> str:
-        channel = self._channel(part, wait.link.wire)
-        other = self._process(part, wait.awaited.process).name
+    def deadlock(self, blockage: Blockage, witness: Witness | None) -> Diagnostic:
+        """Without its hint and fixes."""
+        occasion = f" {self._occasion(witness)}" if witness else ""
+        message = f"`{self.network.name}` deadlocks{occasion}: {self._story(blockage.knot)}"
+        return Diagnostic(Code.DEADLOCK, message, self.network.place, self._wait_labels(blockage))
+
+    def channel_of(self, wire: int) -> Channel:
+        return self.network.channels[self.channels[wire]]
+
+    def _occasion(self, witness: Witness) -> str:
+        given = [
+            _shown(self.network.channels[channel], rows)
+            for channel, rows in witness.inputs.items()
+            if rows
+        ]
+        return f"on the witness input {abridged(given)}" if given else "before it reads any input"
+
+    def _waits_for(self, wait: Wait) -> str:
+        channel = self.channel_of(wait.link.wire)
+        other = self.network.processes[wait.awaited.process].name
+        if channel.barrier is not None:
+            return f"waits at the barrier for `{other}`"
         if not wait.is_send:
             return f"waits to receive on `{channel.name}` from `{other}`"
         full = f" (full at depth {channel.depth:,})" if channel.depth else ""
         return f"waits to send on `{channel.name}`{full} to `{other}`"
 
-    def _story(self, part: Part, knot: Sequence[Wait]) -> str:
-        first = self._process(part, knot[0].blocked.process).name
-        clauses = [self._waits_for(part, wait) for wait in knot[:MOST_NAMED]]
+    def _story(self, knot: Knot) -> str:
+        first = self.network.processes[knot[0].blocked.process].name
+        clauses = [self._waits_for(wait) for wait in knot[:MOST_NAMED]]
         if knot[0].is_abandoned:
             clauses.append("has ended")
         story = f"`{first}` {', which '.join(clauses)}"
@@ -92,85 +106,27 @@ class Explainer:
             story += f", and so on through {counted(len(knot), 'node')} back to `{first}`"
         return story
 
-    def _wait_labels(self, stuck: Stuck, knot: Sequence[Wait]) -> tuple[Label, ...]:
-        part = stuck.part
-        counts = counts_at(part.model, stuck.outcome.positions)
-        labels = []
-        for wait in knot[:_MOST_LABELS]:
-            node, port = wait.blocked
-            process, earlier = self._process(part, node), counts[node][port]
-            place = self._trace(part, node).place_of(port, earlier) or process.place
+    def _wait_labels(self, blockage: Blockage) -> tuple[Label, ...]:
+        knot, processes, labels = blockage.knot, self.network.processes, []
+        for wait, place in zip(knot[:_MOST_LABELS], blockage.places, strict=False):
+            name, earlier = processes[wait.blocked.process].name, blockage.moved[wait.blocked]
             verb = "sent" if wait.is_send else "received"
-            history = f", having {verb} {counted(earlier, 'value')}" if earlier else ""
-            labels.append(Label(place, f"`{process.name}` {self._waits_for(part, wait)}{history}"))
+            has_history = earlier and self.channel_of(wait.link.wire).barrier is None
+            history = f", having {verb} {counted(earlier, 'value')}" if has_history else ""
+            labels.append(Label(place, f"`{name}` {self._waits_for(wait)}{history}"))
         if knot[0].is_abandoned:
-            node, port = knot[0].awaited
-            reader, taken = self._process(part, node), counted(counts[node][port], "value")
-            labels.append(Label(reader.place, f"`{reader.name}` ends after taking {taken}"))
+            reader, taken = processes[knot[0].awaited.process], blockage.moved[knot[0].awaited]
+            message = f"`{reader.name}` ends after taking {counted(taken, 'value')}"
+            labels.append(Label(reader.place, message))
         return tuple(labels)
-
-    def _hint(self, knot: Sequence[Wait], cures: Cures, swaps: Sequence[Fix]) -> str:
-        if cures.deepenings:
-            best = cures.deepenings[0]
-            quality = "the least that cures it" if best.is_least else "which is enough to cure it"
-            return f"give {self._depths(best)}, {quality}"
-        if cures.incurable is None and knot[0].is_abandoned:
-            return "make the reader take every value that is sent to it"
-        if cures.incurable is None:
-            return "make the nodes use these channels in the same order, or deepen the full ones"
-        blocked = self._blocked_names(cures.incurable)
-        if cures.incurable.outcome.knot[0].is_abandoned:
-            return (
-                f"no depth can help, as {blocked} never stops sending: "
-                "end it too, or make its reader loop"
-            )
-        remedy = "send before receiving" if swaps else "send a first value before its `loop`"
-        if len(cures.incurable.outcome.knot) == 1:
-            return f"no depth can help, as {blocked} waits for its own value: make it {remedy}"
-        if any(wait.is_send for wait in knot):
-            blocked = f"with deeper channels {blocked}"
-        return f"no depth can help, as {blocked} each wait to receive: make one of them {remedy}"
-
-    def _deepened(self, deepening: Deepening) -> list[tuple[Channel, int]]:
-        return [
-            (self.network.channels[self.channels[wire]], depth) for wire, depth in deepening.depths
-        ]
-
-    def _depths(self, deepening: Deepening) -> str:
-        deepened = self._deepened(deepening)
-        return abridged([f"`{channel.family}` depth {depth}" for channel, depth in deepened])
-
-    def _depth_fix(self, deepening: Deepening) -> Fix:
-        edits = []
-        for channel, depth in self._deepened(deepening):
-            span = channel.depth_place.span
-            text = f" depth {depth}" if span.start == span.end else str(depth)
-            edits.append(Edit(channel.depth_place, text))
-        return Fix(f"Give {self._depths(deepening)}", tuple(edits))
-
-    def _priming_fixes(self, cures: Cures, families: tuple[int, ...]) -> tuple[Fix, ...]:
-        if cures.incurable is None:
-            return ()
-        writers: dict[tuple[Declaration, int], Process] = {}
-        for wait in cures.incurable.outcome.knot:
-            process = self._process(cures.incurable.part, wait.awaited.process)
-            kernel = process.kernel.declaration
-            if not wait.is_send and kernel.module == self.network.place.declaration.module:
-                writers.setdefault((kernel, wait.awaited.port), process)
-        fixes = []
-        for (kernel, port), process in list(writers.items())[:MOST_PRIMED]:
-            if found := priming(self.db, self.wiring, families, process, port):
-                title = f"Start `{kernel.name}` with {quoted(found.statement)}"
-                if found.deepening.depths:
-                    title += f" and give {self._depths(found.deepening)}"
-                fixes.append(Fix(title, (found.edit, *self._depth_fix(found.deepening).edits)))
-        return tuple(fixes)
 
     # Rates.
 
     def mismatch(self, verdict: Unbalanced) -> Diagnostic:
         part, start = verdict.part, verdict.imbalance.start
         first, second = verdict.imbalance.paths
+        if not first[0].taken:
+            return self._unread(part, first[0])
         origin = self._process(part, start).name
         end, gain = self._followed(part, start, first)
         if second:
@@ -190,9 +146,29 @@ class Explainer:
             Code.RATE_MISMATCH,
             f"the rates in `{self.network.name}` cannot balance: {story}",
             self.network.place,
-            tuple(labels[:_MOST_LABELS]),
+            tuple(dict.fromkeys(labels))[:_MOST_LABELS],
             "no depth can help, as some channel fills or runs dry: "
             "change how many values a kernel sends or receives in a round",
+        )
+
+    def _unread(self, part: Part, flow: Flow) -> Diagnostic:
+        wire, (node, port), (other, other_port) = flow.link
+        writer, reader = self._process(part, node), self._process(part, other)
+        channel, connection = self._channel(part, wire).name, reader.connections[other_port]
+        sends = f"`{writer.name}` sends {counted(self._cycle_rate(part, node, port), 'value')}"
+        step = next(step for step in self._trace(part, node).cycle if step.port == port)
+        ignores = f"`{reader.name}` runs on without receiving from its port `{connection.port}`"
+        return Diagnostic(
+            Code.RATE_MISMATCH,
+            f"the rates in `{self.network.name}` cannot balance: "
+            f"{sends} a round on `{channel}`, but {ignores}",
+            self.network.place,
+            (
+                Label(step.place, f"{sends} a round on `{channel}`"),
+                Label(connection.place, ignores),
+            ),
+            f"no depth can help, as `{channel}` fills: receive from `{connection.port}` in the "
+            f"`loop` of `{reader.kernel.declaration.name}`, or stop sending",
         )
 
     def _cycle_rate(self, part: Part, node: int, port: int) -> int:
@@ -207,20 +183,26 @@ class Explainer:
             node = flow.other(node)
         return node, prod(gains, start=Fraction(1))
 
+    def _named(self, part: Part, flow: Flow) -> str:
+        channel = self._channel(part, flow.link.wire)
+        return f"`{channel.name}`" if channel.barrier is None else "the barrier"
+
     def _route(self, part: Part, path: Sequence[Flow]) -> str:
-        steps = [f"`{self._channel(part, flow.link.wire).name}`" for flow in path]
+        steps = list(dict.fromkeys(self._named(part, flow) for flow in path))
         if len(steps) > MOST_NAMED:
             steps[MOST_NAMED - 2 : -1] = ["…"]
         return " → ".join(steps)
 
     def _flow_labels(self, part: Part, flow: Flow) -> list[Label]:
-        channel = self._channel(part, flow.link.wire).name
+        channel = self._channel(part, flow.link.wire)
+        if channel.barrier is not None:
+            return [Label(channel.place, "its members all do the same number of passes")]
         labels = []
         for (node, port), verb in ((flow.link.writer, "sends"), (flow.link.reader, "receives")):
             process = self._process(part, node)
             steps = (step for step in self._trace(part, node).cycle if step.port == port)
             values = counted(self._cycle_rate(part, node, port), "value")
-            message = f"`{process.name}` {verb} {values} a round on `{channel}`"
+            message = f"`{process.name}` {verb} {values} a round on `{channel.name}`"
             labels.append(Label(next(steps).place, message))
         return labels
 
@@ -236,10 +218,27 @@ class Explainer:
         reason, note, hint = _DOUBTS[trace.tail]
         reason = reason.format(f"`{process.name}`")
         labels: tuple[Label, ...] = (Label(trace.stopped_at or process.place, note),)
-        if verdict.knot:
-            reason += f", and {self._blocked_names(verdict.knot)} deadlock if kept supplied"
-            labels += self._wait_labels(verdict.knot, verdict.knot.outcome.knot)
+        match verdict.suspect:
+            case Stuck(part) as stuck:
+                reason += f", and {self.blocked_names(part, stuck.knot)} deadlock if kept supplied"
+                labels += self._wait_labels(self.blockage(stuck))
+            case Suspected(part, knot) if trace.tail is Tail.DATA:
+                reason += (
+                    f"; some outcomes of the branches block {self.blocked_names(part, knot)} "
+                    "for good, but no input was found that has them"
+                )
         return undecided(self.network, reason, hint, labels)
+
+
+def _shown(channel: Channel, rows: Sequence[Row]) -> str:
+    token = channel.token
+    is_real = isinstance(token, Quantity) and token.form.is_real and not token.form.fixed
+    if not is_real and not isinstance(token, Bool | Int):
+        return f"of {counted(len(rows), 'value')} on `{channel.name}`"
+    values = ", ".join(str(row[0]).lower() for row in rows[:_VALUES_SHOWN])
+    if len(rows) > _VALUES_SHOWN:
+        return f"`{channel.name}` = [{values}, …] ({len(rows):,} values)"
+    return f"`{channel.name}` = [{values}]"
 
 
 def _rounds(count: Fraction) -> str:

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from graticule_analysis.checks.deadlock.schedule import Run, Schedule
+from graticule_analysis.checks.deadlock.schedule import Schedule
 from graticule_analysis.checks.deadlock.structure import processes_of
 from graticule_analysis.checks.deadlock.wiring import End, Link, Wire, Wiring
 from graticule_analysis.systems.network import BoundKernel
 
 Schedules = Callable[[BoundKernel, frozenset[int]], Schedule]
-T = TypeVar("T", int, Counter[int])
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,10 +21,11 @@ class Model:
     schedules: tuple[Schedule, ...]
     wires: tuple[Wire, ...]
 
-    def of_cycles(self, measure: Callable[[Sequence[Run]], T]) -> list[T]:
-        """`measure` of each node's cycle, taken once for the nodes that share a schedule."""
-        measured = {schedule: measure(schedule.cycle) for schedule in dict.fromkeys(self.schedules)}
-        return [measured[schedule] for schedule in self.schedules]
+    def counts_at(self, positions: Sequence[int]) -> list[Counter[int]]:
+        """Each node's events so far, by port."""
+        points = list(zip(self.schedules, positions, strict=True))
+        counts = {point: point[0].counts(point[1]) for point in dict.fromkeys(points)}
+        return [counts[point] for point in points]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +36,18 @@ class Part:
     processes: tuple[int, ...]
     wires: tuple[int, ...]
     ports: tuple[frozenset[int], ...]  # those that each schedule covers
+
+    def with_depths(self, depths: Mapping[int, int]) -> Part:
+        """`depths` is by the network's wires."""
+        wires = tuple(
+            Wire(depths[index], wire.writer, wire.readers) if index in depths else wire
+            for index, wire in zip(self.wires, self.model.wires, strict=True)
+        )
+        return replace(self, model=Model(self.model.schedules, wires))
+
+    def in_network(self, link: Link) -> Link:
+        writer, reader = (End(self.processes[node], port) for node, port in link[1:])
+        return Link(self.wires[link.wire], writer, reader)
 
     @staticmethod
     def of(wiring: Wiring, links: Sequence[Link], schedules: Schedules) -> Part:

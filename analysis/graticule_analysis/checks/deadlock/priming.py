@@ -1,12 +1,13 @@
 """Cures a cycle of receivers by having one of their kernels start with a send."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from graticule_analysis.checks.deadlock import summaries
-from graticule_analysis.checks.deadlock.depths import Deepening, DepthSearch
+from graticule_analysis.checks.deadlock.depths import Deepening, DepthSearch, Families
 from graticule_analysis.checks.deadlock.schedule import Run, Schedule, merged
-from graticule_analysis.checks.deadlock.verdict import BUDGET, Judge, decided_components
-from graticule_analysis.checks.deadlock.wiring import Wiring
+from graticule_analysis.checks.deadlock.verdict import BUDGET, Judge
+from graticule_analysis.checks.deadlock.wiring import Link, Wiring
 from graticule_analysis.systems.network import BoundKernel, Process
 from graticule_language.diagnostics import Edit
 from graticule_language.modules import declaration_text, parsed
@@ -26,15 +27,20 @@ class Priming:
 
 
 def priming(
-    db: Database, wiring: Wiring, families: tuple[int, ...], process: Process, port: int
+    db: Database,
+    wiring: Wiring,
+    families: Families,
+    components: Sequence[Sequence[Link]],
+    process: Process,
+    port: int,
 ) -> Priming | None:
-    """A first send of zero on this port, if it leaves no deadlock and loses no proof."""
+    """A first send of zero on this port, if it leaves all these components free."""
     declaration = process.kernel.declaration
     syntax = parsed(db, declaration).item
     if not isinstance(syntax, tree.Kernel) or not syntax.body.statements:
         return None
     ports = [parameter for parameter in syntax.parameters if parameter.direction]
-    if any(parameter.shape for parameter in ports):
+    if port >= len(ports) or any(parameter.shape for parameter in ports):
         return None
     instances = (each for each in dict.fromkeys(wiring.kernels) if each.declaration == declaration)
     zeros = {_zero(kernel.tokens[port]) for kernel in instances}
@@ -47,8 +53,8 @@ def priming(
             return before
         return replace(before, prefix=merged((Run(port, 1), *before.prefix)))
 
-    judge = Judge(db, BUDGET // MOST_PRIMED, schedule)
-    cures = DepthSearch(judge, wiring, families, decided_components(db, wiring)).cures()
+    judge = Judge(db, wiring, BUDGET // MOST_PRIMED, (declaration, schedule))
+    cures = DepthSearch(judge, families, components).cures()
     if not cures.deepenings:
         return None
     statement = f"send({ports[port].name.text}, {zeros.pop()});"

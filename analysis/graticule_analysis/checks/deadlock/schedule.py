@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import itertools
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 from graticule_language.places import Place
+
+ENDLESS = 1 << 200  # as a number of events
+NO_PORT = -1
 
 
 class Run(NamedTuple):
@@ -37,8 +43,10 @@ class Tail(Enum):
     UNEXPLORED = auto()  # the budget ran out before anything repeated
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Schedule:
+    """A position in it is a number of events that have been completed."""
+
     prefix: tuple[Run, ...]
     cycle: tuple[Run, ...]
     tail: Tail
@@ -58,12 +66,60 @@ class Schedule:
     def is_exact(self) -> bool:
         return self.tail in (Tail.REPEATS, Tail.ENDS)
 
+    @cached_property
+    def runs(self) -> tuple[Run, ...]:
+        return self.prefix + self.cycle
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *itertools.accumulate(map(itemgetter(1), self.runs))]
+
+    @cached_property
+    def prefix_events(self) -> int:
+        return self._starts[len(self.prefix)]
+
+    @cached_property
+    def cycle_events(self) -> int:
+        return self._starts[-1] - self.prefix_events
+
+    @cached_property
+    def cycle_rates(self) -> Counter[int]:
+        return rates(self.cycle)
+
+    def locate(self, position: int) -> tuple[int, int, int]:
+        """The index in `runs` of the next event, its port, and the events left in that run."""
+        if position >= self.prefix_events and self.cycle:
+            if len(self.cycle) == 1:
+                return len(self.prefix), self.cycle[0].port, ENDLESS
+            position = self.prefix_events + (position - self.prefix_events) % self.cycle_events
+        index = bisect_right(self._starts, position) - 1
+        if index == len(self.runs):
+            return index, NO_PORT, 0
+        return index, self.runs[index].port, self._starts[index + 1] - position
+
+    def repeats_for(self, position: int, stride: int) -> int:
+        """How many events from `position` on are each on the same port as that `stride` later."""
+        if self.cycle and position >= self.prefix_events and stride % self.cycle_events == 0:
+            return ENDLESS
+        index, port, left = self.locate(position)
+        if stride < left:
+            return left - stride
+        later, *same = self.locate(position + stride)
+        if (
+            later <= index
+            or same != [port, left]
+            or stride > self._starts[-1] - self._starts[index]
+        ):
+            return 0
+        alike = _alike(self.runs, index + 1, later + 1)
+        return left + self._starts[index + 1 + alike] - self._starts[index + 1]
+
     def counts(self, position: int) -> Counter[int]:
         """How many of the first `position` events are on each port."""
         counts = _leading(self.prefix, position)
-        if self.cycle and position > events(self.prefix):
-            cycles, rest = divmod(position - events(self.prefix), events(self.cycle))
-            counts.update({port: rate * cycles for port, rate in rates(self.cycle).items()})
+        if self.cycle and position > self.prefix_events:
+            cycles, rest = divmod(position - self.prefix_events, self.cycle_events)
+            counts.update({port: rate * cycles for port, rate in self.cycle_rates.items()})
             counts.update(_leading(self.cycle, rest))
         return counts
 
@@ -74,6 +130,8 @@ class Schedule:
 
     def restricted(self, ports: Collection[int]) -> Schedule:
         """An exact schedule's events on some of its ports."""
+        if all(run.port in ports for run in set(self.runs)):
+            return self
         prefix = (run for run in self.prefix if run.port in ports)
         cycle = (run for run in self.cycle if run.port in ports)
         return Schedule.of(prefix, cycle, self.tail)
@@ -88,6 +146,7 @@ class Trace:
     tail: Tail
     horizon: int = 0
     stopped_at: Place | None = None  # the branch or loop past which the order is not known
+    passes: int = 0  # of the kernel's `loop`, in one cycle
 
     def schedule(self) -> Schedule:
         return Schedule.of(self.prefix, self.cycle, self.tail, self.horizon)
@@ -107,21 +166,25 @@ class Trace:
 
 
 def merged(runs: Iterable[Run | Step]) -> tuple[Run, ...]:
-    result: list[Run] = []
+    pairs: list[tuple[int, int]] = []
+    last = NO_PORT
     for run in runs:
-        if result and result[-1].port == run.port:
-            result[-1] = Run(run.port, result[-1].length + run.length)
+        if run[0] == last:
+            pairs[-1] = last, pairs[-1][1] + run[1]
         else:
-            result.append(Run(run.port, run.length))
-    return tuple(result)
+            last = run[0]
+            pairs.append(run[:2])
+    # An unrolled loop has a great many runs, but few that differ.
+    distinct = {pair: Run(*pair) for pair in set(pairs)}
+    return tuple(map(distinct.__getitem__, pairs))
 
 
 def rates(runs: Iterable[Run | Step]) -> Counter[int]:
     """The number of events on each port."""
-    counts: Counter[int] = Counter()
+    counts: dict[int, int] = {}
     for run in runs:
-        counts[run.port] += run.length
-    return counts
+        counts[run[0]] = counts.get(run[0], 0) + run[1]
+    return Counter(counts)
 
 
 def events(runs: Sequence[Run | Step]) -> int:
@@ -136,6 +199,18 @@ def _leading(runs: Iterable[Run], count: int) -> Counter[int]:
         counts[port] += min(length, count)
         count -= length
     return counts
+
+
+def _alike(runs: tuple[Run, ...], first: int, second: int) -> int:
+    """How many runs are equal, reading on from two indices."""
+    count, stride = 0, 1
+    while stride:
+        ahead = runs[second + count : second + count + stride]
+        if len(ahead) == stride and ahead == runs[first + count : first + count + stride]:
+            count, stride = count + stride, stride * 2
+        else:
+            stride //= 2
+    return count
 
 
 def _shortest_period(cycle: tuple[Run, ...]) -> tuple[Run, ...]:

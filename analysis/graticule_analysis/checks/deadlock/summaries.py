@@ -1,5 +1,6 @@
 """What the check of a network asks about each kernel. Only `trace` knows any places."""
 
+from graticule_analysis.checks.deadlock.automata import Automaton, automaton_of_code
 from graticule_analysis.checks.deadlock.schedule import Schedule, Tail, Trace
 from graticule_analysis.checks.deadlock.tracing import trace_ports
 from graticule_analysis.code import kernel_code
@@ -20,7 +21,7 @@ def trace(db: Database, kernel: BoundKernel, ports: frozenset[int]) -> Trace:
 def trace_covering(db: Database, kernel: BoundKernel, ports: frozenset[int]) -> Trace:
     """The trace from which the schedule on these ports comes."""
     return trace(
-        db, kernel, _all_ports(db, kernel) if _whole_schedule(db, kernel).is_exact else ports
+        db, kernel, all_ports(db, kernel) if _whole_schedule(db, kernel).is_exact else ports
     )
 
 
@@ -32,12 +33,34 @@ def schedule(db: Database, kernel: BoundKernel, ports: frozenset[int]) -> Schedu
 
 
 @query
-def _whole_schedule(db: Database, kernel: BoundKernel) -> Schedule:
-    return trace(db, kernel, _all_ports(db, kernel)).schedule()
+def automaton(db: Database, kernel: BoundKernel, ports: frozenset[int]) -> Automaton | None:
+    code = kernel_code(db, kernel, False)
+    return None if isinstance(code, Diagnostic) else automaton_of_code(code, ports)
 
 
 @query
-def _all_ports(db: Database, kernel: BoundKernel) -> frozenset[int]:
+def lapsing_ports(db: Database, kernel: BoundKernel) -> frozenset[int]:
+    """Those that the kernel, whatever it receives, stops using although it never ends."""
+    code = kernel_code(db, kernel, False)
+    if isinstance(code, Diagnostic):
+        return frozenset()
+    ports = all_ports(db, kernel)
+    if (whole := _whole_schedule(db, kernel)).is_exact:
+        return ports.difference(whole.cycle_rates) if whole.tail is Tail.REPEATS else frozenset()
+    constants = {op.results[0]: op.attribute for op in code.body.walk() if op.op is Op.CONSTANT}
+    loops = (each.blocks[0] for each in code.body.walk() if each.op is Op.LOOP)
+    events = (each for body in loops for each in body.walk() if each.op in (Op.SEND, Op.RECV))
+    used = {constants.get(each.operands[0]) for each in events}
+    return frozenset() if None in used or may_finish(db, kernel) else ports - used
+
+
+@query
+def _whole_schedule(db: Database, kernel: BoundKernel) -> Schedule:
+    return trace(db, kernel, all_ports(db, kernel)).schedule()
+
+
+@query
+def all_ports(db: Database, kernel: BoundKernel) -> frozenset[int]:
     code = kernel_code(db, kernel, False)
     return frozenset(() if isinstance(code, Diagnostic) else range(len(code.ports)))
 

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from graticule_analysis.checks.deadlock import summaries
 from graticule_analysis.checks.deadlock.schedule import Schedule, Step
-from graticule_analysis.checks.deadlock.verdict import BUDGET, Free, Judge, decided_components
-from graticule_analysis.checks.deadlock.wiring import Wiring
+from graticule_analysis.checks.deadlock.verdict import BUDGET, Free, Judge
+from graticule_analysis.checks.deadlock.wiring import Link, Wiring
 from graticule_analysis.systems.network import BoundKernel
 from graticule_language.diagnostics import Edit, Fix
 from graticule_language.modules import declaration_text, parsed
@@ -32,17 +32,21 @@ class _Swap:
         return tuple(result)
 
 
-def swap_fixes(db: Database, wiring: Wiring, blocked: Iterable[Place]) -> tuple[Fix, ...]:
-    """The exchanges beside the blocked operations that leave no deadlock and lose no proof."""
+def swap_fixes(
+    db: Database, wiring: Wiring, components: Sequence[Sequence[Link]], blocked: Iterable[Place]
+) -> tuple[Fix, ...]:
+    """The exchanges beside the blocked operations that leave all these components free."""
     candidates = dict.fromkeys(
         swap for place in dict.fromkeys(blocked) for swap in _candidates(db, place)
     )
     return tuple(
-        _fix(db, swap) for swap in list(candidates)[:_MOST_TRIED] if _cures(db, wiring, swap)
+        _fix(db, swap)
+        for swap in list(candidates)[:_MOST_TRIED]
+        if _cures(db, wiring, components, swap)
     )
 
 
-def _cures(db: Database, wiring: Wiring, swap: _Swap) -> bool:
+def _cures(db: Database, wiring: Wiring, components: Sequence[Sequence[Link]], swap: _Swap) -> bool:
     def schedule(kernel: BoundKernel, ports: frozenset[int]) -> Schedule:
         if kernel.declaration != swap.first.declaration:
             return summaries.schedule(db, kernel, ports)
@@ -56,11 +60,8 @@ def _cures(db: Database, wiring: Wiring, swap: _Swap) -> bool:
         return swapped[kernel, ports]
 
     swapped: dict[tuple[BoundKernel, frozenset[int]], Schedule] = {}
-    judge = Judge(db, BUDGET // _MOST_TRIED, schedule)
-    return all(
-        isinstance(judge.verdict(wiring, component), Free)
-        for component in decided_components(db, wiring)
-    )
+    judge = Judge(db, wiring, BUDGET // _MOST_TRIED, (swap.first.declaration, schedule))
+    return all(isinstance(judge.verdict(judge.subnet(component)), Free) for component in components)
 
 
 def _fix(db: Database, swap: _Swap) -> Fix:

@@ -1,23 +1,19 @@
 """Finds a kernel's order of port events by executing its slice with received values unknown."""
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
-from typing import Any, NoReturn, cast
+from typing import Any, NoReturn
 
+from graticule_analysis.checks.deadlock.partial import Action, Known, PartialEvaluator, common
 from graticule_analysis.checks.deadlock.schedule import Step, Tail, Trace, events, merged
 from graticule_analysis.checks.deadlock.slicing import Slice, wraps_evenly
-from graticule_analysis.ir.arithmetic import ARITHMETIC, INT_MAX, Computation, computation
-from graticule_analysis.ir.model import Block, Function, Op, Operation, Value
+from graticule_analysis.ir.arithmetic import INT_MAX
+from graticule_analysis.ir.model import Block, Function, Op, Operation
 from graticule_language.places import Place
-from graticule_language.types import Number, Scalar
 
 _BUDGET = 600_000  # operations executed, events recorded and cells compared
-
-Known = Number | None  # None stands for a value that depends on what was received
-Cells = dict[int, Number]  # the known cells of a buffer
-_Action = Callable[[], None]
 
 
 class _Stopped(Exception):
@@ -29,15 +25,13 @@ def trace_ports(function: Function, watched: Collection[int]) -> Trace:
     return _Tracer(Slice(function, watched), function.place).trace(function.body)
 
 
-class _Tracer:
+class _Tracer(PartialEvaluator):
     def __init__(self, code: Slice, place: Place) -> None:
+        super().__init__(code.constants)
         self._slice = code
         self._place = place
-        self._values: dict[Value, Known] = dict(code.constants)
-        self._tables: dict[Value, Sequence[Number]] = {}
-        self._buffers: dict[Value, Cells] = {}
         self._steps: list[Step] = []
-        self._plans: dict[Block, list[_Action]] = {}
+        self._plans: dict[Block, list[Action]] = {}
         self._work = 0
 
     def trace(self, body: Block) -> Trace:
@@ -61,83 +55,24 @@ class _Tracer:
         for action in plan:
             action()
 
-    def _action(self, operation: Operation) -> _Action | None:
+    def _action(self, operation: Operation) -> Action | None:
         if operation not in self._slice.kept:
             steps = self._slice.fixed[operation]
             return partial(self._record, steps) if steps else None
-        match operation.op:
-            case Op.CONSTANT:
-                return None
-            case Op.TABLE:
-                self._tables[operation.results[0]] = operation.attribute
-                return None
-            case Op.ALLOCATE:
-                self._buffers[operation.results[0]] = {}
-                return None
-            case Op.SELECT:
-                return partial(self._select, operation)
-            case op if op in ARITHMETIC:
-                kind = cast("Scalar", operation.operands[-1].type)
-                return partial(self._compute, computation(op, kind), operation)
         methods = {
-            Op.LOAD: self._load,
-            Op.STORE: self._store,
             Op.SEND: self._use_port,
             Op.RECV: self._use_port,
             Op.IF: self._branch,
             Op.FOR: self._count,
             Op.LOOP: self._loop,
         }
-        return partial(methods[operation.op], operation)
-
-    def _read(self, values: Sequence[Value]) -> list[Known]:
-        return list(map(self._values.get, values))
-
-    def _assign(self, values: Sequence[Value], numbers: Sequence[Known]) -> None:
-        self._values.update(zip(values, numbers, strict=True))
+        if operation.op in methods:
+            return partial(methods[operation.op], operation)
+        return self._computing(operation)
 
     def _record(self, steps: Sequence[Step]) -> None:
         self._work += len(steps) - 1
         self._steps.extend(steps)
-
-    def _compute(self, compute: Computation, operation: Operation) -> None:
-        operands = list(map(self._values.get, operation.operands))
-        result: Known
-        if None not in operands:
-            result = compute(*operands)
-        elif operation.op is Op.AND and False in operands:
-            result = False
-        elif operation.op is Op.OR and True in operands:
-            result = True
-        else:
-            result = None
-        self._values[operation.results[0]] = result
-
-    def _select(self, operation: Operation) -> None:
-        condition, if_true, if_false = self._read(operation.operands)
-        chosen = if_true if condition else if_false
-        self._values[operation.results[0]] = (
-            _common(if_true, if_false) if condition is None else chosen
-        )
-
-    def _load(self, operation: Operation) -> None:
-        buffer, cell = operation.operands[0], self._values.get(operation.operands[1])
-        result: Known = None
-        if cell is not None and buffer in self._buffers:
-            result = self._buffers[buffer].get(int(cell))
-        elif cell is not None and 0 <= cell < len(self._tables[buffer]):
-            result = self._tables[buffer][int(cell)]
-        self._values[operation.results[0]] = result
-
-    def _store(self, operation: Operation) -> None:
-        cells = self._buffers[operation.operands[0]]
-        cell, value = self._read(operation.operands[1:])
-        if cell is None:
-            cells.clear()
-        elif value is None:
-            cells.pop(int(cell), None)
-        else:
-            cells[int(cell)] = value
 
     def _use_port(self, operation: Operation) -> None:
         port = self._values.get(operation.operands[0])
@@ -175,7 +110,7 @@ class _Tracer:
             self._steps += (step for step, _ in takewhile(lambda p: p[0][:2] == p[1][:2], pairs))
             self._stop(Tail.DATA, operation.origin.place)
         self._steps += steps
-        self._assign(operation.results, list(map(_common, results, other_results)))
+        self._assign(operation.results, list(map(common, results, other_results)))
         self._buffers = {
             buffer: dict(cells.items() & other_buffers[buffer].items())
             for buffer, cells in buffers.items()
@@ -216,7 +151,8 @@ class _Tracer:
             self._run(body)
             carried = self._read(following)
         start, work, earlier = seen[state]
-        trace = Trace(tuple(self._steps[:start]), tuple(self._steps[start:]), Tail.REPEATS)
+        prefix, cycle = tuple(self._steps[:start]), tuple(self._steps[start:])
+        trace = Trace(prefix, cycle, Tail.REPEATS, passes=len(seen) - list(seen).index(state))
         drifting = [
             abs(int(now or 0))
             for now, then, modulus in zip(carried, earlier, moduli, strict=True)
@@ -238,7 +174,3 @@ class _Tracer:
             self._work += len(cells)
             state.append(frozenset(cells.items()))
         return tuple(state)
-
-
-def _common(first: Known, second: Known) -> Known:
-    return first if first == second else None

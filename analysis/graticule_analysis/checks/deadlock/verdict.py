@@ -1,18 +1,21 @@
 """Decides each connected part of a network, from its shape where it can and else by execution.
 
 A cycle of waits lies within one block of the channel graph, and leaving out the other channels only
-frees its nodes. So blocks are tried alone: a pipeline needs no schedules, and a kernel may follow
-data on any port that lies on no cycle. Only what that leaves open is executed whole.
+frees its nodes. So blocks are tried alone: a pipeline needs no run, and a kernel may follow data on
+any port that lies on no cycle. Only what that leaves open is executed whole. Where the order on a
+block's ports depends on data, every outcome of the branches is explored.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 from graticule_analysis.checks.deadlock import summaries
-from graticule_analysis.checks.deadlock.balance import Balance, Imbalance, balance
-from graticule_analysis.checks.deadlock.execution import Outcome, execute
+from graticule_analysis.checks.deadlock.automata import Automaton, automaton_of_schedule
+from graticule_analysis.checks.deadlock.balance import Balance, Flow, Imbalance, balance
+from graticule_analysis.checks.deadlock.execution import Execution, Outcome
+from graticule_analysis.checks.deadlock.exploration import Exploration, explore
 from graticule_analysis.checks.deadlock.model import Model, Part, Schedules
 from graticule_analysis.checks.deadlock.schedule import Tail
 from graticule_analysis.checks.deadlock.structure import (
@@ -21,12 +24,14 @@ from graticule_analysis.checks.deadlock.structure import (
     has_cycle,
     processes_of,
 )
-from graticule_analysis.checks.deadlock.wiring import Link, Wiring, links
+from graticule_analysis.checks.deadlock.waits import Knot
+from graticule_analysis.checks.deadlock.wiring import End, Link, Wire, Wiring, links
 from graticule_analysis.reachability import reachable
+from graticule_language.places import Declaration
 from graticule_language.query import Database, query
 
 BUDGET = 1_500_000  # transfers along a link
-_WORK_A_LINK = 10  # to set a model up, in the same measure
+_WORK_A_LINK = 4  # to set a model up, in the same measure
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,19 +39,30 @@ class Completed:
     """A run that met no deadlock and shows that none can follow."""
 
     model: Model
-    balance: Balance
-    positions: tuple[int, ...]
+    outcome: Outcome
 
 
 @dataclass(frozen=True, slots=True)
 class Free:
-    runs: tuple[Completed, ...]
+    grounds: tuple[Completed | Exploration, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Stuck:
     part: Part
     outcome: Outcome
+
+    @property
+    def knot(self) -> Knot:
+        return self.outcome.knot
+
+
+@dataclass(frozen=True, slots=True)
+class Suspected:
+    """Some outcomes of the branches on data lead to a knot. An input may not exist for them."""
+
+    part: Part
+    knot: Knot
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +76,7 @@ class Open:
     """No verdict: a schedule of `part` is not exact or, if all are, the budget ran out."""
 
     part: Part
-    knot: Stuck | None  # a block that deadlocks if the rest of the network keeps it supplied
+    suspect: Stuck | Suspected | None  # a stuck block deadlocks if the rest keeps it supplied
 
 
 Verdict = Free | Stuck | Unbalanced | Open
@@ -68,54 +84,114 @@ Verdict = Free | Stuck | Unbalanced | Open
 
 @query
 def decide(db: Database, wiring: Wiring) -> tuple[tuple[Sequence[Link], Verdict], ...]:
-    judge = Judge(db, BUDGET)
+    judge = Judge(db, wiring, BUDGET)
     return tuple(
-        (component, judge.verdict(wiring, component))
+        (component, judge.verdict(judge.subnet(component)))
         for component in components(list(links(wiring.wires)))
     )
 
 
-def decided_components(db: Database, wiring: Wiring) -> list[Sequence[Link]]:
-    """Those that a change to a kernel must leave free: the free and the deadlocked."""
-    return [each for each, verdict in decide(db, wiring) if isinstance(verdict, Free | Stuck)]
+class Subnet:
+    """Some connected links, and what is known of them whatever their depths."""
+
+    def __init__(
+        self, db: Database, wiring: Wiring, members: Sequence[Link], schedules: Schedules
+    ) -> None:
+        self.links = members
+        self._part = partial(Part.of, wiring, schedules=schedules)
+        kernels = {process: wiring.kernels[process] for process in processes_of(members)}
+        distinct = {id(kernel): kernel for kernel in kernels.values()}
+        finishes = {key: summaries.may_finish(db, each) for key, each in distinct.items()}
+        lapsing = {key: summaries.lapsing_ports(db, each) for key, each in distinct.items()}
+        self.finishing = {process for process, each in kernels.items() if finishes[id(each)]}
+        self.lapsing = {
+            End(process, port) for process, each in kernels.items() for port in lapsing[id(each)]
+        }
+
+    @cached_property
+    def blocks(self) -> list[list[Link]]:
+        return [block for block in blocks(self.links) if has_cycle(block)]
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        return list(map(self._part, self.blocks))
+
+    @cached_property
+    def whole(self) -> Part:
+        is_one_block = self.blocks and len(self.blocks[0]) == len(self.links)
+        return self.parts[0] if is_one_block else self._part(self.links)
+
+    @cached_property
+    def may_end(self) -> set[int]:
+        arcs = ((each.writer.process, each.reader.process) for each in self.links)
+        return reachable(self.finishing, arcs) if self.finishing else set()
+
+    @cached_property
+    def may_abandon(self) -> bool:
+        """Whether a reader might end before a writer. One that only its sole writer ends cannot."""
+        inputs = Counter(link.reader.process for link in self.links)
+        return any(inputs[process] > (process not in self.finishing) for process in self.may_end)
+
+    @cached_property
+    def unread(self) -> dict[Link, Unbalanced]:
+        """The links that are sent on at a fixed rate, to a node that runs on without reading."""
+        found = {}
+        for link in (each for each in self.links if each.reader in self.lapsing):
+            part = self._part([link])
+            (own,) = links(part.model.wires)
+            schedule = part.model.schedules[own.writer.process]
+            if sent := schedule.cycle_rates[own.writer.port]:
+                paths = (Flow(own, sent, 0),), ()
+                found[link] = Unbalanced(part, Imbalance(own.writer.process, paths))
+        return found
 
 
 class Judge:
-    """Its verdicts share one budget."""
+    """Its verdicts share one budget. To try an edit, give the schedules of the `edited` kernel."""
 
-    def __init__(self, db: Database, budget: int, schedules: Schedules | None = None) -> None:
+    def __init__(
+        self,
+        db: Database,
+        wiring: Wiring,
+        budget: int,
+        edited: tuple[Declaration, Schedules] | None = None,
+    ) -> None:
         self.budget = budget
+        self.wiring = wiring
         self._db = db
-        self._schedules = schedules or partial(summaries.schedule, db)
+        self._edited, self._schedules = edited or (None, partial(summaries.schedule, db))
         self._balances: dict[Model, Balance] = {}
         self._outcomes: dict[Model, Outcome] = {}
+        self._explorations: dict[tuple[tuple[Automaton, ...], tuple[Wire, ...]], Exploration] = {}
 
-    def verdict(self, wiring: Wiring, component: Sequence[Link]) -> Verdict:
-        self.budget -= len(component)
-        parts = [
-            Part.of(wiring, block, self._schedules)
-            for block in blocks(component)
-            if has_cycle(block)
-        ]
-        finishing = {
-            process
-            for process in processes_of(component)
-            if summaries.may_finish(self._db, wiring.kernels[process])
-        }
-        unbalanced = next(filter(None, map(self._unbalanced, parts)), None)
-        if unbalanced and not finishing:
-            return unbalanced
-        doubt: Verdict | None = unbalanced
+    def subnet(self, members: Sequence[Link]) -> Subnet:
+        return Subnet(self._db, self.wiring, members, self._schedules)
+
+    def verdict(self, subnet: Subnet, depths: Mapping[int, int] | None = None) -> Verdict:
+        """`depths`, by wire, replace those that are declared."""
+        self._db.checkpoint()
+        self.budget -= len(subnet.links)
+        depths = depths or {}
+        for link, unread in subnet.unread.items():
+            if subnet.may_end.isdisjoint((link.writer.process, link.reader.process)):
+                return unread
+        doubt: Verdict | None = next(filter(None, map(self._unbalanced, subnet.parts)), None)
+        if doubt and not subnet.finishing:
+            return doubt
         if not doubt:
-            runs: list[Completed] = []
-            for verdict in map(self._executed, parts):
+            grounds: list[Completed | Exploration] = []
+            for part in subnet.parts:
+                verdict = self._decided(part, depths, explores=True)
                 if not isinstance(verdict, Free):
                     doubt = verdict
                     break
-                runs += verdict.runs
-            if not doubt and not _may_abandon(component, finishing):
-                return Free(tuple(runs))
-        return _reconciled(self._executed(Part.of(wiring, component, self._schedules)), doubt)
+                grounds += verdict.grounds
+            if not doubt and not subnet.may_abandon:
+                return self._overfed(subnet, depths) or Free(tuple(grounds))
+        whole = self._decided(subnet.whole, depths, explores=bool(subnet.finishing))
+        if isinstance(whole, Free):
+            return self._overfed(subnet, depths) or whole
+        return _reconciled(whole, doubt)
 
     def _balance(self, model: Model) -> Balance:
         if model not in self._balances:
@@ -127,28 +203,58 @@ class Judge:
         imbalance = self._balance(part.model).imbalance
         return Unbalanced(part, imbalance) if imbalance else None
 
-    def _executed(self, part: Part) -> Verdict:
-        model = part.model
-        if model not in self._outcomes:
-            self._outcomes[model] = execute(model, self._balance(model), self.budget)
-            self.budget -= self._outcomes[model].work
-        outcome = self._outcomes[model]
+    def _overfed(self, subnet: Subnet, depths: Mapping[int, int]) -> Unbalanced | None:
+        """An unread link whose writer might have ended first, but does come to wait for room."""
+        if not subnet.unread:
+            return None
+        waits = self._outcome(subnet.whole, subnet.whole.with_depths(depths).model).waits
+        full = (subnet.whole.in_network(wait.link) for wait in waits if wait.is_send)
+        return next(filter(None, map(subnet.unread.get, full)), None)
+
+    def _outcome(self, declared: Part, model: Model) -> Outcome:
+        if (outcome := self._outcomes.get(model)) is None:
+            execution = Execution(model, self.budget, self._db.checkpoint)
+            outcome = self._outcomes[model] = execution.outcome(self._balance(declared.model))
+            self.budget -= outcome.work + _WORK_A_LINK * len(model.wires)
+        return outcome
+
+    def _decided(self, declared: Part, depths: Mapping[int, int], explores: bool) -> Verdict:
+        part = declared.with_depths(depths) if depths else declared
+        model, outcome = part.model, self._outcome(declared, part.model)
         has_slipped = any(
             schedule.tail is Tail.SLIPS and position >= schedule.horizon
             for schedule, position in zip(model.schedules, outcome.positions, strict=True)
         )
         if outcome.knot and not has_slipped:
             return Stuck(part, outcome)
-        if outcome.is_settled and all(schedule.is_exact for schedule in model.schedules):
-            return Free((Completed(model, self._balance(model), outcome.positions),))
-        return Open(part, None)
+        if all(schedule.is_exact for schedule in model.schedules):
+            return Free((Completed(model, outcome),)) if outcome.is_settled else Open(part, None)
+        found = self._explored(part) if explores else None
+        if found and found.states and not found.knot:
+            return Free((found,))
+        return Open(part, Suspected(part, found.knot) if found and found.knot else None)
+
+    def _explored(self, part: Part) -> Exploration | None:
+        automata = []
+        for node, schedule in enumerate(part.model.schedules):
+            kernel, automaton = self.wiring.kernels[part.processes[node]], None
+            if schedule.is_exact:
+                automaton = automaton_of_schedule(schedule)
+            elif kernel.declaration != self._edited:
+                automaton = summaries.automaton(self._db, kernel, part.ports[node])
+            if automaton is None:
+                return None
+            automata.append(automaton)
+        key = tuple(automata), part.model.wires
+        if key not in self._explorations and self.budget > 0:
+            self._explorations[key] = explore(*key, self._db.checkpoint)
+            self.budget -= self._explorations[key].work
+        return self._explorations.get(key)
 
 
 def _reconciled(whole: Verdict, doubt: Verdict | None) -> Verdict:
-    """The verdict on a whole component, given what one of its blocks did alone."""
+    """The verdict on a whole component that is not free, given what one of its blocks did alone."""
     match whole, doubt:
-        case Free(), _:
-            return whole
         case _, Unbalanced() as unbalanced:
             return unbalanced
         case Open(part), Stuck() as stuck:
@@ -156,15 +262,3 @@ def _reconciled(whole: Verdict, doubt: Verdict | None) -> Verdict:
         case Open(), Open() as narrower:
             return narrower
     return whole
-
-
-def _may_end(component: Sequence[Link], finishing: set[int]) -> set[int]:
-    return reachable(finishing, ((each.writer.process, each.reader.process) for each in component))
-
-
-def _may_abandon(component: Sequence[Link], finishing: set[int]) -> bool:
-    """Whether a reader might end before a writer. One that only its sole writer ends cannot."""
-    inputs = Counter(link.reader.process for link in component)
-    return any(
-        inputs[process] > (process not in finishing) for process in _may_end(component, finishing)
-    )

@@ -1,9 +1,7 @@
 """Who writes and who reads each channel, without the places."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from graticule_analysis.systems.network import BoundKernel, Network
@@ -35,13 +33,6 @@ class Link(NamedTuple):
 class Wiring:
     kernels: tuple[BoundKernel, ...]
     wires: tuple[Wire, ...]
-
-    def with_depths(self, depths: Mapping[int, int]) -> Wiring:
-        wires = (
-            wire._replace(depth=depths[index]) if index in depths else wire
-            for index, wire in enumerate(self.wires)
-        )
-        return replace(self, wires=tuple(wires))
 
 
 def links(wires: Sequence[Wire]) -> Iterator[Link]:
