@@ -1,6 +1,7 @@
 """Hovers for names that are no local values: items, units, blades, fields, modules, built-ins."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 from itertools import takewhile
@@ -26,11 +27,11 @@ from graticule_language.units.built_in import built_in_atom
 from graticule_language.units.unit import Atom, Unit
 
 _NAMES_SHOWN = 12
-_BUILT_INS = {
+_BUILT_INS: dict[Kind, Mapping[str, built_ins.BuiltIn | built_ins.Function]] = {
     Kind.FUNCTION: {**built_ins.FORMS, **built_ins.FUNCTIONS},
-    Kind.CONSTANT: {**built_ins.CONSTANTS},
-    Kind.TYPE: {**built_ins.TYPES},
-    Kind.SETTING: {**built_ins.CHIP_SETTINGS},
+    Kind.CONSTANT: built_ins.CONSTANTS,
+    Kind.TYPE: built_ins.TYPES,
+    Kind.SETTING: built_ins.CHIP_SETTINGS,
     Kind.WORD: {**built_ins.FORMS, **built_ins.REGIONS, **built_ins.TYPES},
 }
 _GENERICS = {

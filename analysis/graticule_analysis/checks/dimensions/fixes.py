@@ -24,7 +24,9 @@ _KEEPING = frozenset(
 _MOST_FOLLOWED = 200
 
 
-def rescalings(words: Wording, side: Side, found: Unit, wanted: Unit) -> Iterator[Fix]:
+def rescalings(
+    words: Wording, side: Side, found: Unit, wanted: Unit, other: Side | None = None
+) -> Iterator[Fix]:
     """The likeliest first: a unit that was left out, and only then a factor."""
     missing = missing_factor(found, wanted)
     if side.subject or is_generic(missing):
@@ -40,7 +42,7 @@ def rescalings(words: Wording, side: Side, found: Unit, wanted: Unit) -> Iterato
         edit = _with_unit(words, vertex, wanted)
         yield Fix(f"Write `{edit.text}`", (edit,))
     elif not found.offset:
-        yield from forgotten_units(words, side, found, wanted)
+        yield from forgotten_units(words, side, found, wanted, other)
         factor = f"1[{words.unit(missing)}]"
         written = f"{words.as_factor(vertex)} * {factor}"
         if any(vertex in each.sources for _, each in words.graph.with_rule(Rule.POWER)):
@@ -85,16 +87,22 @@ def _initialiser(graph: Hypergraph, used: Vertex) -> Vertex:
     return edge.sources[0] if is_forgotten else used
 
 
-def forgotten_units(words: Wording, side: Side, found: Unit, wanted: Unit) -> Iterator[Fix]:
-    """On a factor that has none: `9.81` in `mass * 9.81`, or `t: real` in `d / t`."""
+def forgotten_units(
+    words: Wording, side: Side, found: Unit, wanted: Unit, other: Side | None
+) -> Iterator[Fix]:
+    """On a factor that has none: `9.81` in `mass * 9.81`, or `t: real` in `d / t`.
+
+    One that the `other` side of the equation has too would change both.
+    """
     graph, product, missing = words.graph, side.vertex, missing_factor(found, wanted)
     if side.subject or is_generic(missing) or found.offset or wanted.offset:
         return
     parameters: list[Fix] = []
     literals: list[Fix] = []
     factors = _factors(graph, product)
+    shared = _factors(graph, other.vertex) if other else {}
     for vertex, power in factors.items():
-        if not power:
+        if not power or vertex in shared:
             continue
         edge, unit = graph.edges[vertex], missing ** (1 / power)
         if any(exponent.denominator != 1 for _, exponent in unit.powers):

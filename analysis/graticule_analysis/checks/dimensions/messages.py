@@ -65,10 +65,10 @@ def _disagreement(
         culprit, found, wanted = first, left, right
     # A factor without a unit on the other side may be what is amiss there.
     other = first if culprit is second else second
-    others = forgotten_units(words, other, wanted, found)
+    others = forgotten_units(words, other, wanted, found, culprit)
     if words.graph.edges[equation.edge].rule is Rule.ADD:
         wanted = step_of(wanted)
-    fixes = [*rescalings(words, culprit, found, wanted)]
+    fixes = [*rescalings(words, culprit, found, wanted, other)]
     if not _is_bare_number(words, culprit):
         fixes[-1:-1] = others
     return Diagnostic(
