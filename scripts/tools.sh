@@ -28,7 +28,8 @@ from_debian() {
         missing_tool "$advice"
 }
 
-# from_conda_forge PROGRAM SPECIFICATION CHECK, where CHECK succeeds on a program that will do.
+# from_conda_forge PROGRAM SPECIFICATION CHECK [COMPANION], where CHECK succeeds on a program that
+# will do, and COMPANION is a second program of the package that is needed.
 from_conda_forge() {
     "$3" "$1" && return
     prefix=$root/.tools/$1
@@ -44,14 +45,21 @@ from_conda_forge() {
             --override-channels --channel conda-forge "$2" >&2 &&
             "$3" "$prefix/bin/$1" || missing_tool "$conda could not install $2"
     fi
-    # Only this program goes on PATH, not the others that came with it.
+    # Only these programs go on PATH, not the others that came with them.
     mkdir -p "$root/.tools/bin"
-    ln -sf "$prefix/bin/$1" "$root/.tools/bin/$1"
+    for program in "$1" ${4:+"$4"}; do
+        ln -sf "$prefix/bin/$program" "$root/.tools/bin/$program"
+    done
     PATH=$root/.tools/bin:$PATH
 }
 
 is_recent_neovim() {
     "$1" --version 2>/dev/null | grep -Eq '^NVIM v(0\.(1[1-9]|[2-9][0-9])|[1-9])'
+}
+
+is_recent_node() {
+    "$1" --version 2>/dev/null | grep -Eq '^v(20\.(19|[2-9][0-9])|22\.(1[3-9]|[2-9][0-9])|2[4-9]|[3-9][0-9])\.' &&
+        has "${1%node}npm"
 }
 
 answers() {
@@ -68,4 +76,20 @@ install_tools() {
     from_debian spin spin
     from_conda_forge nvim 'nvim>=0.11' is_recent_neovim
     from_conda_forge tree-sitter tree-sitter-cli answers
+}
+
+# Node.js and the extension's locked packages, unless they were installed from the same lock.
+install_extension_tools() {
+    from_conda_forge node 'nodejs>=22.13' is_recent_node npm
+    extension=$root/vscode-extension
+    cmp -s "$extension/package-lock.json" "$extension/node_modules/.made-from" && return
+    echo "scripts/test: installing the packages of vscode-extension with npm" >&2
+    (cd "$extension" && npm ci --loglevel error) >&2 || missing_tool "npm ci failed in $extension"
+    cp "$extension/package-lock.json" "$extension/node_modules/.made-from"
+}
+
+# The tests find their way by the markup of this release's window.
+install_vscode() {
+    from_debian chromium chromium fonts-dejavu-core
+    from_conda_forge code-server 'code-server=4.114' has
 }

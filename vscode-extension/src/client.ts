@@ -53,6 +53,11 @@ export class Client extends LanguageClient {
     await this.sendNotification(DidChangeConfigurationNotification.type, { settings });
   }
 
+  /** The library calls this after a failed start, and would then throw because it failed. */
+  override async stop(timeout?: number): Promise<void> {
+    if (this.isRunning()) await super.stop(timeout);
+  }
+
   /** Only to the log. The library forces some of these on the user, with their stack traces. */
   override error(message: string, data?: unknown): void {
     super.error(message, data, false);

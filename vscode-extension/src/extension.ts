@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { executeLens, registerCommands } from "./commands";
 import { Jobs } from "./jobs";
 import { Server } from "./server";
+import { withoutRepeatedSnippets } from "./snippets";
 import { showStatus } from "./status";
 
 let running: Server | undefined;
@@ -15,6 +16,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const instructions = vscode.Uri.joinPath(context.extensionUri, "readme.md");
   const server: Server = new Server(log, instructions, {
     executeCommand: (id, parameters, next) => executeLens(server, jobs, id, parameters, next),
+    provideCompletionItem: withoutRepeatedSnippets,
   });
   running = server;
 

@@ -74,8 +74,11 @@ async function button(message: string | RegExp, name: string): Promise<void> {
 let broken = false;
 
 function step(name: string, act: () => Promise<void>): void {
-  test(name, async () => {
-    assert.ok(!broken, "an earlier step failed");
+  test(name, async (context) => {
+    if (broken) {
+      context.skip("an earlier step failed");
+      return;
+    }
     broken = true;
     try {
       await act();
@@ -215,15 +218,24 @@ step("a long run can be cancelled", async () => {
   await code.output(/cancelled/).waitFor();
 });
 
+step("completion has the server's items, and each snippet once", async () => {
+  await code.open("slow.grat");
+  await code.goTo(6, 1);
+  await code.page.keyboard.type("kern");
+  const offered = code.editor.locator(".suggest-widget.visible .monaco-list-row");
+  await code.insist(() => press("Control+Space"), offered.locator(".codicon-symbol-keyword"));
+  assert.equal(await offered.locator(".codicon-symbol-snippet").count(), 1);
+  await offered.locator(".codicon-symbol-snippet").click();
+  await code.editor.getByText("recv").waitFor();
+});
+
 step("settings reach the running server", async () => {
   await lens(/Run/).first().waitFor();
   configure({ "graticule.codeLens.enable": false, "graticule.trace.server": "messages" });
   await lens(/Run/).first().waitFor({ state: "detached" });
   await code.palette("Graticule: Show Server Log");
-  await code.insist(
-    () => code.palette("Show or Focus Hover"),
-    code.output(/Sending\srequest|Received\sresponse/),
-  );
+  await code.open("line.grat");
+  await code.output(/Sending|Received/).waitFor();
 });
 
 step("Restart Server replaces the process, and so does a crash", async () => {

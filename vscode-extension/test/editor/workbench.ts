@@ -85,6 +85,7 @@ export class Workbench {
       HOME: this.home,
       PYTHONPYCACHEPREFIX: process.env.PYTHONPYCACHEPREFIX,
       EXTENSIONS_GALLERY: "{}",
+      VSCODE_CLI: "1", // or it would take PATH from a login shell
     };
     const data = path.join(this.home, "data");
     const places = ["--user-data-dir", data, "--extensions-dir", path.join(data, "extensions")];
@@ -136,7 +137,7 @@ export class Workbench {
   }
 
   row(label: string): Locator {
-    const exactly = this.page.locator(".label-name").getByText(label, { exact: true });
+    const exactly = this.page.locator(".label-name", { hasText: new RegExp(`^${label}$`) });
     return this.picker.locator(".monaco-list-row:visible", { has: exactly }).first();
   }
 
@@ -185,7 +186,8 @@ export class Workbench {
       .first()
       .click();
     await editor.getByText("You trust this folder").waitFor();
-    await this.page.keyboard.press("Escape");
+    await this.page.locator(".monaco-modal-editor-block .codicon-close").last().click();
+    await editor.waitFor({ state: "detached" });
   }
 
   async screenshot(name: string): Promise<void> {
