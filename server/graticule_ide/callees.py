@@ -52,7 +52,7 @@ def open_call(cursor: Cursor, finished: Finished) -> OpenCall | None:
         match node:
             case tree.Call() | tree.Instance() if isinstance(child, tree.Argument):
                 callee = _named(reader, _parts(node.callee))
-                return callee and _among(cursor, callee, node.arguments, child, depth)
+                return _among(cursor, callee, node.arguments, child, depth) if callee else None
             case tree.Colocate(region=tree.Name(text="block")) if child in node.size:
                 callee, position = _built_in(built_ins.FORMS["block"]), node.size.index(child)
                 return OpenCall(callee, position if position < 2 else None, frozenset(), depth)
@@ -118,7 +118,7 @@ def _among(
     depth: int,
 ) -> OpenCall:
     def name_of(argument: tree.Argument) -> str | None:
-        name = argument.name and argument.name.text
+        name = argument.name.text if argument.name else None
         return cursor.word.of(cursor.text) if name == MARKER else name
 
     slots = [each.name for each in callee.slots]

@@ -116,7 +116,7 @@ def finish(cursor: Cursor, as_operand: bool = False) -> Finished:
     if attempt.found is marker:
         return Finished(frozenset(expected | set(KEYWORDS) if END in expected else expected))
     last = max(end, len(cursor.text))
-    rest = (*cursor.after, Token(END, "", last, last))
+    rest = (*_relevant_rest(cursor), Token(END, "", last, last))
     attempt.apply(Repair(len(attempt.tokens) - 1, len(attempt.tokens), rest))
     if not _reach_end(cursor, attempt):
         return Finished(frozenset(expected))
@@ -146,6 +146,17 @@ def _with_clause_words(text: str, tokens: list[Token]) -> list[Token]:
         else token
         for token, following in pairwise(tokens)
     ]
+
+
+def _relevant_rest(cursor: Cursor) -> list[Token]:
+    """The statements below matter only to a variable, which their assignments can widen."""
+    before, after = cursor.before, cursor.after
+    has_statements = bool(before) and before[0].text in ("fn", "kernel", "test")
+    if has_statements and all(token.kind != "var" for token in before):
+        for index, (token, following) in enumerate(pairwise(after)):
+            if token.kind == ";" and "\n" in cursor.text[token.end : following.start]:
+                return after[: index + 1]
+    return after
 
 
 def _reach_marker(cursor: Cursor, attempt: Attempt, marker: Token) -> bool:

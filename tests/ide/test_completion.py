@@ -158,6 +158,10 @@ def test_nothing_in_prose_numbers_and_new_names(text):
         ("(a * b * a).$0\n let later = 1; }", ["e1", "e2", "e3"]),
         ("let p = G3.e1 * 2; sqrt(p.$0", ["e1"]),
         ("var v = a; for i in 0..3 { v = v.$0 } }", ["e1", "e2", "e3"]),
+        (
+            "var v = G3.e1; for i in 0..3 { let c = v.$0;\n v = v + a; } }",
+            ["e1", "e2", "e3"],
+        ),
         ("(a ^ b).e1$0", ["e12", "e13"]),
         ("body.$0", ["mass", "at"]),
         ("body.$0\n (a + b) }", ["mass", "at"]),

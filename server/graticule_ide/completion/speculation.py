@@ -9,6 +9,7 @@ from graticule_ide.half_typed import MARKER, Cursor
 from graticule_language.elaborate.context import Context
 from graticule_language.elaborate.declarations import graph_of
 from graticule_language.hypergraph import Hypergraph, Rule, Vertex
+from graticule_language.names import Module, Namespace
 from graticule_language.places import Declaration, Span
 from graticule_language.syntax import tree
 
@@ -31,6 +32,12 @@ class _Quiet(Context):
         self, what: str, parts: tuple[tree.Name, ...], others: Iterable[str] = ()
     ) -> None:
         self.is_whole = False
+
+    def resolve(
+        self, parts: tuple[tree.Name, ...], namespace: Namespace = Namespace.ITEMS
+    ) -> Declaration | Module | None:
+        """The marker counts as already reported, so nothing looks for what it may have meant."""
+        return Module(None) if parts[-1].text == MARKER else super().resolve(parts, namespace)
 
     def may_follow(self, target: Declaration, span: Span) -> bool:
         return True  # no query waits for this elaboration, so it closes no cycle
