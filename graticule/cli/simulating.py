@@ -69,7 +69,7 @@ def simulate_system(
             progress=_ProgressNotes(),
         )
     if simulation.report["deadlock"]:
-        found = [each for each in found if each.code not in _SIMULATED_ANYWAY]
+        found = tuple(each for each in found if each.code not in _SIMULATED_ANYWAY)
     diagnostics = [*found, *project.workspace.locate_all(simulation.failures)]
     _show(project, simulation, diagnostics)
     _note_all(f"wrote {path}" for path, _ in outputs)
@@ -150,13 +150,13 @@ def _recording(outputs: Sequence[tuple[str, _Output]]) -> Iterator[list[Recorder
 
 
 class _ProgressNotes:
-    """A line at first, and then ever more rarely, so that a long run does not flood a log."""
+    """None for a short run, and ever rarer for a long one, so as not to flood a log."""
 
     def __init__(self) -> None:
         self._due, self._silence = 0.0, 1.0
 
     def __call__(self, progress: Progress) -> None:
-        if time.monotonic() < self._due:
+        if not progress.events or time.monotonic() < self._due:
             return
         self._silence = min(2 * self._silence, _LONGEST_SILENCE)
         self._due = time.monotonic() + self._silence

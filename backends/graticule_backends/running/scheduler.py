@@ -139,6 +139,12 @@ class Scheduler:
                     self._instruments.heartbeat(self)
         self.now = max([self.now, *(pipe.last_arrival for pipe in self.pipes)])
 
+    def stop(self, stopper: Node | None = None) -> None:
+        """No other node takes another turn. Values that are on their way still arrive."""
+        for node, turns in zip(self.nodes, self._turns, strict=True):
+            if node is not stopper:
+                turns.close()
+
     def outcome(self) -> Outcome:
         outputs = {pipe.number: pipe.outlet.rows for pipe in self.pipes if pipe.outlet}
         unread = {
@@ -153,12 +159,6 @@ class Scheduler:
         else:
             self._agenda[time] = [turns]
             heappush(self._times, time)
-
-    def _stop(self, stopper: Node) -> None:
-        """No other node takes another turn. Values that are on their way still arrive."""
-        for node, turns in zip(self.nodes, self._turns, strict=True):
-            if node is not stopper:
-                turns.close()
 
     def _drive(self, node: Node, kernel: Kernel) -> Turns:
         """A node's whole life. Any step may wait, and a generator for each would be slow."""
@@ -177,7 +177,7 @@ class Scheduler:
                 event, is_alive = None, False
             except DiagnosticError as error:
                 self.failure = error.diagnostic
-                self._stop(node)
+                self.stop(node)
                 return
             duration, energy, reply = meter.time, meter.energy, None
             if duration or energy:
@@ -265,7 +265,7 @@ class Scheduler:
         if pipe.outlet is not None:
             self._collect(pipe.outlet, origin, row)
             if self.has_enough:
-                self._stop(writer)
+                self.stop(writer)
                 return False
         return True
 

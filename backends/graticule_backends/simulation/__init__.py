@@ -33,6 +33,7 @@ from graticule_language.query import Database
 __all__ = ["Progress", "Simulation", "simulate"]
 
 _SECONDS_BETWEEN_PROGRESS = 1.0
+_BEATS_BEFORE_A_SEARCH = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +67,7 @@ def simulate(
     progress: Callable[[Progress], None] = lambda _: None,
 ) -> Simulation:
     """`data` is as for `run`. Without a target, it is the first chip that the system names.
+    `progress` is called as the run starts, and then about once a second.
 
     Raises ProgramError or UsageError if the simulation cannot start.
     """
@@ -93,6 +95,7 @@ def simulate(
     about = {"name": entry.name, "target": name, "number": real.name}
     for recorder in recorders:
         recorder.begin({**about, **header_of(run.nodes, run.pipes, layout, costs)})
+    watch.heartbeat(run)
     run.advance()
 
     waits = endless_waits(run.nodes)
@@ -143,7 +146,7 @@ def _assumed(costs: Costs, code: Iterable[Function], layout: Layout) -> dict[str
 
 
 class _Watch:
-    """Hands on records and progress while the run goes."""
+    """Hands on records and progress, and stops a long run of which a part has deadlocked."""
 
     def __init__(
         self, db: Database, recorders: Sequence[Recorder], progress: Callable[[Progress], None]
@@ -152,19 +155,22 @@ class _Watch:
         self._db = db
         self._recorders = recorders
         self._progress = progress
-        self._due: float | None = None
+        self._due = 0.0
+        self._beats, self._next_search = 0, _BEATS_BEFORE_A_SEARCH
 
     def heartbeat(self, run: Scheduler) -> None:
         self._db.checkpoint()
         self.flush()
-        now = time.monotonic()
-        if self._due is not None and now < self._due:
-            return
-        if self._due is not None:
+        self._beats += 1
+        if self._beats == self._next_search:
+            self._next_search *= 2
+            if endless_waits(run.nodes):
+                run.stop()
+        if time.monotonic() >= self._due:
+            self._due = time.monotonic() + _SECONDS_BETWEEN_PROGRESS
             given = sum(len(pipe.given) for pipe in run.pipes)
             read = given - sum(run.outcome().unread.values())
             self._progress(Progress(count_events(run.pipes), seconds(run.now), read, given))
-        self._due = now + _SECONDS_BETWEEN_PROGRESS
 
     def flush(self) -> None:
         if self.log:

@@ -1,6 +1,7 @@
 """Writes a simulation as Perfetto's track events, in its protobuf format."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any, BinaryIO
 
@@ -14,6 +15,7 @@ _NANOSECOND = ticks(1e-9)
 # Perfetto's clock counts whole nanoseconds, which would visibly distort a cost below this.
 _SHORT = 100 * _NANOSECOND
 _STRETCH = 1000
+_REMEMBERED = 1 << 15  # encodings that recur
 
 # Field numbers, from perfetto_trace.proto.
 _PACKET = 1
@@ -83,7 +85,7 @@ class PerfettoWriter:
                 name = f"{kind} {self._channels[channel]['name']}"
                 yield from self._slice(track, f"wait to {name}", issued, done)
                 flows = self._flows(kind, subject, channel, index)
-                yield self._event(done, _INSTANT, track + _nested(_NAME, name.encode()) + flows)
+                yield self._event(done, _happening(_INSTANT, track, name, flows))
             case "hop", (channel, _, start, freed, _):
                 name = self._channels[channel]["name"]
                 yield from self._slice(self._tracks["links"][subject], name, start, freed)
@@ -92,7 +94,7 @@ class PerfettoWriter:
                 yield from self._slice(self._tracks["tiles"][subject], name, start, end)
             case "end", (time,):
                 track = self._tracks["nodes"][subject]
-                yield self._event(time, _INSTANT, track + _nested(_NAME, b"end"))
+                yield self._event(time, _happening(_INSTANT, track, "end"))
 
     def _flows(self, kind: str, node: int, channel: int, index: int) -> bytes:
         """One for each value and reader."""
@@ -106,15 +108,27 @@ class PerfettoWriter:
 
     def _slice(self, track: bytes, name: str, start: int, end: int) -> Iterator[bytes]:
         if end > start:
-            yield self._event(start, _BEGIN, track + _nested(_NAME, name.encode()))
-            yield self._event(end, _END, track)
+            yield self._event(start, _edge(_BEGIN, track, name))
+            yield self._event(end, _edge(_END, track, ""))
 
-    def _event(self, time: int, kind: int, details: bytes) -> bytes:
+    def _event(self, time: int, happening: bytes) -> bytes:
         timestamp = (time + self._unit // 2) // self._unit
         if timestamp >= 1 << 63:
             raise UsageError("the simulated time is too long for Perfetto's clock")
-        event = _nested(_EVENT, _number(_TYPE, kind) + details)
-        return _nested(_PACKET, _number(_TIMESTAMP, timestamp) + event + _number(_SEQUENCE, 1))
+        return _nested(_PACKET, _number(_TIMESTAMP, timestamp) + happening)
+
+
+def _happening(kind: int, track: bytes, name: str, flows: bytes = b"") -> bytes:
+    """All of a packet but its time."""
+    return _nested(_EVENT, _described(kind, track, name) + flows) + _number(_SEQUENCE, 1)
+
+
+_edge = lru_cache(_REMEMBERED)(_happening)
+
+
+@lru_cache(_REMEMBERED)
+def _described(kind: int, track: bytes, name: str) -> bytes:
+    return _number(_TYPE, kind) + track + (_nested(_NAME, name.encode()) if name else b"")
 
 
 def _durations(header: Json) -> Iterator[int]:
@@ -131,6 +145,7 @@ def _tile_names(header: Json) -> Iterator[str]:
         yield f"tile of {guests[number]}" if tile["at"] is None else f"tile {tuple(tile['at'])}"
 
 
+@lru_cache(_REMEMBERED)
 def _varint(number: int) -> bytes:
     digits = bytearray()
     while number > 0x7F:
