@@ -56,10 +56,10 @@ def outcome(
         # An edit to a `use` changes what the declaration is called.
         remaining = [subject] if subject in declarations(db, subject.module) else []
         after, others_after = _problems(db, remaining), _problems(db, others)
-    cures = True
+        cures = not any(elaborate(db, each).misparsed for each in remaining)
     if target is not None:
         key = (target.code, target.severity, target.message)
-        cures = after[key] < before[key]
+        cures &= after[key] < before[key]
         before[key] -= cures
     elsewhere = _growth(others_before, others_after)
     return Outcome(cures, _growth(before, after), elsewhere, _growth(Counter(), after))

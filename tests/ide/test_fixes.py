@@ -159,6 +159,18 @@ SYSTEMS = [
         "use ring;\nsystem s() { chan p: int; chan $0q: int«→ depth 1»;\n"
         "  node a = swap(q, p); node b = swap(p, q); }\n// file: ring.grat\n" + SWAP,
     ),
+    (
+        "Give",
+        SWAP + "system s() { chan p: int; chan q: (int in 0..4)«→ depth 1»;\n"
+        "  node a = swap(q, p); node b = swap(p, q); }",
+    ),
+    (
+        "Give `a.m`",
+        "use ring;\nsystem s() { chan p: int; node a = two(p, p); }\n// file: ring.grat\n"
+        + SWAP
+        + "system two(in i: int, out o: int) { chan m: int«→ depth 1»;\n"
+        "  node a = swap(i, m); node b = swap(m, o); }",
+    ),
     ("Relax", ROW + LINE + "    colocate a, b in «tile→row»;\n}"),
     ("Split", ROW + LINE + "    colocate a, b«, c→» in row;\n}"),
     ("Remove", ROW + LINE + "«    colocate a, b, c in row;\n→»}"),

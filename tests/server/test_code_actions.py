@@ -23,9 +23,9 @@ KINDS = {
     "first use": test_fixes.USES[0],
     "another use": test_fixes.USES[3],
     "depth": test_fixes.SYSTEMS[0],
-    "relax": test_fixes.SYSTEMS[3],
-    "split": test_fixes.SYSTEMS[4],
-    "remove": test_fixes.SYSTEMS[5],
+    "relax": test_fixes.SYSTEMS[-3],
+    "split": test_fixes.SYSTEMS[-2],
+    "remove": test_fixes.SYSTEMS[-1],
 }
 PRODUCTS = G3 + "fn f(a: V[m], b: V) -> real[m^2] {\n  let w = a ^ b;\n  (w * b) | a\n}\n"
 

@@ -1,6 +1,7 @@
 """A system's clauses: channels and nodes are vertices, and each group or pin is one hyperedge."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from graticule_language import limits
@@ -33,6 +34,7 @@ from graticule_language.prose import counted
 from graticule_language.syntax import tree
 from graticule_language.types import INT
 
+_CLOSING = re.compile(r"(?:\s*\))+")
 _REGION_SIZES = {"tile": 0, "row": 0, "column": 0, "block": 2}
 _INDEX = Expectation(INT, "a node's index")
 _COORDINATE = Expectation(INT, "a coordinate")
@@ -66,7 +68,10 @@ def _channel(context: Context, clause: tree.Chan) -> None:
     name = clause.name
     token = annotations.annotation(context, clause.type)
     type_ = routines.port_type(context, None, token, clause.shape)
-    depth, depth_span = 0, Span(clause.type.span.end, clause.type.span.end)
+    # A type's span leaves out the parentheses around it, and a depth would follow those.
+    closing = _CLOSING.match(context.text, clause.type.span.end)
+    end = closing.end() if closing else clause.type.span.end
+    depth, depth_span = 0, Span(end, end)
     if clause.depth is not None:
         stated = constants.count(context, clause.depth, "a depth", 0, limits.CHANNEL_DEPTH)
         depth, depth_span = stated or 0, clause.depth.span
