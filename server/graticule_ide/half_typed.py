@@ -228,6 +228,8 @@ class _Builder(Builder):
                     return callee
                 case "assignment", [target, _] if _holds(target.span, self._marker):
                     return tree.Effect(span, target)
+                case "vector_unit", [vector, tree.Missing() as unit] if vector.text == MARKER:
+                    children = [vector, tree.UnitExpression(unit.span, ())]
                 case "refined_type", [base, fact] if _holds(fact.span, self._marker):
                     gap = Span(span.end, span.end)
                     equality = tree.Binary(fact.span, tree.Name(gap, "=="), fact, tree.Missing(gap))

@@ -234,6 +234,12 @@ def test_no_units_in_an_index_or_an_array():
         assert labels(text, Kind.VARIABLE)[0] == "m"
 
 
+def test_an_algebra_s_signature_and_null_vectors():
+    assert labels("algebra A = $0") == ["clifford"]
+    assert labels("algebra A = clifford(3, 0, 1) { $0: [1/m] };") == ["e0"]
+    assert labels("algebra A = clifford(4, 1, 0) { eo: [m], $0") == ["ei"]
+
+
 def test_units_by_prefix_word_variable_and_alias():
     assert {"GPa", "GeV"} <= set(labels("const C = 1[G$0"))
     assert "dB" not in labels("const C = 1[d$0")
@@ -253,6 +259,7 @@ def test_ports_by_direction():
     assert "gain" in labels(head + "send(b, recv(many[$0")
     assert item(head + "send(b, $0", "a").text == "recv(a)"
     assert "b" not in labels(head + "send(b, $0")
+    assert labels("use std.pga3;\n" + head + "let v = re$0")[0] == "recv"
     assert item(head + "$0", "b").snippet == "send(b, $0);"
 
 
@@ -282,7 +289,6 @@ def test_chips_policies_and_settings():
     assert not {"slots", "memory", "require"} & set(settings)
     assert labels("chip c { topology = $0") == ["grid", "shared"]
     assert "fpga" in labels("chip c { family = $0")
-    assert labels("algebra A = $0") == ["clifford"]
     assert labels(SYSTEM + "colocate a in $0") == ["tile", "row", "column", "block"]
 
 

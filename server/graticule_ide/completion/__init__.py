@@ -28,7 +28,7 @@ _SOURCES: Mapping[Use | Role | None, Callable[[Site], Iterable[Item]]] = {
     Use.NODE: values.nodes,
     Role.MEMBER: members.of_value,
     Role.LABEL: values.argument_names,
-    Role.BLADE: members.type_arguments,
+    Role.BLADE: members.listed_blades,
     Role.SETTING: clauses.settings,
     Role.WORD: clauses.words,
 }

@@ -8,7 +8,7 @@ from graticule_ide.completion.items import Item, Kind, Rank
 from graticule_ide.completion.site import Site
 from graticule_ide.half_typed import MARKER
 from graticule_language import names
-from graticule_language.algebra.clifford import SCALAR, Algebra, Blade, grade
+from graticule_language.algebra.clifford import NULL_PAIR, SCALAR, Algebra, Blade, grade
 from graticule_language.display import show_blades
 from graticule_language.elaborate.declarations import definition
 from graticule_language.hypergraph import Rule
@@ -59,7 +59,29 @@ def bare_blades(site: Site, offered: Iterable[Declaration]) -> list[Item]:
     return [each for each in found if owners[each.label] == 1]
 
 
-def type_arguments(site: Site) -> Iterator[Item]:
+def listed_blades(site: Site) -> Iterator[Item]:
+    item = site.finished.item
+    if isinstance(item, tree.Algebra) and isinstance(site.ancestors[-2], tree.VectorUnit):
+        return _null_vectors(item)
+    return _type_arguments(site)
+
+
+def _null_vectors(item: tree.Algebra) -> Iterator[Item]:
+    """Those that can be given a unit, if the signature is written in plain numbers."""
+    arguments = item.signature.arguments if isinstance(item.signature, tree.Call) else ()
+    counts = [each.value.value for each in arguments if isinstance(each.value, tree.Number)]
+    if len(counts) != 3:
+        return
+    positive, negative, null = counts
+    named = {each.vector.text for each in item.units}
+    vectors = {"e0": "the null vector"} if null == 1 else {}
+    vectors |= dict.fromkeys(NULL_PAIR if positive and negative else (), "half of a null pair")
+    for name, detail in vectors.items():
+        if name not in named:
+            yield Item(name, Kind.BLADE, Rank.LOCAL, detail)
+
+
+def _type_arguments(site: Site) -> Iterator[Item]:
     """A type lists grades or blades, and never both."""
     type_ = site.ancestors[-2]
     meaning = meaning_of(site, site.scope.qualifier) if site.scope.qualifier else None

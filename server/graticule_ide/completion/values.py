@@ -173,6 +173,5 @@ def built_in_call(site: Site, function: built_ins.Function) -> Item:
     placeholders = [each.partition(":")[0] for each in function.parameters if each != "…"]
     snippet = None if site.is_followed_by("(") else call_snippet(function.name, placeholders)
     name, signature = function.name, function.signature
-    return Item(
-        name, Kind.FUNCTION, Rank.BUILT_IN, signature, function.documentation, None, snippet
-    )
+    rank = Rank.OWN if name in _ONLY_WITHIN else Rank.BUILT_IN
+    return Item(name, Kind.FUNCTION, rank, signature, function.documentation, None, snippet)
