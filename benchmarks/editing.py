@@ -1,14 +1,13 @@
 """Times `graticule lsp` beside `ty server`, through real standard input and output.
 
-    python benchmarks/editing.py [--functions 1000] [--edits 60]
+    python benchmarks/editing.py [small] [file] [project] [endurance] [--edits 60]
 
-Both servers get a file of the same shape: ten-line functions, each calling two earlier ones. Each
+Both servers get code of the same shape: ten-line functions, each calling two earlier ones. Each
 edit makes or mends a mistake, and is timed until diagnostics for that version say so.
-The comparison needs ty, Astral's Python type checker: `pip install ty`.
+The comparison needs ty, Astral's Python type checker: `pip install ty`. Memory is read from /proc.
 """
 
 import argparse
-import json
 import os
 import platform
 import random
@@ -19,15 +18,19 @@ import sys
 import sysconfig
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-LINES_A_FUNCTION = 10
-EDITED_LINE = 3
+from lsp_client import Client, launched
+
+EDITED = "    let d = v * t", "    d = v * t"
 LAUNCHES = 5
+ENDURANCE_EDITS = 10_000
+
+Results = dict[str, list[float]]
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,9 @@ class Subject:
     language: str
     suffix: str
     function: Callable[[int, str, str], str]
+    use: str  # a line that imports the module `{}`
     mistake: str  # to go before the first operand of the edited line
-    statement: str  # a line that is a mistake in itself
+    statement: str  # a line that is a mistake in itself, whatever number stands for `{}`
 
 
 def graticule_function(number: int, first: str, second: str) -> str:
@@ -69,101 +73,33 @@ def python_function(number: int, first: str, second: str) -> str:
 """
 
 
-def program(subject: Subject, functions: int) -> str:
+def program(subject: Subject, functions: int, first: int = 0) -> str:
+    """One of the modules of a project, all of which have this many functions."""
+
     def calls(number: int) -> tuple[str, str]:
         return (f"f{number - 1}(d, t)", f"f{number // 2}(x, t)") if number else ("d", "x")
 
-    return "".join(subject.function(number, *calls(number)) for number in range(functions))
-
-
-class Client:
-    def __init__(self, process: subprocess.Popen[bytes], uri: str) -> None:
-        assert process.stdin and process.stdout
-        self._input, self._output = process.stdin, process.stdout
-        self._uri = uri
-        self._version = 1
-
-    def send(self, **message: object) -> None:
-        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
-        self._input.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
-        self._input.flush()
-
-    def request(self, method: str, params: object) -> Any:
-        self.send(id=method, method=method, params=params)
-        while (message := self._receive()).get("id") != method:
-            pass
-        return message["result"]
-
-    def open(self, language: str, text: str) -> None:
-        document = {"uri": self._uri, "languageId": language, "version": 1, "text": text}
-        self.send(method="textDocument/didOpen", params={"textDocument": document})
-        self._await_diagnostics(broken=False)
-
-    def edit(self, start: tuple[int, int], end: tuple[int, int], text: str) -> None:
-        """Inserting text must make a mistake, and deleting must mend it."""
-        self._version += 1
-        change = {"range": {"start": _position(*start), "end": _position(*end)}, "text": text}
-        document = {"uri": self._uri, "version": self._version}
-        params = {"textDocument": document, "contentChanges": [change]}
-        self.send(method="textDocument/didChange", params=params)
-        self._await_diagnostics(broken=bool(text))
-
-    def hover(self, line: int, column: int) -> None:
-        params = {"textDocument": {"uri": self._uri}, "position": _position(line, column)}
-        if not self.request("textDocument/hover", params):
-            raise RuntimeError("the hover was empty")
-
-    def _await_diagnostics(self, broken: bool) -> None:
-        while True:
-            message = self._receive()
-            is_news = message.get("method") == "textDocument/publishDiagnostics"
-            if is_news and message["params"].get("version") == self._version:
-                break
-        found = message["params"]["diagnostics"]
-        if any(each["severity"] == 1 for each in found) != broken:
-            raise RuntimeError(f"expected {'an' if broken else 'no'} error, but got {found[:3]}")
-
-    def _receive(self) -> Any:
-        headers = {}
-        while line := self._output.readline().strip():
-            name, _, value = line.partition(b":")
-            headers[name] = value
-        if not headers:
-            raise RuntimeError("the server has stopped")
-        return json.loads(self._output.read(int(headers[b"Content-Length"])))
-
-
-def _position(line: int, column: int) -> dict[str, int]:
-    return {"line": line, "character": column}
+    own = range(first, first + functions)
+    callees = {callee for number in own if number for callee in (number - 1, number // 2)}
+    used = sorted({callee // functions for callee in callees if callee < first})
+    return "".join(
+        [
+            *(subject.use.format(f"m{module}") for module in used),
+            *(subject.function(number, *calls(number)) for number in own),
+        ]
+    )
 
 
 @contextmanager
-def opened(subject: Subject, text: str) -> Iterator[tuple[Client, float]]:
-    """A new server that has checked the text, and the milliseconds from its launch until then."""
+def opened(subject: Subject, functions: int, modules: int = 1) -> Iterator[tuple[Client, Path]]:
+    """A new server that has checked the middle module of a project."""
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, f"main{subject.suffix}")
-        file.write_text(text)
-        began = time.perf_counter()
-        with subprocess.Popen(
-            subject.command,
-            cwd=folder,
-            # An installed package has its bytecode; without it every launch would compile.
-            env={**os.environ, "PYTHONDONTWRITEBYTECODE": ""},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        ) as process:
-            try:
-                client = Client(process, file.as_uri())
-                capabilities = {"textDocument": {"publishDiagnostics": {"versionSupport": True}}}
-                folders = [{"uri": file.parent.as_uri(), "name": "project"}]
-                params = {"capabilities": capabilities, "workspaceFolders": folders}
-                client.request("initialize", params)
-                client.send(method="initialized", params={})
-                client.open(subject.language, text)
-                yield client, (time.perf_counter() - began) * 1000
-            finally:
-                process.kill()
+        files = [Path(folder, f"m{number}{subject.suffix}") for number in range(modules)]
+        for number, file in enumerate(files):
+            file.write_text(program(subject, functions, number * functions))
+        with launched(subject.command, Path(folder)) as client:
+            client.open(files[modules // 2], subject.language)
+            yield client, files[modules // 2]
 
 
 def timed(action: Callable[..., None], *arguments: object) -> float:
@@ -172,69 +108,125 @@ def timed(action: Callable[..., None], *arguments: object) -> float:
     return (time.perf_counter() - began) * 1000
 
 
-def measure(subject: Subject, functions: int, edits: int) -> dict[str, list[float]]:
+def edited_places(file: Path) -> Iterator[tuple[int, int]]:
+    lines = enumerate(file.read_text().split("\n"))
+    places = [(number, line.index("v * t")) for number, line in lines if line.startswith(EDITED)]
+    chance = random.Random(0)
+    while True:
+        yield chance.choice(places)
+
+
+def time_edits(subject: Subject, client: Client, file: Path, edits: int) -> Results:
+    results: Results = defaultdict(list)
+    for number, (line, column) in zip(range(edits // 2), edited_places(file), strict=False):
+        at, after = (line, column), (line, column + len(subject.mistake))
+        results["edit within a line"] += [
+            timed(client.edit, file, at, at, subject.mistake),
+            timed(client.edit, file, at, after, ""),
+        ]
+        results["edit that adds or removes a line"] += [
+            timed(client.edit, file, (line, 0), (line, 0), subject.statement.format(number)),
+            timed(client.edit, file, (line, 0), (line + 1, 0), ""),
+        ]
+        results["hover on a variable"].append(timed(client.ask_at, "hover", file, at))
+        call = line + 1, column
+        results["hover on a call"].append(timed(client.ask_at, "hover", file, call))
+        # As an editor does it: the request follows the keystroke at once.
+        client.change(file, at, at, "f + ")
+        typed = line, column + 1
+        results["completion, just after a keystroke"].append(
+            timed(client.ask_at, "completion", file, typed)
+        )
+        client.edit(file, at, (line, column + 4), "")
+    return results
+
+
+def small(subject: Subject, _edits: int) -> Results:
+    """30 lines"""
     launches = []
     for _ in range(LAUNCHES):
-        with opened(subject, program(subject, 3)) as (_, milliseconds):
-            launches.append(milliseconds)
-    text = program(subject, functions)
-    lines = text.split("\n")
-    within: list[float] = []
-    adding: list[float] = []
-    hovers: list[float] = []
-    chance = random.Random(0)
-    with opened(subject, text) as (client, cold):
-        for _ in range(edits // 2):
-            line = chance.randrange(functions) * LINES_A_FUNCTION + EDITED_LINE
-            column = lines[line].index("v * t")
-            at, after = (line, column), (line, column + len(subject.mistake))
-            within += [
-                timed(client.edit, at, at, subject.mistake),
-                timed(client.edit, at, after, ""),
-            ]
-            adding.append(timed(client.edit, (line, 0), (line, 0), subject.statement))
-            adding.append(timed(client.edit, (line, 0), (line + 1, 0), ""))
-            hovers.append(timed(client.hover, *at))
-    return {
-        "launch to diagnostics, 30 lines": launches,
-        f"launch to diagnostics, {len(lines) - 1:,} lines": [cold],
-        "edit within a line": within,
-        "edit that adds or removes a line": adding,
-        "hover": hovers,
-    }
+        with opened(subject, 3) as (client, _):
+            launches.append(client.milliseconds_running())
+    return {"launch to diagnostics": launches}
 
 
-def summary(times: list[float]) -> str:
-    if len(times) == 1:
-        return f"{times[0]:,.0f}"
-    return f"{statistics.median(times):,.1f} ({max(times):,.1f})"
+def one_file(subject: Subject, edits: int) -> Results:
+    """10,000 lines in one file"""
+    with opened(subject, 1000) as (client, file):
+        cold = {"launch to diagnostics": [client.milliseconds_running()]}
+        return cold | time_edits(subject, client, file, edits)
+
+
+def project(subject: Subject, edits: int) -> Results:
+    """100,000 lines in 100 files"""
+    with opened(subject, 100, 100) as (client, file):
+        results = {"launch to diagnostics": [client.milliseconds_running()]}
+        early = time_edits(subject, client, file, edits)
+        results["edit, while closed files are checked"] = early["edit within a line"]
+        client.await_rest()
+        results["launch to rest"] = [client.milliseconds_running()]
+        results |= time_edits(subject, client, file, edits)
+        return results | {"peak memory, MB": [client.megabytes("VmHWM")]}
+
+
+def endurance(subject: Subject, _edits: int) -> Results:
+    """10,000 edits of 10,000 lines, no two mistakes alike"""
+    results = {}
+    with opened(subject, 1000) as (client, file):
+        numbers = range(2, ENDURANCE_EDITS + 1, 2)
+        for number, (line, _) in zip(numbers, edited_places(file), strict=False):
+            client.edit(file, (line, 0), (line, 0), subject.statement.format(number))
+            client.edit(file, (line, 0), (line + 1, 0), "")
+            if number % (ENDURANCE_EDITS // 4) == 0:
+                results[f"memory after {number:,} edits, MB"] = [client.megabytes()]
+    return results
+
+
+TRIALS = {"small": small, "file": one_file, "project": project, "endurance": endurance}
+
+
+def subjects() -> list[Subject]:
+    command = [sys.executable, "-m", "graticule", "lsp"]
+    found = [
+        Subject(
+            *("graticule", command, "graticule", ".grat", graticule_function),
+            *("use {};\n", "t + ", "    let w = x + t * {};\n"),
+        )
+    ]
+    ty = shutil.which("ty", path=sysconfig.get_path("scripts")) or shutil.which("ty")
+    if not ty:
+        print("ty is missing, so there is no comparison: pip install ty", file=sys.stderr)
+        return found
+    name = subprocess.check_output([ty, "--version"], text=True).strip()
+    peer = Subject(
+        *(name, [ty, "server"], "python", ".py", python_function),
+        *("from {} import *\n", '"" + ', '    w = x + "{}"\n'),
+    )
+    return [*found, peer]
+
+
+def summary(values: list[float]) -> str:
+    if len(values) == 1:
+        return f"{values[0]:,.0f}"
+    return f"{statistics.median(values):,.1f} ({max(values):,.1f})"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--functions", type=int, default=1000)
+    parser.add_argument("trials", nargs="*", help=f"some of {', '.join(TRIALS)}; all if none")
     parser.add_argument("--edits", type=int, default=60, help="of each kind")
     arguments = parser.parse_args()
+    if unknown := set(arguments.trials) - TRIALS.keys():
+        parser.error(f"there is no trial {unknown.pop()}")
 
-    command = [sys.executable, "-m", "graticule", "lsp"]
-    bad_line = "    let w = x + t;\n"
-    subjects = [
-        Subject("graticule", command, "graticule", ".grat", graticule_function, "t + ", bad_line)
-    ]
-    if ty := shutil.which("ty", path=sysconfig.get_path("scripts")) or shutil.which("ty"):
-        name = subprocess.check_output([ty, "--version"], text=True).strip()
-        bad_line = '    w = x + ""\n'
-        subjects.append(
-            Subject(name, [ty, "server"], "python", ".py", python_function, '"" + ', bad_line)
-        )
-    else:
-        print("ty is missing, so there is no comparison: pip install ty", file=sys.stderr)
-
-    results = [measure(subject, arguments.functions, arguments.edits) for subject in subjects]
+    servers = subjects()
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-    print(f"{'milliseconds: median (worst)':<38}", *(f"{each.name:>20}" for each in subjects))
-    for row in results[0]:
-        print(f"{row:<38}", *(f"{summary(result[row]):>20}" for result in results))
+    print(f"{'milliseconds: median (worst)':<42}", *(f"{each.name:>20}" for each in servers))
+    for trial in (TRIALS[name] for name in arguments.trials or TRIALS):
+        results = [trial(subject, arguments.edits) for subject in servers]
+        print(trial.__doc__)
+        for row in results[0]:
+            print(f"  {row:<40}", *(f"{summary(each[row]):>20}" for each in results), flush=True)
 
 
 if __name__ == "__main__":

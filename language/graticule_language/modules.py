@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from graticule_language.places import Declaration
-from graticule_language.query import Database, eager_query, query
+from graticule_language.query import Database, bulky_query, eager_query
 from graticule_language.syntax.outline import Chunk
 from graticule_language.syntax.parser import Parsed, parse
 from graticule_language.syntax.resplit import resplit
@@ -103,7 +103,7 @@ def declaration_text(db: Database, declaration: Declaration) -> str:
     return _shelved(db, declaration)[1]
 
 
-@query
+@bulky_query
 def parsed(db: Database, declaration: Declaration) -> Parsed:
     return parse(declaration, declaration_text(db, declaration))
 

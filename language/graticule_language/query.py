@@ -19,6 +19,9 @@ R = TypeVar("R")
 T = TypeVar("T")
 
 _MISSING = object()
+_RELEASED = object()
+# Enough for the trees, graphs and types of 3,000 declarations, or about 150 MB.
+_BULKY_RESULTS_KEPT = 9000
 # Results that nothing reads any more are kept this long, so that undoing an edit is free.
 _UNREAD_RESULTS_KEPT = 4096
 # Deeper chains of queries are evaluated from the bottom up, to keep the C stack short.
@@ -31,8 +34,9 @@ class Cancelled(BaseException):
     """Abandons the running query. The database stays consistent and keeps finished results."""
 
 
-class _Timing(Enum):
-    LAZY = auto()
+class _Kind(Enum):
+    PLAIN = auto()
+    BULKY = auto()
     EAGER = auto()
     FIREWALL = auto()
 
@@ -42,18 +46,18 @@ class _Memo:
         "args",
         "changed_at",
         "compute",
+        "kind",
         "readers",
         "reads",
         "stale",
-        "timing",
         "value",
         "verified_at",
     )
 
-    def __init__(self, compute: Callable[..., Any], args: tuple[Any, ...], timing: _Timing) -> None:
+    def __init__(self, compute: Callable[..., Any], args: tuple[Any, ...], kind: _Kind) -> None:
         self.compute = compute
         self.args = args
-        self.timing = timing
+        self.kind = kind
         self.value: Any = _MISSING
         self.stale = True
         self.changed_at = 0
@@ -78,6 +82,7 @@ class Database:
         self._files: dict[str, _Memo] = {}
         self._memos: dict[Hashable, _Memo] = {}
         self._unread: OrderedDict[_Memo, None] = OrderedDict()
+        self._bulky: OrderedDict[_Memo, None] = OrderedDict()
         self._reading: list[dict[_Memo, None]] = []
         self._depth = 0
         self._tools: dict[type, object] = {}
@@ -152,23 +157,26 @@ class Database:
             self._tools[kind] = kind()
         return cast("T", self._tools[kind])
 
-    def fetch(self, compute: Callable[..., R], args: tuple[Any, ...], timing: _Timing) -> R:
+    def fetch(self, compute: Callable[..., R], args: tuple[Any, ...], kind: _Kind) -> R:
         key = (compute, args)
         memo = self._memos.get(key)
         if memo is None:
-            memo = self._memos[key] = _Memo(compute, args, timing)
+            memo = self._memos[key] = _Memo(compute, args, kind)
             self._unread[memo] = None
         if self._reading:
-            if memo.stale:
-                self._refresh(memo)
+            if memo.stale or memo.value is _RELEASED:
+                self._refresh(memo, needs_value=True)
             self._reading[-1][memo] = None
         else:
+            self._release_bulky()
             self._refresh_root(memo)
+        if kind is _Kind.BULKY:
+            self._bulky.move_to_end(memo)
         return cast("R", memo.value)
 
     def _file_memo(self, path: str) -> _Memo:
         if path not in self._files:
-            self._files[path] = _Memo(self._read_file, (path,), _Timing.LAZY)
+            self._files[path] = _Memo(self._read_file, (path,), _Kind.PLAIN)
             self._files[path].stale = False
         return self._files[path]
 
@@ -178,8 +186,7 @@ class Database:
         pending = [root]
         while pending:
             try:
-                if pending[-1].stale:
-                    self._refresh(pending[-1])
+                self._refresh(pending[-1], needs_value=True)
                 pending.pop()
             except _Deferred as deferred:
                 if deferred.memo in pending:
@@ -187,15 +194,19 @@ class Database:
                     raise RuntimeError(f"the query {name} depends on itself") from None
                 pending.append(deferred.memo)
 
-    def _refresh(self, memo: _Memo) -> None:
+    def _refresh(self, memo: _Memo, needs_value: bool = False) -> None:
         if self._depth >= _MAX_NESTED_QUERIES:
             raise _Deferred(memo)
         self._depth += 1
         try:
-            if memo.value is _MISSING or self._reads_changed(memo):
-                if self.is_cancelled():
-                    raise Cancelled
+            if memo.value is _MISSING or (memo.stale and self._reads_changed(memo)):
+                self.checkpoint()
                 self._execute(memo)
+            elif needs_value and memo.value is _RELEASED:
+                self.checkpoint()
+                changed_at = memo.changed_at
+                self._execute(memo)
+                memo.changed_at = changed_at
         finally:
             self._depth -= 1
         memo.stale, memo.verified_at = False, self._revision
@@ -218,6 +229,8 @@ class Database:
             self._reading.pop()
         self.executions[memo.compute.__name__] += 1
         self._replace_reads(memo, reads)
+        if memo.kind is _Kind.BULKY:
+            self._bulky[memo] = None
         if memo.value is not _MISSING and (memo.value is value or memo.value == value):
             return False
         memo.value, memo.changed_at = value, self._revision
@@ -240,28 +253,40 @@ class Database:
         pending, firewalls = list(changed.readers), []
         while pending:
             memo = pending.pop()
-            if memo.timing is _Timing.EAGER:
+            if memo.kind is _Kind.EAGER:
                 memo.verified_at = self._revision
                 if self._execute(memo):
                     pending.extend(memo.readers)
             elif not memo.stale:
                 memo.stale = True
-                if memo.timing is _Timing.FIREWALL:
+                if memo.kind is _Kind.FIREWALL:
                     firewalls.append(memo)
                 else:
                     pending.extend(memo.readers)
         return firewalls
 
+    def _release_bulky(self) -> None:
+        while len(self._bulky) > _BULKY_RESULTS_KEPT:
+            self._bulky.popitem(last=False)[0].value = _RELEASED
+
     def _forget_unread(self) -> None:
         while len(self._unread) > _UNREAD_RESULTS_KEPT:
             memo, _ = self._unread.popitem(last=False)
             del self._memos[memo.compute, memo.args]
+            self._bulky.pop(memo, None)
             self._replace_reads(memo, {})
 
 
 def query(compute: Callable[Concatenate[Database, P], R]) -> Callable[Concatenate[Database, P], R]:
     """Memoises a pure function of the database and of hashable, positional arguments."""
-    return _memoised(compute, _Timing.LAZY)
+    return _memoised(compute, _Kind.PLAIN)
+
+
+def bulky_query(
+    compute: Callable[Concatenate[Database, P], R],
+) -> Callable[Concatenate[Database, P], R]:
+    """A query with a large result. Only the latest used are kept; the rest are redone if wanted."""
+    return _memoised(compute, _Kind.BULKY)
 
 
 def eager_query(
@@ -272,7 +297,7 @@ def eager_query(
     It stops staleness from spreading when its result stays the same. It may read only files and
     other eager queries.
     """
-    return _memoised(compute, _Timing.EAGER)
+    return _memoised(compute, _Kind.EAGER)
 
 
 def firewall_query(
@@ -283,14 +308,14 @@ def firewall_query(
     It is brought up to date straight after an edit, to spare its readers from being marked and
     then verified. It may not read another firewall, even indirectly.
     """
-    return _memoised(compute, _Timing.FIREWALL)
+    return _memoised(compute, _Kind.FIREWALL)
 
 
 def _memoised(
-    compute: Callable[Concatenate[Database, P], R], timing: _Timing
+    compute: Callable[Concatenate[Database, P], R], kind: _Kind
 ) -> Callable[Concatenate[Database, P], R]:
     @wraps(compute)
     def ask(db: Database, *args: Any) -> R:
-        return db.fetch(compute, args, timing)
+        return db.fetch(compute, args, kind)
 
     return cast("Callable[Concatenate[Database, P], R]", ask)

@@ -122,21 +122,6 @@ class Workspace:
             for diagnostic in findings.diagnostics
         )
 
-    def fixes(
-        self, path: AnyPath, start: int, end: int
-    ) -> tuple[tuple[FileDiagnostic, FileFix], ...]:
-        """The quick fixes of the diagnostics that touch this range, or whose labels or edits do."""
-        file = absolute(path)
-        return tuple(
-            (diagnostic, fix)
-            for diagnostic in self.diagnostics(file)
-            for fix in diagnostic.fixes
-            if any(
-                location.touches(file, start, end)
-                for location in (diagnostic, *diagnostic.labels, *fix.edits)
-            )
-        )
-
     def location(self, place: Place) -> Location:
         return Location(*self._where(place))
 

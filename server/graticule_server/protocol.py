@@ -1,5 +1,6 @@
 """Where the server departs from pygls's handling of messages."""
 
+from concurrent.futures import Future
 from typing import Any
 
 from lsprotocol import types
@@ -46,8 +47,21 @@ class Protocol(LanguageServerProtocol):
             super()._send_response(msg_id, result, error)
 
     def handle_message(self, message: RPCMessage) -> None:
-        if self._shutdown and isinstance(message, RPCRequest):
+        if not self._shutdown or getattr(message, "method", None) == types.EXIT:
+            super().handle_message(message)
+        elif isinstance(message, RPCRequest):
             error = JsonRpcInvalidRequest("the server has been shut down")
             self._send_response(message.id, error=error.to_response_error())
-            return
-        super().handle_message(message)
+
+    def _handle_cancel_notification(self, msg_id: int | str) -> None:
+        """An editor often cancels a request whose answer is on its way, which is no fault."""
+        if future := self._request_futures.pop(msg_id, None):
+            future.cancel()
+
+    def _send_handler_result(self, future: Future[Any], *, msg_id: int | str) -> None:
+        """A refusal is an answer, and leaves no traceback in the log."""
+        if not future.cancelled() and isinstance(refusal := future.exception(), JsonRpcException):
+            self._request_futures.pop(msg_id, None)
+            self._send_response(msg_id, error=refusal.to_response_error())
+        else:
+            super()._send_handler_result(future, msg_id=msg_id)

@@ -35,7 +35,7 @@ class Session:
         self.revision = 0  # of all the text, in buffers and on disk
         self.pulls_documents = False
         self.pulls_workspace = False
-        self._encoding: Encoding = "utf-16"
+        self.encoding: Encoding = "utf-16"
         self._root = Path()
         self._folders: list[str] = []
         self._unsynchronised: set[str] = set()
@@ -44,7 +44,7 @@ class Session:
         self._failures: tuple[FileDiagnostic, ...] = ()
 
     def configure(self, encoding: Encoding, root: Path, params: types.InitializeParams) -> None:
-        self._encoding, self._root = encoding, root
+        self.encoding, self._root = encoding, root
         self.capabilities = params.capabilities
         self.settings = self.settings.updated(params.initialization_options)
         self._folders = [self.file(each.uri) for each in params.workspace_folders or ()]
@@ -78,7 +78,7 @@ class Session:
             _log.warning("ignored a change to %s, which is not open", params.text_document.uri)
             return
         for change in params.content_changes:
-            document = document.edited(change, self._encoding)
+            document = document.edited(change, self.encoding)
         self._put(file, replace(document, version=params.text_document.version))
 
     def close(self, params: types.DidCloseTextDocumentParams) -> None:
@@ -151,13 +151,13 @@ class Session:
         return document.uri if document else Path(file).as_uri()
 
     def offsets(self, file: str, stretch: types.Range) -> tuple[int, int]:
-        return offsets(self.workspace.lines(file), stretch, self._encoding)
+        return offsets(self.workspace.lines(file), stretch, self.encoding)
 
     def offset(self, file: str, position: types.Position) -> int:
-        return self.workspace.lines(file).offset(position.line, position.character, self._encoding)
+        return self.workspace.lines(file).offset(position.line, position.character, self.encoding)
 
     def position(self, file: str, offset: int) -> types.Position:
-        return types.Position(*self.workspace.lines(file).position(offset, self._encoding))
+        return types.Position(*self.workspace.lines(file).position(offset, self.encoding))
 
     def range(self, file: str, start: int, end: int) -> types.Range:
         return types.Range(self.position(file, start), self.position(file, end))

@@ -80,6 +80,11 @@ def test_edits_across_modules(seed):
     compare_with_fresh(random.Random(seed), {"main.grat": USER, "library.grat": LIBRARY}, 30)
 
 
+def test_edits_with_little_memory(monkeypatch):
+    monkeypatch.setattr("graticule_language.query._BULKY_RESULTS_KEPT", 2)
+    compare_with_fresh(random.Random(3), {"main.grat": USER, "library.grat": LIBRARY}, 15)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("number", range(len(programs())))
 def test_edits_to_every_kind_of_program(number):

@@ -1,6 +1,13 @@
 import pytest
 
-from graticule_language.query import Cancelled, Database, eager_query, firewall_query, query
+from graticule_language.query import (
+    Cancelled,
+    Database,
+    bulky_query,
+    eager_query,
+    firewall_query,
+    query,
+)
 
 
 @query
@@ -140,3 +147,25 @@ def test_a_cancelled_edit_leaves_nothing_wrongly_fresh():
     db.set_file("lines", "a\nc")
     db.is_cancelled = lambda: False
     assert (advice(db), shouted(db, 1)) == ("shorten", "C")
+
+
+@bulky_query
+def letters(db, path):
+    return list(db.file(path))
+
+
+@query
+def first_letter(db, path):
+    return letters(db, path)[0]
+
+
+def test_a_bulky_result_is_let_go_without_disturbing_its_readers(monkeypatch):
+    monkeypatch.setattr("graticule_language.query._BULKY_RESULTS_KEPT", 1)
+    db = Database(lambda path: path * 2)
+    assert [first_letter(db, path) for path in "abca"] == list("abca")
+    assert db.executions["letters"] == 3
+    db.set_file("c", "z")
+    assert (letters(db, "a"), db.executions["letters"]) == (["a", "a"], 4)
+    assert (first_letter(db, "a"), db.executions["first_letter"]) == ("a", 3)
+    db.set_file("b", "y")
+    assert (first_letter(db, "b"), first_letter(db, "c")) == ("y", "z")

@@ -9,13 +9,13 @@ from graticule_language.diagnostics import Code, Severity, has_errors
 from graticule_language.elaborate.declarations import definition, elaborate
 from graticule_language.elaborate.results import Header
 from graticule_language.modules import keyword
-from graticule_language.query import Database, query
+from graticule_language.query import Database, bulky_query, query
 from graticule_language.types import UNKNOWN, Form, Int, Quantity, Type, map_leaves
 from graticule_language.units.built_in import built_in_unit, is_step
 from graticule_language.units.naming import coherent
 
 
-@query
+@bulky_query
 def saturated(db: Database, instance: Instance) -> Saturated:
     graph = elaborate(db, instance.declaration, instance.generics).graph
     return analysis.analyse(db, graph, instance.arguments)

@@ -10,7 +10,7 @@ from graticule_language.imports import STANDARD_MODULES, Failure, imports, is_st
 from graticule_language.modules import keyword, parsed
 from graticule_language.places import Declaration, Place, Span
 from graticule_language.prose import listed
-from graticule_language.query import Database, query
+from graticule_language.query import Database, bulky_query, query
 from graticule_language.suggestions import closest, replacements
 from graticule_language.syntax import tree
 
@@ -44,7 +44,7 @@ def _definition(
     return _define(Context(db, declaration, generics), syntax.item)
 
 
-@query
+@bulky_query
 def _elaboration(
     db: Database, declaration: Declaration, generics: tuple[Generic, ...]
 ) -> Elaboration:

@@ -12,16 +12,16 @@ from graticule_ide.runnables import Runnable, inputs, runnables
 from graticule_language import modules
 from graticule_server.features.feature import Feature
 from graticule_server.orders import DEFAULT_TARGET, Command
+from graticule_server.plain import Json, Plain, plain_range
 from graticule_server.session import Session
 
 ENTRIES = "graticule/entries"
 TARGETS = "graticule/targets"
 
 
-def code_lenses(session: Session, params: types.CodeLensParams) -> list[dict[str, object]]:
-    """As plain JSON: there may be thousands, and lsprotocol's classes are slow to send."""
+def code_lenses(session: Session, params: types.CodeLensParams) -> Plain:
     if not session.settings.code_lenses:
-        return []
+        return Plain([])
     uri = params.text_document.uri
     lenses: list[dict[str, object]] = []
     for each in runnables(session.workspace.db, session.file(uri)):
@@ -30,7 +30,7 @@ def code_lenses(session: Session, params: types.CodeLensParams) -> list[dict[str
         for title, command, options in _offers(each):
             action = {"title": title, "command": command, "arguments": [subject | options]}
             lenses.append({"range": stretch, "command": action})
-    return lenses
+    return Plain(lenses)
 
 
 def _offers(runnable: Runnable) -> Iterator[tuple[str, Command, dict[str, str]]]:
@@ -80,14 +80,11 @@ def _file(session: Session, params: Any) -> str:
     return session.file(uri)
 
 
-def _range(session: Session, runnable: Runnable) -> dict[str, dict[str, int]]:
+def _range(session: Session, runnable: Runnable) -> Json:
     declaration, span = runnable.name
     origin = modules.offset(session.workspace.db, declaration)
-    start, end = (session.position(declaration.module, origin + each) for each in span)
-    return {
-        "start": {"line": start.line, "character": start.character},
-        "end": {"line": end.line, "character": end.character},
-    }
+    lines = session.workspace.lines(declaration.module)
+    return plain_range(lines, origin + span.start, origin + span.end, session.encoding)
 
 
 FEATURES = (
