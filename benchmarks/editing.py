@@ -22,6 +22,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from lsp_client import Client, launched
@@ -118,7 +119,7 @@ def edited_places(file: Path) -> Iterator[tuple[int, int]]:
 
 def time_edits(subject: Subject, client: Client, file: Path, edits: int) -> Results:
     results: Results = defaultdict(list)
-    for number, (line, column) in zip(range(edits // 2), edited_places(file), strict=False):
+    for number, (line, column) in enumerate(islice(edited_places(file), edits // 2), 2):
         at, after = (line, column), (line, column + len(subject.mistake))
         results["edit within a line"] += [
             timed(client.edit, file, at, at, subject.mistake),

@@ -114,10 +114,5 @@ def users(db: Database, declaration: Declaration) -> Iterator[Declaration]:
 
 
 def _set_files(db: Database, texts: dict[str, str]) -> None:
-    # Setting a file runs queries, and to abandon those would leave stale results unmarked.
-    is_cancelled, db.is_cancelled = db.is_cancelled, lambda: False
-    try:
-        for file, text in texts.items():
-            db.set_file(file, text)
-    finally:
-        db.is_cancelled = is_cancelled
+    for file, text in texts.items():
+        db.set_file(file, text)
