@@ -7,10 +7,10 @@ import { notify } from "./notify";
 import { type Entry, type Target, entriesRequest, targetsRequest } from "./protocol";
 import { literal } from "./text";
 
-const FEASIBILITY: Record<Target["feasible"], { icon: string; label: string; rank: number }> = {
-  yes: { icon: "pass", label: "feasible", rank: 0 },
-  undecided: { icon: "question", label: "undecided", rank: 1 },
-  no: { icon: "error", label: "not feasible", rank: 2 },
+const FEASIBILITY: Record<Target["feasible"], { icon: string; label: string }> = {
+  yes: { icon: "pass", label: "feasible" },
+  undecided: { icon: "question", label: "undecided" },
+  no: { icon: "error", label: "not feasible" },
 };
 
 /** The editor of `uri` or else the active one. The output panel counts as an editor, so look on. */
@@ -65,15 +65,13 @@ export async function pickTarget(
   const items = client
     .sendRequest(targetsRequest, { textDocument: { uri }, name }, asking.token)
     .then((targets) =>
-      targets
-        .toSorted((a, b) => FEASIBILITY[a.feasible].rank - FEASIBILITY[b.feasible].rank)
-        .map((target) => ({
-          label: literal(target.name),
-          description: FEASIBILITY[target.feasible].label,
-          detail: target.reason ? literal(target.reason) : undefined,
-          iconPath: new vscode.ThemeIcon(FEASIBILITY[target.feasible].icon),
-          target,
-        })),
+      targets.map((target) => ({
+        label: literal(target.name),
+        description: FEASIBILITY[target.feasible].label,
+        detail: target.reason ? literal(target.reason) : undefined,
+        iconPath: new vscode.ThemeIcon(FEASIBILITY[target.feasible].icon),
+        target,
+      })),
     );
   try {
     const options = { title: literal(`Build ${name}`), placeHolder: "Choose a chip" };

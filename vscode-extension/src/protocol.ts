@@ -14,7 +14,7 @@ export interface Entry {
 export interface Target {
   name: string;
   feasible: "yes" | "no" | "undecided";
-  reason: string | null;
+  reason: string;
 }
 
 interface InDocument {

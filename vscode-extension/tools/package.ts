@@ -12,6 +12,7 @@ const STAGE = path.join(ROOT, "dist");
 const COPIED = [
   "README.md",
   "../LICENSE",
+  "icons",
   "language-configuration.json",
   "snippets.json",
   "syntaxes",

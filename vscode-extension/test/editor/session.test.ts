@@ -32,6 +32,7 @@ const code = new Workbench();
 const file = (name: string) => path.join(code.folder, name);
 const errors = () => code.editor.locator(".squiggly-error");
 const lens = (title: RegExp) => code.editor.locator(".codelens-decoration a", { hasText: title });
+const preview = () => code.page.frameLocator("iframe.webview").frameLocator("#active-frame");
 const press = (key: string) => code.page.keyboard.press(key);
 const ready = () =>
   code
@@ -94,6 +95,7 @@ before(async () => {
   write(file("reach.grat"), REACH);
   write(file("line.grat"), LINE);
   write(file("slow.grat"), SLOW);
+  configure({});
   installServer(".venv/bin/graticule");
   await code.start();
 });
@@ -133,7 +135,16 @@ step("a mistake gets a squiggle and a hover", async () => {
   await code.insist(() => code.palette("Show or Focus Hover"), explained);
 });
 
+step("the mistake's code links to its explanation", async () => {
+  const link = code.hover.getByText("dimension-mismatch", { exact: true });
+  await code.insist(() => code.palette("Show or Focus Hover"), link);
+  await link.click();
+  await preview().getByRole("heading", { name: "dimension-mismatch" }).waitFor();
+  await code.page.locator(".tab", { hasText: "dimension-mismatch" }).click({ button: "middle" });
+});
+
 step("the quick fix mends it", async () => {
+  await code.open("reach.grat");
   const fix = code.page.locator(".action-widget .monaco-list-row", { hasText: "Multiply by" });
   await code.insist(() => code.palette("Quick Fix..."), fix);
   await press("Enter");
@@ -158,7 +169,10 @@ step("Run offers an example, and runs the unsaved text", async () => {
 });
 
 step("the Run lens offers the last input, and a wrong one stays text", async () => {
-  await code.insist(() => lens(/Run$/).first().click(), code.picker.getByText("The input as JSON"));
+  await code.insist(
+    () => lens(/Run$/).click({ force: true }),
+    code.picker.getByText("The input as JSON"),
+  );
   const input = code.picker.locator("input:focus");
   assert.equal(await input.inputValue(), '{"v": 3, "t": 2}');
   await input.fill('{"v": 3, "t": 2, "[a](command:b)": 1}');
@@ -175,8 +189,10 @@ step("Run Tests reports a failure, and its lens a pass", async () => {
   await code.open("reach.grat");
   await code.palette("File: Revert File");
   await errors().first().waitFor({ state: "detached" });
-  await lens(/test/i).last().click();
-  await code.output(/passed\s+one_hour/).waitFor();
+  await code.insist(
+    () => lens(/Run.test/).click({ force: true }),
+    code.output(/passed\s+one_hour/),
+  );
 });
 
 step("Build Target shows which chips are feasible", async () => {
@@ -258,8 +274,7 @@ step("a missing server comes with instructions", async () => {
   await code.status(/no server/).waitFor();
   await errors().first().waitFor({ state: "detached" });
   await button(/was not found.*pip install \./, "How to Install");
-  const preview = code.page.frameLocator("iframe.webview").frameLocator("#active-frame");
-  await preview.getByText("Install the language server").waitFor();
+  await preview().getByText("Install the language server").waitFor();
 });
 
 step("a server that cannot start says why", async () => {
