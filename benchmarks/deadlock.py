@@ -93,10 +93,11 @@ def skip(rate: int, depth: int, arm: str = "gather") -> str:
 def coprime(rate: int) -> str:
     return f"""
     kernel burst(in x: int, out y: int, k: int) {{
+        for _i in 0..k {{ send(y, 0); }}
         loop {{ for _i in 0..k {{ send(y, 0); }} for _i in 0..k {{ let _v = recv(x); }} }}
     }}
     system top() {{
-        chan there: int depth {2 * rate}; chan back: int depth 0;
+        chan there: int depth {2 * rate}; chan back: int depth {2 * rate};
         node a = burst(back, there, {rate});
         node b = gather(there, back, {rate - 1});
     }}"""
@@ -144,7 +145,7 @@ def measure(shape: str, size: int) -> tuple[str, float, float, float]:
     timed_check(open_database(lambda _: None), ring(3))
     db, text = open_database(lambda _: None), SHAPES[shape][0](size)
     first, verdict = timed_check(db, text)
-    again, _ = timed_check(db, text.replace("depth 0", "depth 1", 1))
+    again, _ = timed_check(db, text.replace("depth ", "depth 1 + ", 1))
     return verdict, first, again, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 

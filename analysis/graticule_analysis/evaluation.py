@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from graticule_analysis.ir.interpreter import run_function
+from graticule_analysis.ir.interpreter import Budget, Program
 from graticule_analysis.ir.model import Function
 from graticule_analysis.ir.scalarize import scalarize
 from graticule_analysis.lowering import functions
@@ -64,10 +64,12 @@ def constant_value(
     )
 
 
-def run_now(function: Function, rows: Sequence[Sequence[Number]]) -> tuple[Number, ...]:
+def run_now(
+    function: Function, program: Program, rows: Sequence[Sequence[Number]]
+) -> tuple[Number, ...]:
     """Runs scalar code while compiling, where a failure is an error in the program's text."""
     try:
-        return run_function(function, rows, steps=limits.CONSTANT_STEPS)
+        return program.call(rows, Budget(limits.CONSTANT_STEPS))
     except DiagnosticError as error:
         diagnostic = replace(error.diagnostic, code=Code.TYPE_MISMATCH)
         if error.diagnostic.code is Code.LIMIT_EXCEEDED:
@@ -77,4 +79,5 @@ def run_now(function: Function, rows: Sequence[Sequence[Number]]) -> tuple[Numbe
 
 
 def _value(db: Database, structured: Function) -> Constant:
-    return Constant(structured.result, run_now(required(scalarize(db, structured, False)), ()))
+    function = required(scalarize(db, structured, False))
+    return Constant(structured.result, run_now(function, Program(function), ()))

@@ -255,3 +255,35 @@ def test_a_large_ring_gets_a_certificate(starter, expected):
     _, report = checked(text)
     assert report.verdict == expected
     assert report.findings.proofs
+
+
+DEAF = """
+kernel deaf(in setting: int, out y: int) {{ let v = recv(setting); loop {{ send(y, v); }} }}
+system top({ports}out y: int) {{ chan c: int depth 2; node a = {writer}; node b = deaf(c, y); }}"""
+
+
+def test_a_port_that_is_fed_but_no_longer_read_is_a_rate_mismatch():
+    text = DEAF.format(ports="in x: int, ", writer="echo(x, c)")
+    source, found = only_diagnostic(text, "rate-mismatch")
+    assert found.message.endswith(
+        "`a` sends 1 value a round on `c`, "
+        "but `b` runs on without receiving from its port `setting`"
+    )
+    assert [source.text_at(label.place) for label in found.labels] == ["send(y, recv(x))", "c"]
+
+
+@pytest.mark.parametrize(("count", "expected"), [(3, "free"), (4, "deadlock")])
+def test_an_unread_channel_may_hold_all_that_is_ever_sent(count, expected):
+    writer = f"echo(few, c); chan few: int; node source = some(few, {count})"
+    assert verdict(DEAF.format(ports="", writer=writer)) == expected
+
+
+def test_an_output_that_is_read_inside_has_no_depth_to_raise():
+    _, found = only_diagnostic(
+        """system top(in x: int, out skip: int, out y: int) {
+            chan p: int; chan q: int;
+            node f = fork(x, p, skip); node g = gather(p, q, 3); node j = add(q, skip, y);
+        }""",
+        "deadlock",
+    )
+    assert not any("`skip`" in fix.title for fix in found.fixes)

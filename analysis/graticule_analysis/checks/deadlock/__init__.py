@@ -16,6 +16,7 @@ from graticule_analysis.checks.deadlock.remedies import Remedies
 from graticule_analysis.checks.deadlock.verdict import (
     Completed,
     Free,
+    Grounds,
     Open,
     Stuck,
     Unbalanced,
@@ -132,14 +133,15 @@ def _freedom(db: Database, wiring: Wiring) -> tuple[Proof, ...] | None:
     }
     text = "no cycle of waits can leave a block of the channel graph"
     proofs = [_proof(db, Claim(text, obligations.forest(list(links(wiring.wires))), Status.SAT))]
-    for each in grounds.values():
-        proofs.append(next(filter(None, (_proof(db, claim) for claim in _claims(each))), None))
+    proofs += (_proof(db, claim) if (claim := _claim(each)) else None for each in grounds.values())
     return tuple(filter(None, proofs)) if all(proofs) else None
 
 
-def _claims(grounds: Completed | Exploration) -> Iterator[Claim]:
-    if isinstance(grounds, Completed):
-        yield from freedom(grounds)
-    else:
-        text = "whichever way the branches on data fall, no state that can be reached has a knot"
-        yield Claim(text, escaping(grounds), Status.UNSAT)
+def _claim(grounds: Grounds) -> Claim | None:
+    match grounds:
+        case Completed():
+            return freedom(grounds)
+        case Exploration():
+            text = "whichever way the branches on data fall, no state that is reached has a knot"
+            return Claim(text, escaping(grounds), Status.UNSAT)
+    return grounds

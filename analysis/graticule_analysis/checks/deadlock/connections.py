@@ -15,10 +15,11 @@ _MOST_LABELS = 8
 def check_connections(network: Network) -> tuple[Diagnostic, ...]:
     """The channels of one declaration that are wrong in the same way are reported together."""
     faults: dict[tuple[Place, str, bool], list[tuple[Channel, list[End], list[End]]]] = {}
-    for channel, (writers, readers) in zip(network.channels, channel_ends(network), strict=True):
+    for channel, (writers, ends) in zip(network.channels, channel_ends(network), strict=True):
+        readers = _distinct(network, ends) if len(ends) > 1 else ends
         for lack in _lacks(channel, writers, readers):
             faults.setdefault((channel.place, lack, False), []).append((channel, writers, readers))
-        for role in _shared_roles(network, channel, writers, readers):
+        for role in _shared_roles(channel, writers, readers):
             faults.setdefault((channel.place, role, True), []).append((channel, writers, readers))
     diagnostics = []
     for (_, role, is_shared), cases in faults.items():
@@ -41,18 +42,19 @@ def _lacks(channel: Channel, writers: list[End], readers: list[End]) -> Iterator
         yield " and no ".join(missing)
 
 
-def _shared_roles(
-    network: Network, channel: Channel, writers: list[End], readers: list[End]
-) -> Iterator[str]:
+def _shared_roles(channel: Channel, writers: list[End], readers: list[End]) -> Iterator[str]:
     if len(writers) > 1:
         yield "writer"
     if len(readers) > 1 and not channel.broadcast:
-        # Those behind one `broadcast` input of a nested system count as one.
-        inlets = {
-            network.processes[end.process].connections[end.port].through or end for end in readers
-        }
-        if len(inlets) > 1:
-            yield "reader"
+        yield "reader"
+
+
+def _distinct(network: Network, readers: list[End]) -> list[End]:
+    """Those behind one `broadcast` input of a nested system count as one."""
+    firsts: dict[str | End, End] = {}
+    for end in readers:
+        firsts.setdefault(network.processes[end.process].connections[end.port].through or end, end)
+    return list(firsts.values())
 
 
 def _kind(channel: Channel) -> str:

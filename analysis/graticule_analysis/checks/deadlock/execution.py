@@ -113,7 +113,7 @@ class Execution:
 
     def run(self) -> bool:
         """Goes on until nothing can move, or else gives False once the budget is spent."""
-        pause = (len(self.positions) + len(self._sent)) // 2
+        pause = max(8, (len(self.positions) + len(self._sent)) // 2)
         mark, looks, patience = None, 0, 2
         next_look, next_checkpoint = self.work + 4 * pause, self.work + _WORK_BETWEEN_CHECKPOINTS
         while self._pending and self.work <= self._budget:

@@ -17,6 +17,7 @@ from graticule_analysis.ir.interpreter import Row
 from graticule_analysis.systems.network import Channel, Network, Process
 from graticule_analysis.systems.wording import MOST_NAMED, abridged, names
 from graticule_language.diagnostics import Code, Diagnostic, Label, Severity
+from graticule_language.places import Place
 from graticule_language.prose import counted
 from graticule_language.query import Database
 from graticule_language.types import Bool, Int, Quantity
@@ -57,7 +58,7 @@ class Explainer:
         """Its counts are taken afresh from the schedules, so the solver checks the run's too."""
         part = stuck.part
         counts = part.model.counts_at(stuck.outcome.positions)
-        knot, moved, places = [], {}, []
+        knot, moved, places = [], {}, list[Place]()
         for wait in stuck.knot:
             knot.append(wait._replace(link=part.in_network(wait.link)))
             for end, (node, port) in zip(knot[-1].link[1:], wait.link[1:], strict=True):
@@ -262,6 +263,6 @@ _DOUBTS = {
     Tail.UNEXPLORED: (
         "the order in which {} uses its ports did not repeat within the budget",
         "no repetition was found here",
-        "keep the counters that choose between ports in a small range",
+        "keep a counter that chooses between ports small, as in `n = min(n + 1, 3);`",
     ),
 }

@@ -13,37 +13,28 @@ from typing import NamedTuple
 from graticule_analysis.checks.deadlock.execution import Repetition, Transfer
 from graticule_analysis.checks.deadlock.model import Model
 from graticule_analysis.checks.deadlock.obligations import Claim, certificate, declared
-from graticule_analysis.checks.deadlock.schedule import NO_PORT, Schedule, Tail
+from graticule_analysis.checks.deadlock.schedule import NO_PORT, Tail
 from graticule_analysis.checks.deadlock.verdict import Completed
 from graticule_analysis.checks.deadlock.wiring import End, links
-from graticule_analysis.solver import Assertion, Obligation, Status, joined
+from graticule_analysis.solver import Status, joined
 
 _MOST_ORDERED = 48  # events, for which the solver finds an order by itself
-_LONG_LOG = 4_000
-_MOST_SEARCHED = 64  # runs in all the schedules
 
 
-def freedom(run: Completed) -> Iterator[Claim]:
-    """The ways to prove it, cheapest first. One is enough."""
+def freedom(run: Completed) -> Claim | None:
+    """None if the run was too long to keep."""
     outcome, ending = run.outcome, _Ending(run)
     if sum(outcome.positions) <= _MOST_ORDERED:
         times = (f"t{n}_{e}" for n, count in enumerate(outcome.positions) for e in range(count))
         declarations = f"{declared(times, 'Int')}\n{ending.declarations()}"
         formulas = (*_orderings(run), *ending.formulas())
         text = "the port events can be ordered, up to a lap that repeats or a stop without a knot"
-        yield Claim(text, certificate(declarations, formulas), Status.SAT)
-        return
-    is_simple = sum(len(schedule.runs) for schedule in run.model.schedules) <= _MOST_SEARCHED
-    if (outcome.log is None or len(outcome.log) > _LONG_LOG) and is_simple and all(outcome.laps):
-        text = "no positions in the nodes' schedules make a cycle of waits"
-        yield Claim(text, _some_knot(run.model), Status.UNSAT)
-    if outcome.log is not None:
-        formulas = (
-            *_Replay(run.model).formulas(outcome.log, outcome.positions),
-            *ending.formulas(),
-        )
-        text = "each transfer is allowed, up to a lap that repeats or a stop without a knot"
-        yield Claim(text, certificate(ending.declarations(), formulas), Status.SAT)
+        return Claim(text, certificate(declarations, formulas), Status.SAT)
+    if outcome.log is None:
+        return None
+    formulas = (*_Replay(run.model).formulas(outcome.log, outcome.positions), *ending.formulas())
+    text = "each transfer is allowed, up to a lap that repeats or a stop without a knot"
+    return Claim(text, certificate(ending.declarations(), formulas), Status.SAT)
 
 
 def _orderings(run: Completed) -> Iterator[str]:
@@ -201,52 +192,3 @@ class _Ending:
             yield f"(= ended{node} {ends[node]})"
             if ports[node] != NO_PORT:
                 yield joined("or", reasons[node], "false")
-
-
-def _some_knot(model: Model) -> Obligation:
-    """Satisfiable if some nodes can each be put at an event that waits for another of them.
-
-    Its size does not depend on the rates. It is for nodes that never end.
-    """
-    names: list[str] = []
-    formulas: list[str] = []
-    for node, schedule in enumerate(model.schedules):
-        ports = sorted({run.port for run in schedule.runs})
-        names += (f"{name}{node}" for name in ("cycles", "done", "port"))
-        names += (f"moved{node}_{port}" for port in ports)
-        formulas.append(joined("or", _places_in(schedule, node, ports), "false"))
-    reasons: list[list[str]] = [[] for _ in model.schedules]
-    for wire, (writer, out), (reader, into) in links(model.wires):
-        sent, taken = (
-            name if name in names else "0"
-            for name in (f"moved{writer}_{out}", f"moved{reader}_{into}")
-        )
-        sends, takes = f"(= port{writer} {out})", f"(= port{reader} {into})"
-        depth = model.wires[wire].depth
-        full = f"(>= {sent} (+ {taken} {depth}))"
-        empty = f"(>= {taken} (+ {sent} (ite {sends} {int(depth == 0)} 0)))"
-        reasons[writer].append(f"(and {sends} (not {takes}) {full} stuck{reader})")
-        reasons[reader].append(f"(and {takes} {empty} stuck{writer})")
-    stuck = [f"stuck{node}" for node in range(len(reasons))]
-    formulas.append(joined("or", stuck, "false"))
-    for name, causes in zip(stuck, reasons, strict=True):
-        formulas.append(f"(=> {name} {joined('or', causes, 'false')})")
-    declarations = f"{declared(names, 'Int')}\n{declared(stuck, 'Bool')}"
-    return Obligation("QF_LIA", declarations, tuple(map(Assertion, formulas)))
-
-
-def _places_in(schedule: Schedule, node: int, ports: Sequence[int]) -> Iterator[str]:
-    """For each run, that the node is in it, with `done` of its events behind it."""
-    earlier: Counter[int] = Counter()
-    for index, (current, length) in enumerate(schedule.runs):
-        relation = "=" if index < len(schedule.prefix) else "<="
-        counts = " ".join(
-            f"(= moved{node}_{port} (+ (* {schedule.cycle_rates[port]} cycles{node})"
-            f" {earlier[port]} {f'done{node}' if port == current else 0}))"
-            for port in ports
-        )
-        yield (
-            f"(and (= port{node} {current}) ({relation} 0 cycles{node}) "
-            f"(<= 0 done{node} {length - 1}) {counts})"
-        )
-        earlier[current] += length

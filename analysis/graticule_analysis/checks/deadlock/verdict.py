@@ -17,6 +17,8 @@ from graticule_analysis.checks.deadlock.balance import Balance, Flow, Imbalance,
 from graticule_analysis.checks.deadlock.execution import Execution, Outcome
 from graticule_analysis.checks.deadlock.exploration import Exploration, explore
 from graticule_analysis.checks.deadlock.model import Model, Part, Schedules
+from graticule_analysis.checks.deadlock.obligations import Claim
+from graticule_analysis.checks.deadlock.positions import no_knot_anywhere
 from graticule_analysis.checks.deadlock.schedule import Tail
 from graticule_analysis.checks.deadlock.structure import (
     blocks,
@@ -27,10 +29,13 @@ from graticule_analysis.checks.deadlock.structure import (
 from graticule_analysis.checks.deadlock.waits import Knot
 from graticule_analysis.checks.deadlock.wiring import End, Link, Wire, Wiring, links
 from graticule_analysis.reachability import reachable
+from graticule_analysis.solver import discharge
 from graticule_language.places import Declaration
 from graticule_language.query import Database, query
 
 BUDGET = 1_500_000  # transfers along a link
+_BRIEF_RUN = 10_000  # after which the solver is tried instead
+_SOLVER_WORK = 50_000
 _WORK_A_LINK = 4  # to set a model up, in the same measure
 
 
@@ -42,9 +47,12 @@ class Completed:
     outcome: Outcome
 
 
+Grounds = Completed | Exploration | Claim
+
+
 @dataclass(frozen=True, slots=True)
 class Free:
-    grounds: tuple[Completed | Exploration, ...]
+    grounds: tuple[Grounds, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,7 +167,8 @@ class Judge:
         self.budget = budget
         self.wiring = wiring
         self._db = db
-        self._edited, self._schedules = edited or (None, partial(summaries.schedule, db))
+        self._edited = edited[0] if edited else None
+        self._schedules: Schedules = edited[1] if edited else partial(summaries.schedule, db)
         self._balances: dict[Model, Balance] = {}
         self._outcomes: dict[Model, Outcome] = {}
         self._explorations: dict[tuple[tuple[Automaton, ...], tuple[Wire, ...]], Exploration] = {}
@@ -179,7 +188,7 @@ class Judge:
         if doubt and not subnet.finishing:
             return doubt
         if not doubt:
-            grounds: list[Completed | Exploration] = []
+            grounds: list[Grounds] = []
             for part in subnet.parts:
                 verdict = self._decided(part, depths, explores=True)
                 if not isinstance(verdict, Free):
@@ -211,16 +220,30 @@ class Judge:
         full = (subnet.whole.in_network(wait.link) for wait in waits if wait.is_send)
         return next(filter(None, map(subnet.unread.get, full)), None)
 
-    def _outcome(self, declared: Part, model: Model) -> Outcome:
+    def _outcome(self, declared: Part, model: Model, budget: int = BUDGET) -> Outcome:
+        """A run that is cut short by less than the whole budget is not remembered."""
         if (outcome := self._outcomes.get(model)) is None:
-            execution = Execution(model, self.budget, self._db.checkpoint)
-            outcome = self._outcomes[model] = execution.outcome(self._balance(declared.model))
+            execution = Execution(model, min(budget, self.budget), self._db.checkpoint)
+            outcome = execution.outcome(self._balance(declared.model))
+            if outcome.knot or outcome.is_settled or budget >= self.budget:
+                self._outcomes[model] = outcome
             self.budget -= outcome.work + _WORK_A_LINK * len(model.wires)
         return outcome
 
+    def _solved(self, model: Model) -> Claim | None:
+        if self.budget <= 0 or not (claim := no_knot_anywhere(model)):
+            return None
+        self.budget -= _SOLVER_WORK
+        return claim if discharge(self._db, claim.obligation).status is claim.status else None
+
     def _decided(self, declared: Part, depths: Mapping[int, int], explores: bool) -> Verdict:
         part = declared.with_depths(depths) if depths else declared
-        model, outcome = part.model, self._outcome(declared, part.model)
+        model = part.model
+        outcome = self._outcome(declared, model, _BRIEF_RUN + 20 * len(model.wires))
+        if not outcome.knot and not outcome.is_settled:
+            if claim := self._solved(model):
+                return Free((claim,))
+            outcome = self._outcome(declared, model)
         has_slipped = any(
             schedule.tail is Tail.SLIPS and position >= schedule.horizon
             for schedule, position in zip(model.schedules, outcome.positions, strict=True)

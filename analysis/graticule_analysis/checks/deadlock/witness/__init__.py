@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, cycle, islice
 
+from graticule_analysis.checks.deadlock.schedule import Tail
 from graticule_analysis.checks.deadlock.structure import processes_of
 from graticule_analysis.checks.deadlock.verdict import Free, Open, Stuck, Verdict, decide
 from graticule_analysis.checks.deadlock.waits import Blockage
@@ -123,8 +124,9 @@ def _longest_schedule(verdict: Verdict) -> int:
         return 0
     stuck = verdict.suspect if isinstance(verdict, Open) else verdict
     reached = stuck.outcome.positions if isinstance(stuck, Stuck) else ()
-    lengths = (each.prefix_events + each.cycle_events for each in verdict.part.model.schedules)
-    return max(*lengths, *reached, 0)
+    known = (each for each in verdict.part.model.schedules if each.tail is not Tail.UNEXPLORED)
+    lengths = (each.prefix_events + each.cycle_events for each in known)
+    return max((*lengths, *reached), default=0)
 
 
 class _Trials:

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import islice, repeat
 from random import Random
@@ -17,7 +17,8 @@ from graticule_analysis.solver import Assertion, Obligation, Status, discharge
 from graticule_language.query import Database
 from graticule_language.types import Number, Scalar, Type
 
-_RANDOM_LENGTHS = (1, 1, 1, 1, 2, 2, 3, 5, 7, 13, 31, 61)
+_RANDOM_LENGTHS = (1, 1, 2, 2, 3, 5, 7, 13, 31, 61)
+_MOST_CONSTANT = 12  # patterns of one number
 _QUESTIONS = {1: 10, 2: 5, 4: 10}  # to the solver, by the length of the pattern
 _SOLVER_BUDGET = 200_000
 _MOST_TRACED = 256  # numbers, in one pattern
@@ -39,7 +40,7 @@ def constant(tokens: Mapping[int, Type], number: float, length: int = 1) -> Patt
 
 def guessed(tokens: Mapping[int, Type], code: Iterable[Function]) -> Iterator[Pattern]:
     """Made of the numbers that the kernels compare with, and their neighbours."""
-    numbers = {0.0, 1.0, -1.0, 2.0, 1e6, -1e6}
+    numbers = {0.0, 1.0, -1.0}
     for function in code:
         operations = list(function.body.walk())
         constants = {op.results[0]: op.attribute for op in operations if op.op is Op.CONSTANT}
@@ -47,7 +48,8 @@ def guessed(tokens: Mapping[int, Type], code: Iterable[Function]) -> Iterator[Pa
         for number in (constants[value] for value in compared if value in constants):
             if math.isfinite(number):
                 numbers |= {number - 1.0, float(number), number + 1.0}
-    pool, random = sorted(numbers), Random(0)
+    pool, random = [*sorted(numbers, key=lambda each: (abs(each), each)), 1e6, -1e6], Random(0)
+    yield from (constant(tokens, number) for number in pool[:_MOST_CONSTANT])
     for length in _RANDOM_LENGTHS:
         yield _pattern(tokens, length, lambda: random.choice(pool))
 
@@ -92,16 +94,18 @@ class _Unknowns:
 
         return _mapped(pattern, chosen)
 
-    def obligation(self, path: Path, formulas: Iterable[str]) -> Obligation:
-        lines, ranges = [], []
+    def obligation(self, path: Path, formulas: Sequence[str]) -> Obligation:
+        lines, facts = [], []
         for name, (kind, *ends) in self._domains.items():
             lines.append(f"(declare-const {name} {SORTS[kind]})")
             if kind is not Scalar.BOOL:
                 low, high = (literal(as_kind(end, kind)) for end in ends)
-                ranges.append(f"(<= {low} {name} {high})")
-        declarations = "\n".join((*lines, path.definitions()))
-        assertions = tuple(map(Assertion, (*ranges, *formulas)))
-        return Obligation("ALL", declarations, assertions, _SOLVER_BUDGET, wants_model=True)
+                facts.append(f"(<= {low} {name} {high})")
+        for name, kind, fact in path.definitions(formulas):
+            lines.append(f"(declare-const {name} {SORTS[kind]})")
+            facts.append(fact)
+        assertions = tuple(map(Assertion, (*facts, *formulas)))
+        return Obligation("ALL", "\n".join(lines), assertions, _SOLVER_BUDGET, wants_model=True)
 
 
 def _name(channel: int, position: int, cell: int) -> str:

@@ -5,7 +5,8 @@ and what the solver has no word for is taken as a constant.
 """
 
 import math
-from collections.abc import Generator, Iterator, Sequence
+import re
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from fractions import Fraction
 from hashlib import blake2s
 from typing import Any, NamedTuple, cast
@@ -20,6 +21,7 @@ from graticule_language.types import Number, Scalar
 
 _MOST_TERMS = 2_000
 _MOST_CONDITIONS = 40
+_TERM = re.compile(r"term\w+")
 
 SORTS = {Scalar.REAL: "Real", Scalar.INT: "Int", Scalar.BOOL: "Bool"}
 _FORMULAS = {
@@ -31,7 +33,7 @@ _FORMULAS = {
     Op.ABS: "(ite (< {0} (- {0})) (- {0}) {0})",
     Op.MIN: "(ite (< {0} {1}) {0} {1})",
     Op.MAX: "(ite (< {0} {1}) {1} {0})",
-    Op.SQRT: "(^ {0} 0.5)",
+    Op.SQRT: "(sqrt {0})",
     Op.TO_REAL: "(to_real {0})",
     Op.FLOOR: "(to_int {0})",
     Op.FLOOR_DIV: "(div {0} {1})",
@@ -60,13 +62,15 @@ class Path:
 
     def __init__(self) -> None:
         self._conditions: dict[str, bool] = {}  # whether each decides which port is used
-        self._terms: dict[tuple[str, Scalar], str] = {}
+        self._terms: dict[str, tuple[Scalar, str]] = {}
 
-    def definitions(self) -> str:
-        return "\n".join(
-            f"(define-fun {name} () {SORTS[kind]} {formula})"
-            for (formula, kind), name in self._terms.items()
-        )
+    def definitions(self, formulas: Iterable[str]) -> Iterator[tuple[str, Scalar, str]]:
+        """Each term that the formulas rest on, with its kind and what holds of it."""
+        needed = {name for formula in formulas for name in _TERM.findall(formula)}
+        for name, (kind, fact) in reversed(self._terms.items()):
+            if name in needed:
+                needed.update(_TERM.findall(fact))
+                yield name, kind, fact
 
     def departures(self, settled: set[tuple[str, ...]]) -> Iterator[tuple[str, ...]]:
         """The conditions up to each branch, with the last one negated, unless already `settled`."""
@@ -87,12 +91,15 @@ class Path:
             return result
         if not (template := _FORMULAS.get(op) or _on_bits(op, operands[-1])):
             return result
-        key = template.format(*map(_term, operands)), kinds[1]
-        if key not in self._terms and len(self._terms) >= _MOST_TERMS:
-            return result
         # A term has the same name in every run, so that their paths can be compared.
-        name = f"term{blake2s(key[0].encode(), digest_size=8).hexdigest()}"
-        return Traced(result, self._terms.setdefault(key, name))
+        formula = template.format(*map(_term, operands))
+        name = f"term{blake2s(formula.encode(), digest_size=8).hexdigest()}"
+        if name not in self._terms:
+            if len(self._terms) >= _MOST_TERMS:
+                return result
+            root = f"(and (<= 0.0 {name}) (= (* {name} {name}) {_term(operands[0])}))"
+            self._terms[name] = kinds[1], root if op is Op.SQRT else f"(= {name} {formula})"
+        return Traced(result, name)
 
     def settle(self, cell: Cell, uses_ports: bool) -> Number:
         """The number, on which the run is now known to depend."""
