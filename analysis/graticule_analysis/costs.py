@@ -15,6 +15,7 @@ from graticule_analysis.ir.model import Function, Op, Operation
 from graticule_language.chips import COST_SETTINGS, Chip
 
 TICKS_A_SECOND = 10**15
+EVENTS_A_TURN = 64  # that take no time, after which a node lets the others go on
 
 
 class Work(StrEnum):

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 
+from graticule_analysis.costs import EVENTS_A_TURN
 from graticule_analysis.ir.interpreter import Budget, Kernel, Receive, Row, Send
 from graticule_analysis.systems.network import Network
 from graticule_backends.backend import Startable
@@ -28,7 +29,6 @@ from graticule_backends.running.waits import deadlock_of, endless_waits
 from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
 from graticule_language.places import Place
 
-_EVENTS_A_TURN = 64
 _TURNS_A_HEARTBEAT = 4096
 # By default a run may go on for about this long without progress, computing or passing values.
 _IDLE_SECONDS = 3
@@ -164,7 +164,7 @@ class Scheduler:
         """A node's whole life. Any step may wait, and a generator for each would be slow."""
         allowance, meter, log = self._allowance, self._instruments.meter, self._log
         number, tile, pipes, inboxes = node.number, node.tile, node.pipes, node.inboxes
-        resume, reply, share = kernel.send, None, _EVENTS_A_TURN
+        resume, reply, share = kernel.send, None, EVENTS_A_TURN
         now, origin, is_alive = 0, NO_INPUT, True
         while is_alive:
             # The kernel computes up to its next port operation at once, and then time catches up.
@@ -193,7 +193,7 @@ class Scheduler:
                 if log is not None:
                     log.append(("run", number, start, now, energy))
                 if duration:
-                    share = _EVENTS_A_TURN
+                    share = EVENTS_A_TURN
                     yield now
             issued = now
 
@@ -248,7 +248,7 @@ class Scheduler:
 
             share -= 1
             if is_alive and (event is None or not share):
-                share = _EVENTS_A_TURN
+                share = EVENTS_A_TURN
                 yield now
         self._end(node)
 

@@ -1,6 +1,6 @@
 """Finds a kernel's order of port events by executing its slice with received values unknown."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
@@ -21,15 +21,18 @@ class _Stopped(Exception):
         self.trace = trace
 
 
-def trace_ports(function: Function, watched: Collection[int]) -> Trace:
-    return _Tracer(Slice(function, watched), function.place).trace(function.body)
+def trace_ports(
+    function: Function, watched: Collection[int], checkpoint: Callable[[], None]
+) -> Trace:
+    return Tracer(Slice(function, watched), function.place, checkpoint).trace(function.body)
 
 
-class _Tracer(PartialEvaluator):
-    def __init__(self, code: Slice, place: Place) -> None:
+class Tracer(PartialEvaluator):
+    def __init__(self, code: Slice, place: Place, checkpoint: Callable[[], None]) -> None:
         super().__init__(code.constants)
         self._slice = code
         self._place = place
+        self._checkpoint = checkpoint
         self._steps: list[Step] = []
         self._plans: dict[Block, list[Action]] = {}
         self._work = 0
@@ -52,6 +55,7 @@ class _Tracer(PartialEvaluator):
         self._work += len(plan) + 1
         if self._work > _BUDGET:
             self._stop(Tail.UNEXPLORED, self._place)
+        self._checkpoint()
         for action in plan:
             action()
 
@@ -105,16 +109,19 @@ class _Tracer(PartialEvaluator):
             sides.append((self._steps[start:], self._read(block.results), self._buffers))
             del self._steps[start:]
         (steps, results, buffers), (other_steps, other_results, other_buffers) = sides
-        if merged(steps) != merged(other_steps):
-            pairs = zip(steps, other_steps, strict=False)
-            self._steps += (step for step, _ in takewhile(lambda p: p[0][:2] == p[1][:2], pairs))
-            self._stop(Tail.DATA, operation.origin.place)
-        self._steps += steps
+        self._record_either(steps, other_steps, operation.origin.place)
         self._assign(operation.results, list(map(common, results, other_results)))
         self._buffers = {
             buffer: dict(cells.items() & other_buffers[buffer].items())
             for buffer, cells in buffers.items()
         }
+
+    def _record_either(self, steps: list[Step], others: list[Step], branch: Place) -> None:
+        if merged(steps) != merged(others):
+            pairs = zip(steps, others, strict=False)
+            self._steps += (step for step, _ in takewhile(lambda p: p[0][:2] == p[1][:2], pairs))
+            self._stop(Tail.DATA, branch)
+        self._steps += steps
 
     def _count(self, operation: Operation) -> None:
         start, stop, *carried = self._read(operation.operands)
@@ -131,6 +138,10 @@ class _Tracer(PartialEvaluator):
     def _skip_unknown_count(self, operation: Operation) -> None:
         if self._slice.fixed.get(operation) != ():
             self._stop(Tail.DATA, operation.origin.place)
+        self._forget(operation)
+
+    def _forget(self, operation: Operation) -> None:
+        """Makes unknown whatever a loop computes."""
         self._assign(operation.results, [None] * len(operation.results))
         for inner in operation.blocks[0].walk():
             if inner.op is Op.STORE and inner in self._slice.kept:
