@@ -9,12 +9,12 @@ from itertools import takewhile
 from graticule_analysis.saturation.instances import saturated
 from graticule_analysis.saturation.results import Instance, Saturated
 from graticule_ide import built_ins, details
-from graticule_ide.expression_pages import is_visible, operation, vertex_page
-from graticule_ide.name_pages import symbol_page, unit_page
-from graticule_ide.occurrences import defining_place, occurrences, typed_occurrences
-from graticule_ide.pages import Page
+from graticule_ide.pages.expressions import is_visible, operation, vertex_page
+from graticule_ide.pages.names import symbol_page, unit_page
+from graticule_ide.pages.page import Page
 from graticule_ide.signatures import Reader
-from graticule_ide.symbols import Kind, Occurrence, Symbol
+from graticule_ide.symbols.model import Kind, Occurrence, Symbol
+from graticule_ide.symbols.occurrences import defining_place, occurrences, typed_occurrences
 from graticule_language.elaborate.declarations import elaborate
 from graticule_language.hypergraph import Rule, Vertex
 from graticule_language.modules import declaration_text, overlapping

@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-from graticule_ide.fixes import quick_fixes, rewrites
+from graticule_ide.actions.offers import quick_fixes, rewrites
 from graticule_language.query import Cancelled
 from tests.ide.fixture import project
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from graticule_ide import call_hierarchy
-from graticule_ide.definitions import definitions, type_definitions
-from graticule_ide.references import references_at
-from graticule_ide.symbols import Access
+from graticule_ide.navigation import call_hierarchy
+from graticule_ide.navigation.definitions import definitions, type_definitions
+from graticule_ide.symbols.model import Access
+from graticule_ide.symbols.references import references_at
 from graticule_language.imports import STANDARD_LIBRARY
 from tests.ide.fixture import project
 

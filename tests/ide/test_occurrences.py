@@ -6,16 +6,16 @@ from pathlib import Path
 import pytest
 
 from graticule_ide import built_ins
-from graticule_ide.definitions import definitions, type_definitions
-from graticule_ide.document_symbols import document_symbols
-from graticule_ide.enclosing import selections
-from graticule_ide.folding import folds
-from graticule_ide.highlighting import highlights
-from graticule_ide.occurrences import defining_place, occurrences
-from graticule_ide.references import Search, references_at
-from graticule_ide.rename import rename
-from graticule_ide.rename_checks import RenameError
-from graticule_ide.symbols import Access, Kind
+from graticule_ide.navigation.definitions import definitions, type_definitions
+from graticule_ide.navigation.rename import rename
+from graticule_ide.navigation.rename_checks import RenameError
+from graticule_ide.structure.document_symbols import document_symbols
+from graticule_ide.structure.enclosing import selections
+from graticule_ide.structure.folding import folds
+from graticule_ide.structure.highlighting import highlights
+from graticule_ide.symbols.model import Access, Kind
+from graticule_ide.symbols.occurrences import defining_place, occurrences
+from graticule_ide.symbols.references import Search, references_at
 from graticule_ide.workspace import Workspace
 from graticule_language import limits, modules
 from graticule_language.elaborate.declarations import elaborate

@@ -6,10 +6,10 @@ import pytest
 
 from graticule_analysis.evaluation import constant_value
 from graticule_backends.testing import run_test
-from graticule_ide.occurrences import occurrences
-from graticule_ide.rename import prepare_rename, rename
-from graticule_ide.rename_checks import RenameError
-from graticule_ide.symbols import Access
+from graticule_ide.navigation.rename import prepare_rename, rename
+from graticule_ide.navigation.rename_checks import RenameError
+from graticule_ide.symbols.model import Access
+from graticule_ide.symbols.occurrences import occurrences
 from graticule_ide.workspace import Workspace
 from graticule_language import modules
 from graticule_language.elaborate.declarations import elaborate

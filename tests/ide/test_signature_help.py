@@ -2,7 +2,7 @@
 
 import pytest
 
-from graticule_ide.signature_help import signature_help
+from graticule_ide.half_typed.signature_help import signature_help
 from tests.ide.fixture import project
 
 DECLARED = """

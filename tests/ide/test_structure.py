@@ -1,8 +1,8 @@
 import pytest
 
-from graticule_ide.document_symbols import document_symbols, workspace_symbols
-from graticule_ide.enclosing import selections
-from graticule_ide.folding import folds
+from graticule_ide.structure.document_symbols import document_symbols, workspace_symbols
+from graticule_ide.structure.enclosing import selections
+from graticule_ide.structure.folding import folds
 from tests.ide.fixture import project
 
 

@@ -5,9 +5,9 @@ import time
 import pytest
 
 from graticule_ide.completion import complete
-from graticule_ide.half_typed import MARKER
+from graticule_ide.half_typed.finishing import MARKER
+from graticule_ide.half_typed.signature_help import signature_help
 from graticule_ide.hover import hover
-from graticule_ide.signature_help import signature_help
 from graticule_ide.workspace import Workspace
 from graticule_language.diagnostics import Code
 from tests.support import EXAMPLES

@@ -10,7 +10,7 @@ from graticule_ide.completion.keywords import keywords
 from graticule_ide.completion.site import Role, Site
 from graticule_ide.completion.units import units
 from graticule_ide.completion.uses import modules
-from graticule_ide.half_typed import cursor_at, finish
+from graticule_ide.half_typed.finishing import cursor_at, finish
 from graticule_ide.workspace import Workspace
 from graticule_language.syntax import tree
 from graticule_language.syntax.scopes import Use

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from graticule_ide.completion.declared import meaning_of
 from graticule_ide.completion.items import Item, Kind, Rank
 from graticule_ide.completion.site import Site
-from graticule_ide.half_typed import MARKER
+from graticule_ide.half_typed.finishing import MARKER
 from graticule_language import names
 from graticule_language.algebra.clifford import NULL_PAIR, SCALAR, Algebra, Blade, grade
 from graticule_language.display import show_blades

@@ -6,9 +6,9 @@ from enum import Enum, auto
 from functools import cached_property
 
 from graticule_analysis.saturation.results import Saturated
-from graticule_ide.callees import OpenCall, open_call
 from graticule_ide.completion.speculation import speculate
-from graticule_ide.half_typed import MARKER, Cursor, Finished
+from graticule_ide.half_typed.callees import OpenCall, open_call
+from graticule_ide.half_typed.finishing import MARKER, Cursor, Finished
 from graticule_ide.signatures import Reader
 from graticule_language.hypergraph import Rule, Vertex
 from graticule_language.places import Span

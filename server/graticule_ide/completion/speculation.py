@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from graticule_analysis.saturation.analysis import analyse
 from graticule_analysis.saturation.results import Saturated
-from graticule_ide.half_typed import MARKER, Cursor
+from graticule_ide.half_typed.finishing import MARKER, Cursor
 from graticule_language.elaborate.context import Context
 from graticule_language.elaborate.declarations import graph_of
 from graticule_language.hypergraph import Hypergraph, Rule, Vertex

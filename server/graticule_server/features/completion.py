@@ -4,7 +4,7 @@ from lsprotocol import types
 
 from graticule_ide import markdown
 from graticule_ide.completion import TRIGGERS, Item, Kind, complete
-from graticule_ide.signature_help import signature_help as signature_at
+from graticule_ide.half_typed.signature_help import signature_help as signature_at
 from graticule_server.features.feature import Feature
 from graticule_server.session import Session
 

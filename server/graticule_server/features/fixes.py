@@ -2,7 +2,7 @@
 
 from lsprotocol import types
 
-from graticule_ide.fixes import quick_fixes, rewrites
+from graticule_ide.actions.offers import quick_fixes, rewrites
 from graticule_server.features.feature import Feature
 from graticule_server.session import Session
 

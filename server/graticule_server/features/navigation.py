@@ -7,11 +7,11 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from graticule_ide import call_hierarchy, definitions, rename
-from graticule_ide.document_symbols import entry
-from graticule_ide.references import references_at
-from graticule_ide.rename_checks import RenameError
-from graticule_ide.symbols import Access
+from graticule_ide.navigation import call_hierarchy, definitions, rename
+from graticule_ide.navigation.rename_checks import RenameError
+from graticule_ide.structure.document_symbols import entry
+from graticule_ide.symbols.model import Access
+from graticule_ide.symbols.references import references_at
 from graticule_language import modules
 from graticule_language.places import Declaration, Place
 from graticule_server.features.feature import Feature

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from graticule_ide.highlighting import Highlight, Lexeme, Trait, comments, highlights
-from graticule_ide.symbols import Kind
+from graticule_ide.structure.highlighting import Highlight, Lexeme, Trait, comments, highlights
+from graticule_ide.symbols.model import Kind
 from graticule_language.modules import declaration_text, outline, overlapping
 from graticule_language.places import Declaration, Span
 from graticule_language.query import Database, query

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from graticule_ide import document_symbols, enclosing
-from graticule_ide.document_symbols import Entry
-from graticule_ide.folding import folds
+from graticule_ide.structure import document_symbols, enclosing
+from graticule_ide.structure.document_symbols import Entry
+from graticule_ide.structure.folding import folds
 from graticule_language.places import Place, Span
 from graticule_server.features.feature import Feature
 from graticule_server.features.symbol_kinds import symbol_kinds

@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from lsprotocol.types import SymbolKind
 
-from graticule_ide.symbols import Kind
+from graticule_ide.symbols.model import Kind
 
 _KINDS = {
     Kind.FUNCTION: SymbolKind.Function,

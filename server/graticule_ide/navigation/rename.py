@@ -6,10 +6,10 @@ from pathlib import Path
 
 from graticule_grammar import RESERVED
 from graticule_ide.located import FileEdit, Location
-from graticule_ide.references import Search
-from graticule_ide.rename_checks import RenameError, check_is_free, check_meanings, where
-from graticule_ide.resolution import labels
-from graticule_ide.symbols import LABEL_KINDS, Kind, Symbol
+from graticule_ide.navigation.rename_checks import RenameError, check_is_free, check_meanings, where
+from graticule_ide.symbols.model import LABEL_KINDS, Kind, Symbol
+from graticule_ide.symbols.references import Search
+from graticule_ide.symbols.resolution import labels
 from graticule_ide.workspace import Workspace
 from graticule_language.imports import is_standard, used_modules
 from graticule_language.places import Place

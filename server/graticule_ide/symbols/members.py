@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from graticule_analysis.saturation.instances import saturated
 from graticule_analysis.saturation.results import Instance
-from graticule_ide.symbols import Kind, Symbol
+from graticule_ide.symbols.model import Kind, Symbol
 from graticule_language.hypergraph import Rule, Selector
 from graticule_language.query import Database
 from graticule_language.types import UNKNOWN, Array, Bare, Quantity, Struct, Tuple, Type

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from graticule_ide.enclosing import bracket_pairs
+from graticule_ide.structure.enclosing import bracket_pairs
 from graticule_ide.workspace import Workspace
 from graticule_language.modules import declaration_text, outline, overlapping
 from graticule_language.places import Declaration

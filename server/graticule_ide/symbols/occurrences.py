@@ -1,10 +1,10 @@
 """Every name that a declaration writes, with what it refers to."""
 
 from graticule_analysis.saturation.results import Instance
-from graticule_ide.members import member_of, selections
-from graticule_ide.resolution import Resolver
-from graticule_ide.stray_names import add_stray_names
-from graticule_ide.symbols import Access, Kind, Occurrence, Symbol, item_symbol
+from graticule_ide.symbols.members import member_of, selections
+from graticule_ide.symbols.model import Access, Kind, Occurrence, Symbol, item_symbol
+from graticule_ide.symbols.resolution import Resolver
+from graticule_ide.symbols.stray_names import add_stray_names
 from graticule_language.modules import declaration_text, overlapping, parsed
 from graticule_language.places import Declaration, Place
 from graticule_language.query import Database, query

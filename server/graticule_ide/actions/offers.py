@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from graticule_analysis.checks.declarations import body_findings, findings
-from graticule_ide import retyping, trials
+from graticule_ide.actions import retyping, trials
+from graticule_ide.actions.missing_uses import missing_uses
 from graticule_ide.located import FileDiagnostic, FileFix
-from graticule_ide.missing_uses import missing_uses
 from graticule_ide.workspace import Workspace
 from graticule_language.diagnostics import Code, Diagnostic, Fix
 from graticule_language.elaborate.declarations import elaborate

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from graticule_analysis.saturation.instances import saturated
 from graticule_analysis.saturation.results import Instance
-from graticule_ide.enclosing import nodes_around
 from graticule_ide.located import Location
-from graticule_ide.occurrences import defining_place, occurrences
-from graticule_ide.references import Search
 from graticule_ide.signatures import result_type
-from graticule_ide.symbols import Kind, Symbol, item_symbol
+from graticule_ide.structure.enclosing import nodes_around
+from graticule_ide.symbols.model import Kind, Symbol, item_symbol
+from graticule_ide.symbols.occurrences import defining_place, occurrences
+from graticule_ide.symbols.references import Search
 from graticule_ide.workspace import Workspace
 from graticule_language import names
 from graticule_language.elaborate.declarations import definition

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from graticule_analysis.database import open_database
-from graticule_ide.occurrences import defining_place, occurrences
-from graticule_ide.resolution import Resolver
-from graticule_ide.symbols import Access, Kind, Occurrence, Symbol, item_symbol
+from graticule_ide.symbols.model import Access, Kind, Occurrence, Symbol, item_symbol
+from graticule_ide.symbols.occurrences import defining_place, occurrences
+from graticule_ide.symbols.resolution import Resolver
 from graticule_ide.workspace import Workspace
 from graticule_language import modules, names
 from graticule_language.imports import is_standard

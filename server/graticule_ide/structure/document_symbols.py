@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from graticule_ide.resolution import name_span
-from graticule_ide.symbols import ITEM_KINDS, Kind
+from graticule_ide.symbols.model import ITEM_KINDS, Kind
+from graticule_ide.symbols.resolution import name_span
 from graticule_ide.workspace import Workspace
 from graticule_language.modules import declaration_text, keyword, outline, overlapping, parsed
 from graticule_language.places import Declaration, Span

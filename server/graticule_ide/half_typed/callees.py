@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from graticule_ide import built_ins
-from graticule_ide.half_typed import MARKER, Cursor, Finished
+from graticule_ide.half_typed.finishing import MARKER, Cursor, Finished
 from graticule_ide.signatures import Reader, parameter_types, result_type
 from graticule_language import names
 from graticule_language.elaborate.declarations import definition

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from graticule_ide import built_ins
-from graticule_ide.symbols import ITEM_KINDS, Access, Kind, Occurrence, Symbol, item_symbol
+from graticule_ide.symbols.model import ITEM_KINDS, Access, Kind, Occurrence, Symbol, item_symbol
 from graticule_language import names
 from graticule_language.algebra.clifford import Algebra
 from graticule_language.elaborate.declarations import definition

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from graticule_analysis.saturation.instances import saturated
 from graticule_analysis.saturation.results import Instance
-from graticule_ide.members import member_of, selections
-from graticule_ide.occurrences import occurrence_at, occurrences
-from graticule_ide.symbols import LABEL_KINDS, Access, Kind, Occurrence, Symbol, item_symbol
+from graticule_ide.symbols.members import member_of, selections
+from graticule_ide.symbols.model import LABEL_KINDS, Access, Kind, Occurrence, Symbol, item_symbol
+from graticule_ide.symbols.occurrences import occurrence_at, occurrences
 from graticule_ide.workspace import Workspace
 from graticule_language.elaborate.declarations import definition
 from graticule_language.elaborate.results import Header

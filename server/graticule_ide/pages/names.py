@@ -8,11 +8,11 @@ from itertools import takewhile
 from pathlib import PurePath
 
 from graticule_ide import built_ins, details
-from graticule_ide.inlining import is_quick_to_count
 from graticule_ide.inspection import describe
-from graticule_ide.pages import Page
+from graticule_ide.pages.inlining import is_quick_to_count
+from graticule_ide.pages.page import Page
 from graticule_ide.signatures import Reader, parameter_types, result_type, signature
-from graticule_ide.symbols import Kind, Symbol
+from graticule_ide.symbols.model import Kind, Symbol
 from graticule_language.algebra.clifford import Algebra, Product, grade
 from graticule_language.display import describe_unit
 from graticule_language.elaborate.declarations import definition

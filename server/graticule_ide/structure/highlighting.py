@@ -6,8 +6,8 @@ from enum import Enum, Flag, auto
 from typing import NamedTuple
 
 from graticule_grammar import RESERVED
-from graticule_ide.occurrences import occurrences
-from graticule_ide.symbols import Access, Kind, Occurrence
+from graticule_ide.symbols.model import Access, Kind, Occurrence
+from graticule_ide.symbols.occurrences import occurrences
 from graticule_language.imports import is_standard
 from graticule_language.modules import declaration_text
 from graticule_language.places import Declaration, Span

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from graticule_ide.callees import open_call
-from graticule_ide.half_typed import cursor_at, finish
+from graticule_ide.half_typed.callees import open_call
+from graticule_ide.half_typed.finishing import cursor_at, finish
 from graticule_language.places import Span
 from graticule_language.query import Database
 

@@ -8,7 +8,7 @@ from graticule_analysis.ir.geometric import dense_cost
 from graticule_analysis.ir.model import Op
 from graticule_analysis.saturation.results import Saturated
 from graticule_ide import details, systems
-from graticule_ide.pages import Page
+from graticule_ide.pages.page import Page
 from graticule_ide.signatures import Reader, signature
 from graticule_language.display import describe_grades
 from graticule_language.hypergraph import Edge, Rule, Vertex

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from graticule_ide import built_ins
-from graticule_ide.resolution import Resolver
-from graticule_ide.symbols import Access, Kind, Occurrence, Symbol
+from graticule_ide.symbols.model import Access, Kind, Occurrence, Symbol
+from graticule_ide.symbols.resolution import Resolver
 from graticule_language.places import Declaration
 from graticule_language.syntax.lexer import NAME, Token, tokenize
 from graticule_language.syntax.scopes import Use

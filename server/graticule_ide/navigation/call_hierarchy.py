@@ -1,8 +1,8 @@
 """Which declarations call, or start as nodes, which others."""
 
-from graticule_ide.occurrences import occurrence_at, occurrences
-from graticule_ide.references import Search
-from graticule_ide.symbols import Access, Kind, item_symbol
+from graticule_ide.symbols.model import Access, Kind, item_symbol
+from graticule_ide.symbols.occurrences import occurrence_at, occurrences
+from graticule_ide.symbols.references import Search
 from graticule_ide.workspace import Workspace
 from graticule_language.places import Declaration, Place
 from graticule_language.query import Database

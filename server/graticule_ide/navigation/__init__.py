@@ -1,0 +1,1 @@
+"""Definitions, the call hierarchy and rename."""

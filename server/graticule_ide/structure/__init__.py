@@ -1,0 +1,1 @@
+"""A file's outline, folds, selections and colours."""

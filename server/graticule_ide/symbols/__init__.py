@@ -1,0 +1,1 @@
+"""What each name refers to, and where each symbol is named."""
