@@ -13,7 +13,9 @@ from fractions import Fraction
 from graticule_analysis.ir.cost import counted_arithmetic
 from graticule_analysis.ir.model import Function, Op, Operation
 from graticule_language.chips import COST_SETTINGS, Chip
+from graticule_language.chips.fabric import Link, NodeClass, PowerState
 
+BASIS = "estimated from a cost model; nothing was measured on hardware"
 TICKS_A_SECOND = 10**15
 EVENTS_A_TURN = 64  # that take no time, after which a node lets the others go on
 
@@ -95,15 +97,27 @@ class Costs:
         return Crossing(occupied, occupied + latency, energy)
 
 
-def costs_of(chip: Chip | None) -> Costs:
-    """Without a chip, every figure is assumed."""
-    stated = dict(chip.costs) if chip else {}
+def costs_of(chip: Chip | None, part: NodeClass | Link | None = None) -> Costs:
+    """Of the chip, or of one class of its nodes or one link. Without a chip, all is assumed."""
+    part = part or (chip.blueprint.node if chip else NodeClass())
+    stated = dict((*(chip.costs if chip else ()), *part.costs))
     figures = {**_DEFAULTS, **stated}
     for work, ops in _DEFAULT_OPS.items():
         for measure in ("time", "energy"):
             default = _decimal(figures[f"op_{measure}"]) * ops
             figures.setdefault(f"{work}_{measure}", float(default))
+    if isinstance(part, NodeClass):
+        _keep_to_states(figures, part.power_states)
     return Costs(figures, tuple(name for name in COST_SETTINGS if name not in stated))
+
+
+def _keep_to_states(figures: dict[str, float], states: frozenset[PowerState]) -> None:
+    """A node that lacks a state stays in the one above it: unable to block, it polls."""
+    if PowerState.BLOCKED not in states:
+        figures["blocked_power"] = figures["running_power"]
+    if PowerState.ASLEEP not in states:
+        figures["asleep_power"] = figures["blocked_power"]
+        figures.update(sleep_energy=0.0, wake_time=0.0, wake_energy=0.0)
 
 
 class Pricing:

@@ -5,6 +5,8 @@ from operator import truediv
 
 from graticule_language import limits
 from graticule_language.chips import COST_SETTINGS, Chip, Family, Grid
+from graticule_language.chips.blueprint import Blueprint
+from graticule_language.chips.fabric import LinkClass, NodeClass
 from graticule_language.diagnostics import Code
 from graticule_language.elaborate import constants, declarations
 from graticule_language.elaborate.context import Context
@@ -47,7 +49,19 @@ def declare(context: Context, item: tree.Described) -> Chip | None:
     places = tuple((name, context.place(each.value.span)) for name, each in settings.items())
     size = None if memory is None else int(memory)
     costs = tuple((name, amount) for name, amount in amounts.items() if amount is not None)
-    return Chip(context.declaration, family, grid, size, slots, costs, places)
+    stated = dict(costs)
+    link = LinkClass(
+        bandwidth=stated.get("link_bandwidth"),
+        latency=stated.get("link_latency"),
+        energy=stated.get("link_energy"),
+    )
+    node = NodeClass(
+        slots=slots,
+        memory=size,
+        costs=tuple(each for each in costs if not each[0].startswith("link_")),
+    )
+    blueprint = Blueprint((grid.columns, grid.rows) if grid else (1, 1), node, link)
+    return Chip(context.declaration, family, grid, blueprint, costs, places)
 
 
 def _settings(context: Context, item: tree.Described) -> dict[str, tree.Setting]:

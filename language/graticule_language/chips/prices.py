@@ -1,23 +1,10 @@
-"""What a `chip` declaration says."""
+"""The costs that a chip, or a class of its nodes or links, can state."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from enum import StrEnum
 from typing import NamedTuple
 
-from graticule_language.places import Declaration, Place
-
-
-class Family(StrEnum):
-    """Which back end builds for a chip. A user's own chip is a `mesh` unless it says otherwise."""
-
-    MESH = "mesh"
-    CPU = "cpu"
-    GPU = "gpu"
-    FPGA = "fpga"
-    AIE = "aie"
-    F18A = "f18a"
-    SPIKING = "spiking"
+Prices = tuple[tuple[str, float], ...]
+"""Those of `COST_SETTINGS` that are stated, in their units."""
 
 
 class CostSetting(NamedTuple):
@@ -49,32 +36,3 @@ COST_SETTINGS: Mapping[str, CostSetting] = {
     "wake_time": CostSetting("s", "the time to wake"),
     "wake_energy": CostSetting("J", "the energy to wake"),
 }
-
-
-@dataclass(frozen=True, slots=True)
-class Grid:
-    columns: int
-    rows: int
-
-
-@dataclass(frozen=True, slots=True)
-class Chip:
-    declaration: Declaration
-    family: Family
-    grid: Grid | None  # None where the chip has no tiles: `topology = shared();`
-    memory: int | None  # bytes a node; None if not stated
-    slots: int
-    costs: tuple[tuple[str, float], ...]  # those of COST_SETTINGS that it states, in their units
-    settings: tuple[tuple[str, Place], ...]  # where the value of each stated setting stands
-
-    @property
-    def name(self) -> str:
-        return self.declaration.name
-
-    @property
-    def link_energy(self) -> float | None:
-        return dict(self.costs).get("link_energy")
-
-    @property
-    def link_latency(self) -> float | None:
-        return dict(self.costs).get("link_latency")

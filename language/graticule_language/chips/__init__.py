@@ -1,0 +1,76 @@
+"""What a `chip` declaration says."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from graticule_language.chips.assembly import assemble
+from graticule_language.chips.blueprint import Blueprint
+from graticule_language.chips.fabric import Fabric
+from graticule_language.chips.prices import COST_SETTINGS, Prices
+from graticule_language.places import Declaration, Place
+
+__all__ = ["COST_SETTINGS", "Chip", "Family", "Grid"]
+
+
+class Family(StrEnum):
+    """Which back end builds for a chip. A user's own chip is a `mesh` unless it says otherwise."""
+
+    MESH = "mesh"
+    CPU = "cpu"
+    GPU = "gpu"
+    FPGA = "fpga"
+    AIE = "aie"
+    F18A = "f18a"
+    SPIKING = "spiking"
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    columns: int
+    rows: int
+
+
+@dataclass(frozen=True)
+class Chip:
+    """`memory`, `slots` and `costs` are those of a node whose class does not say otherwise."""
+
+    declaration: Declaration
+    family: Family
+    grid: Grid | None  # the extent of the addresses; None without tiles: `topology = shared();`
+    blueprint: Blueprint
+    costs: Prices
+    settings: tuple[tuple[str, Place], ...]  # where the value of each stated setting stands
+
+    @property
+    def name(self) -> str:
+        return self.declaration.name
+
+    @property
+    def memory(self) -> int | None:
+        return self.blueprint.node.memory
+
+    @property
+    def slots(self) -> int:
+        return self.blueprint.node.slots
+
+    @property
+    def link_energy(self) -> float | None:
+        return self.blueprint.link.energy
+
+    @property
+    def link_latency(self) -> float | None:
+        return self.blueprint.link.latency
+
+    @property
+    def is_plain_grid(self) -> bool:
+        """Whether every address has a node, all alike, with like two-way links to its neighbours.
+
+        Such a chip may be too large for its `fabric` to be worth building.
+        """
+        return self.grid is not None and self.blueprint.is_plain_grid
+
+    @cached_property
+    def fabric(self) -> Fabric:
+        """A chip without tiles has one node."""
+        return assemble(self.blueprint)
