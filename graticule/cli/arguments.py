@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 
+from graticule.cli.chips import add_chip_commands
 from graticule.cli.console import Status, say
 
 _DESCRIPTION = "Check, run and build programs written in Graticule."
@@ -77,7 +78,11 @@ def _parser() -> ArgumentParser:
     build.add_argument("--target", required=True, metavar="T", help=_TARGETS)
     build.add_argument("-o", "--output", required=True, metavar="DIR", help="the folder to write")
     _add_number(build)
-    build.add_argument("--emit", metavar="KIND", help="also write ir or, for cpu, c, llvm or asm")
+    build.add_argument(
+        "--emit",
+        metavar="KIND",
+        help="also write ir, promela (a system's model for Spin) or, for cpu, c, llvm or asm",
+    )
     build.add_argument(
         "--arch",
         metavar="A",
@@ -97,6 +102,8 @@ def _parser() -> ArgumentParser:
     prove = command("prove", "write a file's proof obligations as SMT-LIB2, for any solver")
     prove.add_argument("file", metavar="FILE", help="a .grat file")
     prove.add_argument("--emit", required=True, metavar="DIR", help="the folder to write")
+
+    add_chip_commands(command("chip", "work with descriptions of chips"))
 
     fmt = command("fmt", "lay out source files in the standard style")
     fmt.add_argument(

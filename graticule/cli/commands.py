@@ -5,10 +5,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from graticule.cli.chips import chip_command
 from graticule.cli.console import CallError, Status, harmless, note, say
 from graticule.cli.explaining import explain
 from graticule.cli.project import Project, RefusedError, say_json, status_of, tally
 from graticule_ide.entries import UnknownEntryError, find_entry
+from graticule_language.diagnostics import Code
 from graticule_language.places import Declaration
 from graticule_language.prose import counted
 
@@ -23,6 +25,7 @@ def carry_out(arguments: Namespace) -> Status:
         "build": _build,
         "test": _test,
         "prove": _prove,
+        "chip": chip_command,
         "fmt": _format,
         "explain": explain,
     }
@@ -35,7 +38,7 @@ def carry_out(arguments: Namespace) -> Status:
         else:
             project.note_diagnostics(refusal.diagnostics)
             action = (
-                f"{arguments.command} `{arguments.name}`"
+                f"{vars(arguments).get('action', arguments.command)} `{arguments.name}`"
                 if "name" in arguments
                 else "run the tests"
             )
@@ -115,8 +118,22 @@ def _build(project: Project, arguments: Namespace) -> Status:
 
     file = project.load(arguments.file)
     entry = _entry(project, file, arguments.name)
-    _refuse_errors(project, file)
     options = pipeline.Options(arguments.target, arguments.number, arguments.emit, arguments.arch)
+    diagnostics = project.workspace.check(file)
+    errors = {each.code for each in diagnostics if each.is_error}
+    if options.emit == "promela" and errors and errors <= {Code.DEADLOCK, Code.RATE_MISMATCH}:
+        # The model of a system that deadlocks is the one most wanted.
+        with _failures_reported(project):
+            db, folder = project.workspace.db, Path(arguments.output)
+            report = pipeline.build_listing(db, entry, options, folder)
+        if project.as_json:
+            say_json({**project.json_of(diagnostics), **report})
+        else:
+            project.note_diagnostics(diagnostics)
+            say(harmless(f"modelled `{arguments.name}`, but built nothing: {tally(diagnostics)}"))
+            say("\n".join(map(harmless, _written(arguments.output, report))))
+        return Status.ERRORS
+    _refuse_errors(project, file)
     with _failures_reported(project):
         report = pipeline.build(project.workspace.db, entry, options, Path(arguments.output))
     if project.as_json:
@@ -138,6 +155,15 @@ def _build_summary(name: str, folder: str, report: Mapping[str, object]) -> Iter
             width = max(map(len, placement), default=0)
             for node, (column, row) in placement.items():
                 yield f"  {node:<{width}} at ({column}, {row})"
+    match report:
+        case {"requirements": list(requirements)}:
+            yield "requirements:"
+            for each in requirements:
+                yield f"  {each['note'] or '`{clause}` is {verdict}'.format(**each)}"
+    yield from _written(folder, report)
+
+
+def _written(folder: str, report: Mapping[str, object]) -> Iterator[str]:
     match report:
         case {"files": list(files)}:
             yield "wrote:"

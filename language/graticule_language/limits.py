@@ -19,6 +19,8 @@ SYSTEM_NODES = 100_000
 SYSTEM_CHANNELS = 500_000
 CHANNEL_DEPTH = 100_000_000
 CHIP_NODES = 1_000_000
+FABRIC_NODES = 300_000  # of any chip but a plain grid, since each is built
+FABRIC_LINKS = 1_000_000
 CHIP_COST = 1e30  # in SI units, so that no sum of costs overflows
 
 
