@@ -48,7 +48,7 @@ def install(requirement, folder):
 
 
 def assert_works(graticule, folder):
-    for name in ("mistakes.grat", "motors.grat"):
+    for name in ("mistakes.grat", "motors.grat", "sensor.grat"):
         shutil.copy(ROOT / "examples" / name, folder)
     (folder / "input.json").write_text('{"x": 1}')
     # An empty cache, so that the grammar itself is read; no PATH, so that no compiler is used.
@@ -70,6 +70,8 @@ def assert_works(graticule, folder):
     assert {each["code"] for each in explained} == {page.stem for page in pages.iterdir()}
     shifted = report("run", "motors.grat", "shifted", "--input", "input.json", status=0)
     assert shifted["result"] == pytest.approx([1.5, 0, 0])
+    modelling = ("--target", "reference", "--emit", "promela", "-o", "model")
+    assert "sensor.pml" in report("build", "sensor.grat", "sensor", *modelling, status=0)["files"]
 
 
 def test_a_wheel_built_from_the_source_distribution(clone, tmp_path):

@@ -1,0 +1,37 @@
+"""`--emit promela`: a system as a model for the Spin model checker.
+
+It is a second opinion on the deadlock check, so it starts from the kernels' code and the flattened
+network, and uses nothing of that check.
+"""
+
+from functools import cache
+
+from graticule_backends.artifacts import Artifacts
+from graticule_backends.backend import Job, System
+from graticule_backends.errors import ProgramError, UsageError
+from graticule_backends.promela.model import Model
+from graticule_language import modules
+from graticule_language.diagnostics import Code, Diagnostic
+from graticule_language.places import Place
+from graticule_language.source import LineIndex
+
+MOST_NODES = 254  # Spin runs 255 processes, and one of them schedules the others
+
+
+def promela_model(job: Job) -> Artifacts:
+    """Raises ProgramError or UsageError."""
+    system, db = job.subject, job.db
+    if not isinstance(system, System):
+        raise UsageError(f"--emit promela models a system, and `{job.entry.name}` is a function")
+    if (count := len(system.code)) > MOST_NODES:
+        message = f"`{job.entry.name}` has {count:,} nodes, and a model for Spin holds {MOST_NODES}"
+        hint = "model a smaller instance, or its parts as systems of their own"
+        raise ProgramError([Diagnostic(Code.LIMIT_EXCEEDED, message, system.place, hint=hint)])
+    lines = cache(lambda module: LineIndex(db.file(module) or ""))
+
+    def line_of(place: Place) -> int:
+        offset = modules.offset(db, place.declaration) + place.span.start
+        return 1 + lines(place.declaration.module).position(offset)[0]
+
+    model, file = Model(system, line_of), f"{job.stem}.pml"
+    return Artifacts({file: model.text(file).encode()}, {"promela": {"exact": model.is_exact}})
