@@ -2,9 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from graticule_backends.placement import Plan
 
 
 @dataclass(frozen=True, slots=True)
 class Artifacts:
     files: Mapping[str, bytes]  # by path relative to the output folder
     report: Mapping[str, object] = field(default_factory=dict)  # the target's own keys
+    plan: "Plan | None" = None  # where a system was placed
+
+    def __or__(self, other: "Artifacts") -> "Artifacts":
+        files, report = {**self.files, **other.files}, {**self.report, **other.report}
+        return Artifacts(files, report, self.plan or other.plan)

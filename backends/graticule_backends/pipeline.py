@@ -8,6 +8,7 @@ from graticule_analysis.ir.arithmetic import FLOAT32, FLOAT64, NumberFormat
 from graticule_analysis.ir.model import Function
 from graticule_analysis.systems.flatten import network
 from graticule_backends import reference, targets
+from graticule_backends.artifacts import Artifacts
 from graticule_backends.backend import Backend, Job, System, refuse
 from graticule_backends.errors import ProgramError, UsageError
 from graticule_backends.output import publish
@@ -41,10 +42,35 @@ class RunResult:
 def build(db: Database, entry: Declaration, options: Options, directory: Path) -> dict[str, object]:
     """Writes the artifacts and gives the report. Raises ProgramError or UsageError."""
     backend, job = prepare(db, entry, options)
-    artifacts = backend.build(job)
-    files = {**artifacts.files, **(reference.ir_files(job) if job.emit == "ir" else {})}
-    summary = {"target": options.target, "name": entry.name, "number": job.number.name}
-    return publish(directory, files, {**summary, **artifacts.report})
+    listing = _listing(job)
+    made = backend.build(job) | listing
+    if isinstance(job.subject, System):
+        from graticule_backends.timing import timing_report
+
+        made |= Artifacts({}, timing_report(db, job.subject.network, job.chip, made.plan))
+    return _publish(directory, options, job, made)
+
+
+def build_listing(
+    db: Database, entry: Declaration, options: Options, directory: Path
+) -> dict[str, object]:
+    """As `build`, but leaves out the target's own files, so a system that deadlocks will do."""
+    _, job = prepare(db, entry, options)
+    return _publish(directory, options, job, _listing(job))
+
+
+def _listing(job: Job) -> Artifacts:
+    """What `--emit` asks for, if it is the same for every target."""
+    if job.emit == "promela":
+        from graticule_backends.promela import promela_model
+
+        return promela_model(job)
+    return Artifacts(reference.ir_files(job) if job.emit == "ir" else {})
+
+
+def _publish(directory: Path, options: Options, job: Job, made: Artifacts) -> dict[str, object]:
+    summary = {"target": options.target, "name": job.entry.name, "number": job.number.name}
+    return publish(directory, made.files, {**summary, **made.report})
 
 
 def run(
@@ -79,7 +105,9 @@ def prepare(db: Database, entry: Declaration, options: Options) -> tuple[Backend
     chip = targets.find_chip(db, entry.module, options.target)
     subject = lower(db, entry)
     backend = targets.find_backend(chip, subject.place)
-    _choose(f"--emit for `{options.target}`", options.emit, (*backend.listings, "ir"))
+    # Asked for a model of a function, `promela_model` says better what is wrong.
+    models = ["promela"] if isinstance(subject, System) or options.emit == "promela" else []
+    _choose(f"--emit for `{options.target}`", options.emit, (*backend.listings, "ir", *models))
     if options.arch is not None and not backend.architectures:
         raise UsageError(f"--arch is for `--target cpu`, not for `{options.target}`")
     _choose("--arch", options.arch, backend.architectures)

@@ -1,18 +1,23 @@
 """What each command does."""
 
 from argparse import Namespace
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from graticule.cli.chips import chip_command
 from graticule.cli.console import CallError, Status, harmless, note, say
 from graticule.cli.explaining import explain
 from graticule.cli.project import Project, RefusedError, say_json, status_of, tally
 from graticule_ide.entries import UnknownEntryError, find_entry
+from graticule_ide.located import FileDiagnostic
 from graticule_language.diagnostics import Code
 from graticule_language.places import Declaration
 from graticule_language.prose import counted
+
+if TYPE_CHECKING:
+    from graticule_backends.pipeline import Options
 
 
 def carry_out(arguments: Namespace) -> Status:
@@ -122,17 +127,7 @@ def _build(project: Project, arguments: Namespace) -> Status:
     diagnostics = project.workspace.check(file)
     errors = {each.code for each in diagnostics if each.is_error}
     if options.emit == "promela" and errors and errors <= {Code.DEADLOCK, Code.RATE_MISMATCH}:
-        # The model of a system that deadlocks is the one most wanted.
-        with _failures_reported(project):
-            db, folder = project.workspace.db, Path(arguments.output)
-            report = pipeline.build_listing(db, entry, options, folder)
-        if project.as_json:
-            say_json({**project.json_of(diagnostics), **report})
-        else:
-            project.note_diagnostics(diagnostics)
-            say(harmless(f"modelled `{arguments.name}`, but built nothing: {tally(diagnostics)}"))
-            say("\n".join(map(harmless, _written(arguments.output, report))))
-        return Status.ERRORS
+        return _build_model_alone(project, arguments, entry, options, diagnostics)
     _refuse_errors(project, file)
     with _failures_reported(project):
         report = pipeline.build(project.workspace.db, entry, options, Path(arguments.output))
@@ -141,6 +136,27 @@ def _build(project: Project, arguments: Namespace) -> Status:
     else:
         say("\n".join(map(harmless, _build_summary(arguments.name, arguments.output, report))))
     return Status.OK
+
+
+def _build_model_alone(
+    project: Project,
+    arguments: Namespace,
+    entry: Declaration,
+    options: "Options",
+    diagnostics: Sequence[FileDiagnostic],
+) -> Status:
+    """The model of a system that deadlocks is the one most wanted."""
+    from graticule_backends.pipeline import build_listing
+
+    with _failures_reported(project):
+        report = build_listing(project.workspace.db, entry, options, Path(arguments.output))
+    if project.as_json:
+        say_json({**project.json_of(diagnostics), **report})
+    else:
+        project.note_diagnostics(diagnostics)
+        say(harmless(f"modelled `{arguments.name}`, but built nothing: {tally(diagnostics)}"))
+        say("\n".join(map(harmless, _written(arguments.output, report))))
+    return Status.ERRORS
 
 
 def _build_summary(name: str, folder: str, report: Mapping[str, object]) -> Iterator[str]:

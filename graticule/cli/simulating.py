@@ -12,10 +12,11 @@ from graticule.cli.console import CallError, Status, harmless, note, say
 from graticule.cli.files import Format, check_writable, format_of, read_bytes, read_json, replacing
 from graticule.cli.project import Project, RefusedError, say_json, status_of
 from graticule.cli.request import Request
+from graticule_analysis.amounts import amount
 from graticule_backends.pipeline import Options
 from graticule_backends.simulation import Progress, Simulation, simulate
 from graticule_backends.simulation.perfetto import PerfettoWriter, is_export
-from graticule_backends.simulation.summary import amount, summary
+from graticule_backends.simulation.summary import summary
 from graticule_backends.simulation.trace import (
     Recorder,
     TraceError,
@@ -31,7 +32,8 @@ from graticule_language.places import Declaration
 from graticule_language.prose import counted
 
 # A simulation is how one looks into these.
-_SIMULATED_ANYWAY = (Code.DEADLOCK, Code.RATE_MISMATCH)
+_HANGS = (Code.DEADLOCK, Code.RATE_MISMATCH)
+_SIMULATED_ANYWAY = (*_HANGS, Code.UNMET_REQUIREMENT)
 _LONGEST_SILENCE = 30.0
 
 
@@ -69,7 +71,7 @@ def simulate_system(
             progress=_ProgressNotes(),
         )
     if simulation.report["deadlock"]:
-        found = tuple(each for each in found if each.code not in _SIMULATED_ANYWAY)
+        found = tuple(each for each in found if each.code not in _HANGS)
     diagnostics = [*found, *project.workspace.locate_all(simulation.failures)]
     _show(project, simulation, diagnostics)
     _note_all(f"wrote {path}" for path, _ in outputs)

@@ -27,6 +27,8 @@ class Code(StrEnum):
     OUT_OF_RANGE = "out-of-range"
     GENERAL_TYPE = "general-type"
     REDUNDANT_BARRIER = "redundant-barrier"
+    UNMET_REQUIREMENT = "unmet-requirement"
+    ASSUMED_COSTS = "assumed-costs"
     TEST_FAILED = "test-failed"
     INTERNAL_ERROR = "internal-error"
 

@@ -137,6 +137,13 @@ REGIONS = _named(
     ("block", FORMS["block"].signature, FORMS["block"].documentation),
 )
 
+MEASURES = _named(
+    ("latency", "latency <= 2[us]", "The longest from reading an input to the output it leads to."),
+    ("first_latency", "first_latency <= 2[us]", "The latency of an output's first value."),
+    ("throughput", "throughput >= 1[MHz]", "An output's values a second, in the long run."),
+    ("energy", "energy <= 5[nJ]", "What the whole chip uses for each value of an output."),
+)
+
 CHIP_SETTINGS = _named(
     ("topology", "topology = grid(columns, rows);", "How the tiles are linked. It is required."),
     ("family", "family = mesh;", "Which back end builds for the chip."),
@@ -177,7 +184,7 @@ KEYWORDS = _named(
     ("barrier", "barrier a, b;", "The nodes start each pass of their `loop` together."),
     ("at", "at", "Gives the tile of a `pin`, or with `most` the limit of a `while`."),
     ("most", "at most 50", "The most rounds that a `while` takes before it simply ends."),
-    ("require", "require condition;", "States what must hold of a system or a mesh."),
+    ("require", "require latency <= 2[us];", "Limits a system's latency, throughput or energy."),
     ("where", "Type where self * ~self == 1", "Facts: assumed of inputs, and proved of results."),
     ("let", "let name = value;", "Names a value."),
     ("var", "var name = value;", "A variable, which can be assigned to."),

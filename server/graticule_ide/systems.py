@@ -11,6 +11,7 @@ from graticule_analysis.checks.deadlock.witness import witness
 from graticule_analysis.systems.flatten import network
 from graticule_analysis.systems.network import Channel
 from graticule_analysis.systems.wording import abridged
+from graticule_ide import timing
 from graticule_language.places import Declaration
 from graticule_language.prose import counted
 from graticule_language.query import Database, query
@@ -84,7 +85,9 @@ def describe_system(db: Database, system: Declaration) -> tuple[Data, list[str]]
         "firings": counts,
     }
     size = f"{counted(len(flat.processes), 'node')} and {counted(inner, 'channel')}"
-    return data, [size, _VERDICTS[verdict], *_depth_summary(depths), *_firing_summary(counts)]
+    data["timing"], estimates = timing.describe(db, flat) if verdict == "free" else (None, [])
+    summaries = *_depth_summary(depths), *_firing_summary(counts), *estimates
+    return data, [size, _VERDICTS[verdict], *summaries]
 
 
 def witness_input(db: Database, system: Declaration) -> Data | None:
@@ -111,6 +114,7 @@ def channel_lines(db: Database, system: Declaration, name: str) -> Iterator[str]
         yield f"Least safe depth: {depth.least:,}"
     elif depth and depth.safe is not None:
         yield f"Safe depth: {depth.safe:,}, which may not be the least"
+    yield from timing.channel_lines(db, system, name)
 
 
 def node_lines(db: Database, system: Declaration, name: str) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Every edit-time check of a declaration, gathered."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from graticule_analysis.checks.colocation import check_colocation
@@ -12,6 +12,7 @@ from graticule_analysis.evaluation import constant_value
 from graticule_analysis.saturation.instances import saturated
 from graticule_analysis.saturation.results import Instance
 from graticule_analysis.systems.flatten import flattened
+from graticule_analysis.systems.network import Network
 from graticule_language.chips import Family
 from graticule_language.diagnostics import Code, Diagnostic, Label, Severity, has_errors
 from graticule_language.elaborate.chips import chip
@@ -20,6 +21,7 @@ from graticule_language.hypergraph import Rule
 from graticule_language.modules import declaration_text, declarations, keyword
 from graticule_language.places import Declaration, Place, Span
 from graticule_language.query import Database, query
+from graticule_language.requirements import Requirement
 from graticule_language.types import Port
 
 FileFindings = tuple[tuple[Declaration, Findings], ...]
@@ -113,16 +115,41 @@ def _system(db: Database, system: Declaration) -> Findings:
         )
     if network is None:
         types = (source.graph.edges[each].detail.type for each in source.graph.body.parameters)
-        chips = () if all(isinstance(each, Port) for each in types) else source.chips
+        if all(isinstance(each, Port) for each in types):
+            return Findings()
         reason = "the system has parameters, so it is checked only where it is used"
-        return Findings(tuple(_unchecked(name, place, reason) for name, place in chips))
+        unchecked = Findings(tuple(_unchecked(name, place, reason) for name, place in source.chips))
+        hint = "state it in the system that gives this one its arguments"
+        return unchecked + _unjudged(source.requirements, "has parameters", hint)
     found = check_deadlock(db, network).findings
     for target, place in network.chips:
         found += check_colocation(db, network, target, place)
         if target.family not in (Family.MESH, Family.CPU):
             reason = "the size of its code and its number formats are not checked for this chip yet"
             found += Findings((_unchecked(target.declaration, place, reason),))
+    if source.requirements and not has_errors(found.diagnostics):
+        found += _requirements(db, network, source.requirements)
     return found
+
+
+def _requirements(db: Database, network: Network, stated: Iterable[Requirement]) -> Findings:
+    from graticule_analysis.checks.timing import Site, rulings
+
+    if not network.chips:
+        hint = "name one after `on`; until then, `graticule build` checks it for its target"
+        return _unjudged(stated, "names no chip", hint)
+    sites = (Site(network.place.declaration, target) for target, _ in network.chips)
+    return sum((each.findings for site in sites for each in rulings(db, site)), Findings())
+
+
+def _unjudged(requirements: Iterable[Requirement], reason: str, hint: str) -> Findings:
+    message = f"there is no verdict on this requirement: the system {reason}"
+    return Findings(
+        tuple(
+            Diagnostic(Code.UNDECIDED, message, each.place, hint=hint, severity=Severity.WARNING)
+            for each in requirements
+        )
+    )
 
 
 def _function_on(db: Database, function: Declaration, name: Declaration, place: Place) -> Findings:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from graticule_analysis.systems.network import Network
-from graticule_language.diagnostics import Diagnostic, Label
+from graticule_analysis.systems.network import Channel, Network
+from graticule_language.diagnostics import Diagnostic, Edit, Fix, Label
 from graticule_language.modules import declaration_text
 from graticule_language.places import Place
 from graticule_language.prose import listed, quoted
@@ -26,6 +26,19 @@ def names(network: Network, processes: Iterable[int]) -> str:
 
 def quoted_clause(db: Database, place: Place) -> str:
     return quoted(place.span.of(declaration_text(db, place.declaration)).rstrip(";"))
+
+
+def named_depths(depths: Iterable[tuple[Channel, int]]) -> str:
+    return abridged([f"`{channel.family}` depth {depth}" for channel, depth in depths])
+
+
+def depth_fix(depths: Sequence[tuple[Channel, int]]) -> Fix:
+    edits = []
+    for channel, depth in depths:
+        span = channel.depth_place.span
+        text = f" depth {depth}" if span.start == span.end else str(depth)
+        edits.append(Edit(channel.depth_place, text))
+    return Fix(f"Give {named_depths(depths)}", tuple(edits))
 
 
 def anchored(diagnostic: Diagnostic, fallback: Place) -> Diagnostic:

@@ -35,7 +35,7 @@ def build_system(db: Database, network: Network, chip: Chip) -> Artifacts:
     paths, files = _code_files(db, network)
     code_files = [paths[process.kernel] for process in network.processes]
     listing = Listing(network, chip, plan, routes, footprints(db, network), code_files)
-    return Artifacts({"placement.txt": listing.text().encode(), **files}, listing.report())
+    return Artifacts({"placement.txt": listing.text().encode(), **files}, listing.report(), plan)
 
 
 def obstacles(db: Database, network: Network, chip: Chip) -> tuple[Diagnostic, ...]:

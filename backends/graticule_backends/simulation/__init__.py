@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from graticule_analysis.costs import Costs, Pricing, Work, costs_of, seconds
+from graticule_analysis.costs import BASIS, Costs, Pricing, Work, costs_of, seconds
 from graticule_analysis.ir.model import Function
 from graticule_backends import pipeline, targets
 from graticule_backends.backend import System
@@ -17,7 +17,6 @@ from graticule_backends.running.waits import deadlock_of, endless_waits
 from graticule_backends.simulation.kernels import PACE, MeteredKernel
 from graticule_backends.simulation.layout import Layout, lay_out, spread_out
 from graticule_backends.simulation.report import (
-    BASIS,
     Accounts,
     Json,
     count_events,

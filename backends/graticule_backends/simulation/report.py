@@ -16,8 +16,6 @@ from graticule_backends.simulation.layout import Layout
 
 Json = dict[str, Any]
 
-BASIS = "estimated from a cost model; nothing was measured on hardware"
-
 
 @dataclass(frozen=True, slots=True)
 class _Times:

@@ -4,6 +4,7 @@ import json
 import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from graticule_analysis.amounts import amount, prefixed
 from graticule_backends.simulation.report import Json
 from graticule_backends.tables import table
 from graticule_language.chips import COST_SETTINGS
@@ -12,7 +13,6 @@ from graticule_language.prose import counted
 _MOST_ROWS = 12
 _MOST_CHARACTERS = 80  # of one port's values
 _WIDTH = 100
-_PREFIXES = dict(zip(range(-18, 15, 3), (*"afpnum", "", *"kMGT"), strict=True))
 _ENDINGS = {
     "quiet": "ran until nothing could move",
     "take": "stopped when every output had enough",
@@ -36,26 +36,11 @@ def summary(report: Json, output: Mapping[str, object]) -> Iterator[str]:
         yield from ("", *textwrap.wrap(f"Assumed, since no chip states them: {settings}", _WIDTH))
 
 
-def amount(number: float | None, unit: str) -> str:
-    """To four digits, with a prefix."""
-    if number is None:
-        return "-"
-    digits, prefix = _prefixed(number, unit)
-    return f"{digits} {prefix}{unit}"
-
-
-def _prefixed(number: float, unit: str) -> tuple[str, str]:
-    exponent = int(f"{number:.3e}".partition("e")[2]) // 3 * 3
-    if exponent not in _PREFIXES or (unit == "s" and exponent > 0):
-        exponent = 0
-    return f"{number / 10.0**exponent:.4g}", _PREFIXES[exponent]
-
-
 def _assumption(setting: str, figure: float | None) -> str:
     if figure is None:
         return f"{setting}=one value at a time"
     unit = COST_SETTINGS[setting].unit
-    digits, prefix = _prefixed(figure, unit)
+    digits, prefix = prefixed(figure, unit)
     return f"{setting}={digits}[{prefix}{unit}]"
 
 

@@ -16,6 +16,7 @@ from graticule_language.names import Ambiguous, Module, Namespace
 from graticule_language.places import Declaration, Place, Span
 from graticule_language.prose import listed
 from graticule_language.query import Database
+from graticule_language.requirements import Requirement
 from graticule_language.suggestions import closest, question
 from graticule_language.syntax import tree
 
@@ -45,6 +46,7 @@ class Context:
         self.diagnostics: list[Diagnostic] = []
         self.mentions: list[Mention] = []
         self.chips: list[tuple[Declaration, Place]] = []
+        self.requirements: list[Requirement] = []
         self.locals: dict[str, Local] = {}
         self.versions: dict[Vertex, Vertex] = {}  # each variable's current vertex
         self.order: list[Vertex] = []

@@ -64,6 +64,7 @@ def _elaboration(
         item.parameters_span.end if isinstance(item, tree.Function) else name.end,
         is_whole=context.is_whole and not misparsed,
         misparsed=misparsed,
+        requirements=tuple(context.requirements),
     )
 
 

@@ -10,6 +10,7 @@ from graticule_language.diagnostics import Diagnostic
 from graticule_language.hypergraph import Hypergraph, Parameter, Size, Vertex
 from graticule_language.places import Declaration, Place, Span
 from graticule_language.query import Database
+from graticule_language.requirements import Requirement
 from graticule_language.types import Number, Type
 from graticule_language.units.unit import Atom, Unit
 
@@ -45,6 +46,7 @@ class Elaboration:
     parameters_end: int  # where a function's `-> Type` would go
     is_whole: bool  # False if any part was lost, here or in something that it names
     misparsed: bool
+    requirements: tuple[Requirement, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

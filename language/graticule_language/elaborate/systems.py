@@ -13,6 +13,7 @@ from graticule_language.elaborate import (
     declarations,
     expressions,
     generics,
+    requirements,
     routines,
 )
 from graticule_language.elaborate.context import Context, Local
@@ -61,7 +62,7 @@ def clauses(context: Context, system: tree.System) -> None:
             case tree.Barrier():
                 _barrier(context, clause, nodes)
             case tree.Requirement():
-                context.undecided("requirements on a system are not checked yet", clause.span)
+                requirements.require(context, clause.condition)
 
 
 def _channel(context: Context, clause: tree.Chan) -> None:

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from typing import Any, ClassVar, NamedTuple
 
 from graticule_language.places import Span
+from graticule_language.requirements import measure_name
 from graticule_language.syntax import tree
 
 Parts = tuple[tree.Name, ...]
@@ -51,7 +52,6 @@ class ScopeWalk:
         self.generics: dict[str, Bound] = {}
         self.nodes: dict[str, Bound] = {}
         self._fields: dict[str, Bound] = {}
-        self._in_requirement = False
 
     def bind(self, bound: Bound, hidden: Bound | None) -> None:
         """A name is declared, perhaps hiding or repeating another."""
@@ -106,7 +106,7 @@ class ScopeWalk:
             return bound
         if (bound := self.generics.get(text)) and bound.binder is Binder.SIZE_PARAMETER:
             return bound
-        return self.nodes.get(text) if self._in_requirement else None
+        return None
 
     # Declarations
 
@@ -202,9 +202,19 @@ class ScopeWalk:
         self.word(node.region)
 
     def _requirement(self, node: tree.Requirement) -> None:
-        self._in_requirement = True
-        self.visit(node.condition)
-        self._in_requirement = False
+        self._condition(node.condition)
+
+    def _condition(self, node: tree.Expression) -> None:
+        match node:
+            case tree.Parenthesised():
+                self._condition(node.inner)
+            case tree.Binary(operator=tree.Name(text="and" | "<" | "<=" | ">" | ">=")):
+                self._condition(node.left)
+                self._condition(node.right)
+            case _ if measure_name(node):
+                self._form(node)
+            case _:
+                self.visit(node)
 
     # Types
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 from graticule_ide import built_ins
 from graticule_ide.completion import members
 from graticule_ide.completion.declared import declarations, meaning_of
+from graticule_ide.completion.fitting import fits
 from graticule_ide.completion.items import Item, Kind, Rank, call_snippet
 from graticule_ide.completion.site import Site
 from graticule_language import names
@@ -13,26 +14,22 @@ from graticule_language.syntax import tree
 from graticule_language.syntax.scopes import Binder
 from graticule_language.types import (
     UNKNOWN,
-    Array,
-    Bare,
-    Bool,
     Direction,
-    Int,
     Port,
     Quantity,
     Type,
 )
-from graticule_language.units.unit import AtomKind
 
 _ONLY_WITHIN = {
     "send": tree.Kernel, "recv": tree.Kernel, "assert": tree.Test, "assert_near": tree.Test,
 }  # fmt: skip
+_GEOMETRIC = (">>", "^", "&", "|")
 _VALUES = ("fn", "const", "struct", "algebra")
 
 
 def values(site: Site) -> Iterator[Item]:
     if site.scope.qualifier:
-        yield from declarations(site, _VALUES, called=True)
+        yield from declarations(site, _VALUES, called=True, wanted=site.wanted)
         yield from members.of_path(site)
         return
     yield from argument_names(site)
@@ -72,24 +69,6 @@ def wanted_port(site: Site) -> Port | None:
     return wanted if is_passed and isinstance(wanted, Port) else None
 
 
-def fits(found: Type, wanted: Type) -> bool:
-    """A guess, for ranking: the checker has the last word."""
-    match found, wanted:
-        case Quantity(), Quantity():
-            is_generic = any(atom.kind is AtomKind.GENERIC for atom, _ in wanted.unit.powers)
-            is_alike = found.form.algebra == wanted.form.algebra or found.form.is_real
-            return (
-                (is_generic or found.unit.dimension == wanted.unit.dimension)
-                and is_alike
-                and set(found.form.blades) <= set(wanted.form.blades)
-            )
-        case Array(), Array():
-            return fits(found.element, wanted.element)
-        case (Int() | Bare(), Int()) | (Bool(), Bool()):
-            return True
-    return found == wanted != UNKNOWN
-
-
 def _ports(site: Site, wanted: Port) -> Iterator[Item]:
     for name, bound in site.scope.locals.items():
         port = site.type_of(bound)
@@ -101,21 +80,23 @@ def _ports(site: Site, wanted: Port) -> Iterator[Item]:
 def _locals(site: Site) -> Iterator[Item]:
     scope = site.scope
     matching = [each for each in scope.locals.values() if site.matches(each.name.text)]
-    wanted = site.wanted_of(len(site.ancestors) - 1) if matching else UNKNOWN
+    wanted, parent = site.wanted, site.ancestors[-2]
+    is_geometric = isinstance(parent, tree.Binary) and parent.operator.text in _GEOMETRIC
     for bound in sorted(matching, key=lambda each: each.name.span, reverse=True):
         name, type_ = bound.name.text, site.type_of(bound)
         if isinstance(type_, Port):
             yield from _port_as_value(site, name, type_, wanted)
         elif name not in ("", "_"):
-            rank = Rank.FITTING if fits(type_, wanted) else Rank.LOCAL
+            is_operand = is_geometric and isinstance(type_, Quantity) and not type_.form.is_real
+            rank = Rank.FITTING if is_operand or fits(type_, wanted) else Rank.LOCAL
             yield Item(
                 name, Kind.VARIABLE, rank, "" if type_ == UNKNOWN else site.reader.type(type_)
             )
     for name, bound in scope.generics.items():
         if bound.binder is Binder.SIZE_PARAMETER and name not in scope.locals:
             yield Item(name, Kind.CONSTANT, Rank.LOCAL, "int")
-    if site.is_within(tree.Requirement):
-        yield from nodes(site)
+    if site.is_within(tree.Requirement) and site.is_within(tree.System) and site.call is None:
+        yield from (Item.of(each, Kind.WORD) for each in built_ins.MEASURES.values())
 
 
 def _port_as_value(site: Site, name: str, port: Port, wanted: Type) -> Iterator[Item]:
@@ -154,7 +135,7 @@ def _unshadowed(site: Site) -> Iterator[Item]:
         for each in (*blades, *_built_in_functions(site), *constants)
         if meaning_of(site, (each.label,)) is None
     )
-    for each in (*declarations(site, _VALUES, called=True), *undeclared):
+    for each in (*declarations(site, _VALUES, called=True, wanted=site.wanted), *undeclared):
         if each.kind in (Kind.FUNCTION, Kind.STRUCT) or each.label not in site.scope.locals:
             yield each
 

@@ -7,9 +7,10 @@ from graticule_analysis.ir.cost import cost
 from graticule_analysis.ir.geometric import dense_cost
 from graticule_analysis.ir.model import Op
 from graticule_analysis.saturation.results import Saturated
-from graticule_ide import details, systems
+from graticule_ide import details, systems, timing
 from graticule_ide.pages.page import Page
 from graticule_ide.signatures import Reader, signature
+from graticule_ide.symbols.model import BINDING_RULES
 from graticule_language.display import describe_grades
 from graticule_language.hypergraph import Edge, Rule, Vertex
 from graticule_language.modules import declaration_text, parsed
@@ -18,7 +19,6 @@ from graticule_language.types import NOTHING, Direction, Port, Quantity, Type, i
 
 # Bookkeeping that shares its span with what the user wrote.
 _UNSEEN = (Rule.EXPECT, Rule.CARRY, Rule.EXIT, Rule.ITEM, Rule.EQUATION, Rule.UNWRAP)
-_BINDERS = (Rule.PARAMETER, Rule.LET, Rule.VARIABLE, Rule.COUNTER, Rule.CHANNEL)
 _INTRODUCERS = {Rule.LET: "let ", Rule.VARIABLE: "var "}
 _OPERATIONS = {
     Rule.ADD: "Sum",
@@ -47,7 +47,7 @@ def vertex_page(reader: Reader, body: Saturated, vertex: Vertex) -> Page | None:
     edge, type_ = graph.edges[vertex], body.type_of(vertex)
     if not is_known(type_):
         return None
-    if isinstance(type_, Port) and origin.rule in _BINDERS:
+    if isinstance(type_, Port) and origin.rule in BINDING_RULES:
         return _channel(reader, body, graph.source_of(vertex))
     known = body.solved(body.with_facts.get(vertex, type_))
     lines = tuple(details.of_type(reader, known))
@@ -113,9 +113,9 @@ def _binder(body: Saturated, vertex: Vertex) -> Edge | None:
     """The edge that declares a local, if the vertex declares, reads or assigns to one."""
     edges = body.graph.edges
     edge = edges[vertex]
-    if edge.rule not in (*_BINDERS, Rule.READ, Rule.UPDATE):
+    if edge.rule not in (*BINDING_RULES, Rule.READ, Rule.UPDATE):
         return None
-    while edge.rule not in _BINDERS:
+    while edge.rule not in BINDING_RULES:
         edge = edges[edge.sources[edge.rule in (Rule.MERGE, Rule.EXIT)]]
     return edge
 
@@ -142,4 +142,6 @@ def _channel(reader: Reader, body: Saturated, vertex: Vertex) -> Page:
         lines += systems.channel_lines(reader.db, body.graph.declaration, edge.detail.name)
     elif isinstance(port, Port):
         lines.insert(0, "Input port" if port.direction is Direction.IN else "Output port")
+        if port.direction is Direction.OUT:
+            lines += timing.port_lines(reader.db, body.graph.declaration, edge.detail.name)
     return Page(heading, tuple(lines))

@@ -1,6 +1,5 @@
 """Hovers for names that are no local values: items, units, blades, fields, modules, built-ins."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
@@ -9,6 +8,7 @@ from pathlib import PurePath
 
 from graticule_ide import built_ins, details
 from graticule_ide.inspection import describe
+from graticule_ide.lexical import LINE_END
 from graticule_ide.pages.inlining import is_quick_to_count
 from graticule_ide.pages.page import Page
 from graticule_ide.signatures import Reader, parameter_types, result_type, signature
@@ -32,7 +32,7 @@ _BUILT_INS: dict[Kind, Mapping[str, built_ins.BuiltIn | built_ins.Function]] = {
     Kind.CONSTANT: built_ins.CONSTANTS,
     Kind.TYPE: built_ins.TYPES,
     Kind.SETTING: built_ins.CHIP_SETTINGS,
-    Kind.WORD: {**built_ins.FORMS, **built_ins.REGIONS, **built_ins.TYPES},
+    Kind.WORD: {**built_ins.FORMS, **built_ins.REGIONS, **built_ins.MEASURES, **built_ins.TYPES},
 }
 _GENERICS = {
     Kind.TYPE_PARAMETER: ("{}", "A type that each call works out from its arguments"),
@@ -135,7 +135,7 @@ def _module(reader: Reader, path: str, heading: str) -> Page:
     if (more := len(offered) - _NAMES_SHOWN) > 0:
         offered[_NAMES_SHOWN:] = [f"{more:,} more"]
     source = "the standard library" if is_standard(path) else f"`{PurePath(path).name}`"
-    lines = re.split(r"\r\n|\r|\n", (reader.db.file(path) or "").lstrip("\ufeff"), maxsplit=40)
+    lines = LINE_END.split((reader.db.file(path) or "").lstrip("\ufeff"), maxsplit=40)
     # A `///` comment would be its first declaration's.
     opening = takewhile(lambda line: line.startswith("//") and line[2:3] != "/", lines[:40])
     documentation = "\n".join(line[2:].strip() for line in opening)

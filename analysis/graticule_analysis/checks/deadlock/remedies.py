@@ -12,8 +12,8 @@ from graticule_analysis.checks.deadlock.verdict import Free, Stuck, decide
 from graticule_analysis.checks.deadlock.waits import Blockage, Knot
 from graticule_analysis.checks.deadlock.witness import Witness
 from graticule_analysis.systems.network import Channel, Process
-from graticule_analysis.systems.wording import abridged
-from graticule_language.diagnostics import Diagnostic, Edit, Fix
+from graticule_analysis.systems.wording import depth_fix, named_depths
+from graticule_language.diagnostics import Diagnostic, Fix
 from graticule_language.places import Declaration
 from graticule_language.prose import quoted
 
@@ -103,16 +103,10 @@ class Remedies:
         return [(self._explainer.channel_of(wire), depth) for wire, depth in deepening.depths]
 
     def _depths(self, deepening: Deepening) -> str:
-        deepened = self._deepened(deepening)
-        return abridged([f"`{channel.family}` depth {depth}" for channel, depth in deepened])
+        return named_depths(self._deepened(deepening))
 
     def _depth_fix(self, deepening: Deepening) -> Fix:
-        edits = []
-        for channel, depth in self._deepened(deepening):
-            span = channel.depth_place.span
-            text = f" depth {depth}" if span.start == span.end else str(depth)
-            edits.append(Edit(channel.depth_place, text))
-        return Fix(f"Give {self._depths(deepening)}", tuple(edits))
+        return depth_fix(self._deepened(deepening))
 
     def _priming_fixes(self, cures: Cures) -> tuple[Fix, ...]:
         if cures.incurable is None:

@@ -1,0 +1,165 @@
+"""Whether a system meets its requirements on latency, throughput and energy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from graticule_analysis.amounts import amount
+from graticule_analysis.checks.findings import Findings
+from graticule_analysis.checks.timing import certificates, wording
+from graticule_analysis.checks.timing.estimate import QUICK, THOROUGH, Timing, timing
+from graticule_analysis.checks.timing.figures import Cause
+from graticule_analysis.checks.timing.remedies import deepening_fix
+from graticule_analysis.checks.timing.subject import Site, Untimed
+from graticule_analysis.checks.timing.verdicts import Limit, Verdict, Worst, judge
+from graticule_analysis.solver import Proof, Status, discharge
+from graticule_analysis.systems.wording import abridged, quoted_clause
+from graticule_language.chips import Chip, Family
+from graticule_language.diagnostics import Code, Diagnostic, Label, Severity
+from graticule_language.elaborate.declarations import elaborate
+from graticule_language.query import Database
+from graticule_language.requirements import Measure, Requirement
+
+__all__ = ["Ruling", "Site", "rulings", "states_costs"]
+
+_NO_MEANING = {
+    Measure.LATENCY: "no value that is sent out comes after the reading of an input",
+    Measure.THROUGHPUT: "no output goes on giving values",
+}
+_NO_MEANING[Measure.FIRST_LATENCY] = _NO_MEANING[Measure.LATENCY]
+_NO_MEANING[Measure.ENERGY] = _NO_MEANING[Measure.THROUGHPUT]
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    requirement: Requirement
+    verdict: Verdict
+    findings: Findings
+
+
+def states_costs(chip: Chip | None) -> bool:
+    """The defaults stand in for a chip that the user imagines, but not for a real device."""
+    return chip is not None and (chip.family is Family.MESH or bool(chip.costs))
+
+
+def rulings(db: Database, site: Site) -> list[Ruling]:
+    requirements = elaborate(db, site.system).requirements
+    return [_Check(db, site, each, requirements).ruling() for each in requirements]
+
+
+class _Check:
+    def __init__(
+        self, db: Database, site: Site, requirement: Requirement, others: Sequence[Requirement]
+    ) -> None:
+        self._db, self._site = db, site
+        self._requirement, self._others = requirement, others
+        self._measure = requirement.measure
+        self._clause = quoted_clause(db, requirement.place)
+        self._chip = f"`{site.chip.name}`" if site.chip else "the reference"
+
+    def ruling(self) -> Ruling:
+        db, chip, requirement = self._db, self._site.chip, self._requirement
+        if not states_costs(chip):
+            hint = "declare a chip of your own, with its `op_time` and its other costs"
+            return self._undecided("it states no costs", hint)
+        for budget in (QUICK, THOROUGH):
+            if isinstance(found := timing(db, self._site, budget), Untimed):
+                labels = (Label(found.place, "here"),) if found.place else ()
+                return self._undecided(found.reason, "`graticule simulate` measures a run", labels)
+            verdict, worst = judge(found, requirement)
+            if worst is None:
+                return self._undecided(_NO_MEANING[self._measure])
+            if verdict is not Verdict.UNDECIDED:
+                return self._decided(found, worst, verdict)
+        assert isinstance(found, Timing) and worst
+        return self._undecided(
+            f"it is {wording.span(worst.figure, self._measure)}", _why_open(found)
+        )
+
+    def _undecided(
+        self, reason: str, hint: str | None = None, labels: tuple[Label, ...] = ()
+    ) -> Ruling:
+        message = f"there is no verdict on {self._clause} for {self._chip}: {reason}"
+        place = self._requirement.place
+        warning = Diagnostic(Code.UNDECIDED, message, place, labels, hint, (), Severity.WARNING)
+        return Ruling(self._requirement, Verdict.UNDECIDED, Findings((warning,)))
+
+    def _decided(self, found: Timing, worst: Worst, verdict: Verdict) -> Ruling:
+        limit = Limit.of(self._requirement)
+        if verdict is Verdict.MET:
+            obligation = certificates.keeping(worst.each, limit)
+        else:
+            obligation = certificates.exceeding(worst.figure.least, limit)
+        if discharge(self._db, obligation).status is not Status.UNSAT:
+            return self._undecided("the solver did not confirm the figures within its budget")
+        claim = f"{self._clause} is {verdict} on {self._chip}"
+        settings = abridged([f"`{each}`" for each in wording.assumed(found.subject, self._measure)])
+        if verdict is Verdict.UNMET:
+            diagnostics = [self._unmet(found, worst, settings)]
+        else:
+            diagnostics = [self._assuming(worst, settings)] if settings else []
+        proof = Proof("timing", claim, obligation, Status.UNSAT)
+        return Ruling(self._requirement, verdict, Findings(tuple(diagnostics), (proof,)))
+
+    def _assuming(self, worst: Worst, settings: str) -> Diagnostic:
+        figure = wording.span(worst.figure, self._measure)
+        message = (
+            f"{self._clause} is met on {self._chip}, at {figure}, "
+            f"but only by assuming the default {settings}"
+        )
+        hint = f"state them in {self._chip}; the defaults are taken from no real device"
+        place = self._requirement.place
+        return Diagnostic(Code.ASSUMED_COSTS, message, place, hint=hint, severity=Severity.HINT)
+
+    def _unmet(self, found: Timing, worst: Worst, settings: str) -> Diagnostic:
+        subject, measure, least = found.subject, self._measure, worst.figure.least
+        port = subject.network.channels[worst.output.channel].name
+        is_rate, hints = measure is Measure.THROUGHPUT, []
+        bounded = "" if worst.figure.is_exact else "at most " if is_rate else "at least "
+        figure = amount(wording.in_si(least.value, measure), measure.unit)
+        limit = amount(float(self._requirement.limit), measure.unit)
+        relation = ("at most", "less than", "at least", "more than")[
+            2 * is_rate + self._requirement.is_strict
+        ]
+        what = "energy for each value" if measure is Measure.ENERGY else measure.replace("_", " ")
+        terms = wording.arithmetic(subject, least, measure)
+        message = (
+            f"the {what} of `{port}` on {self._chip} is {bounded}{figure}, "
+            f"but must be {relation} {limit}: {f'{wording.per_values(least)} ' * is_rate}{terms}"
+        )
+        fix = deepening_fix(self._db, found, self._requirement, self._others) if is_rate else None
+        if fix:
+            hints.append(fix.title[0].lower() + fix.title[1:])
+        elif advice := _advice(found, worst, measure):
+            hints.append(advice)
+        if settings:
+            hints.append(f"this assumes the default {settings}, which {self._chip} does not state")
+        labels, hint = wording.labels(subject, least, measure), "; ".join(hints) or None
+        place = self._requirement.place
+        return Diagnostic(
+            Code.UNMET_REQUIREMENT, message, place, labels, hint, (fix,) if fix else ()
+        )
+
+
+def _advice(found: Timing, worst: Worst, measure: Measure) -> str | None:
+    least, first = worst.figure.least, worst.output.first_latency
+    causes = {share.cause for share in least.shares}
+    if measure is Measure.THROUGHPUT and len(least.shares) == 1 and causes == {Cause.NODE}:
+        name = wording.subject_name(found.subject, least.shares[0])
+        return f"no depth can help, as `{name}` never waits: split its work, or replicate it"
+    if measure is Measure.THROUGHPUT and causes == {Cause.TILE}:
+        return "no depth can help, as that tile is never idle: move a node to another"
+    if measure is Measure.THROUGHPUT and causes == {Cause.LINK}:
+        return "no depth can help, as that link is never idle"
+    if measure is Measure.LATENCY and first and first.most and first.most.value < least.value:
+        time = wording.span(first, measure)
+        return f"later values queue behind earlier ones; the `first_latency` is {time}"
+    return None
+
+
+def _why_open(found: Timing) -> str:
+    model = found.subject.model
+    if model.terrain.layout is None:
+        return "that depends on the placement, so `graticule build` checks it"
+    if not model.is_exact:
+        return "that depends on how branches on data fall; `graticule simulate` measures a run"
+    return "no steady state was reached within the budget; `graticule simulate` measures a run"

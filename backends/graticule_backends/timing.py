@@ -1,0 +1,40 @@
+"""A system's time and energy where a build puts it, and the requirements that a build must meet."""
+
+from graticule_analysis.checks.timing import Site, rulings, states_costs
+from graticule_analysis.checks.timing.estimate import QUICK, THOROUGH
+from graticule_analysis.checks.timing.report import Json, timing_json
+from graticule_analysis.checks.timing.terrain import Layout
+from graticule_analysis.systems.network import Network
+from graticule_backends.errors import ProgramError
+from graticule_backends.placement import Plan
+from graticule_language.chips import Chip
+from graticule_language.diagnostics import has_errors
+from graticule_language.modules import declaration_text
+from graticule_language.query import Database
+
+
+def timing_report(db: Database, network: Network, chip: Chip | None, plan: Plan | None) -> Json:
+    """Raises ProgramError if a requirement is not met.
+
+    Requirements bind the chips that the system names or, if it names none, every target.
+    """
+    system, named = network.place.declaration, [each for each, _ in network.chips]
+    site = Site(system, chip, Layout(plan.tiles, plan.routes) if plan else None)
+    found = rulings(db, site) if not named or chip in named else []
+    diagnostics = [each for ruling in found for each in ruling.findings.diagnostics]
+    if has_errors(diagnostics):
+        raise ProgramError(diagnostics)
+    report: Json = {}
+    if states_costs(chip):
+        report["timing"] = timing_json(db, site, THOROUGH if found else QUICK)
+    if found:
+        text = declaration_text(db, system)
+        report["requirements"] = [
+            {
+                "clause": " ".join(each.requirement.place.span.of(text).split()),
+                "verdict": each.verdict.value,
+                "note": next((note.message for note in each.findings.diagnostics), None),
+            }
+            for each in found
+        ]
+    return report

@@ -1,0 +1,41 @@
+"""What a system's `require` clauses say."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from fractions import Fraction
+
+from graticule_language.places import Place
+from graticule_language.syntax import tree
+
+
+class Measure(StrEnum):
+    LATENCY = "latency"
+    FIRST_LATENCY = "first_latency"
+    THROUGHPUT = "throughput"
+    ENERGY = "energy"
+
+    @property
+    def unit(self) -> str:
+        return {Measure.THROUGHPUT: "Hz", Measure.ENERGY: "J"}.get(self, "s")
+
+
+@dataclass(frozen=True, slots=True)
+class Requirement:
+    """A throughput must reach its limit. Any other measure must stay within it."""
+
+    measure: Measure
+    port: str | None  # None for every output
+    limit: Fraction  # in the measure's unit
+    is_strict: bool
+    place: Place  # of the comparison
+
+
+def measure_name(expression: tree.Expression) -> tree.Name | None:
+    """The `latency` of `latency` or `latency(port)`."""
+    name = head_name(expression)
+    return name if name and name.text in list(Measure) else None
+
+
+def head_name(expression: tree.Expression) -> tree.Name | None:
+    head = expression.callee if isinstance(expression, tree.Call) else expression
+    return head if isinstance(head, tree.Name) else None
