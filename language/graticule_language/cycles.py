@@ -6,6 +6,7 @@ declaration of a cycle was asked about first, and no query ever waits on itself.
 
 from collections.abc import Iterator, Mapping
 
+from graticule_language.imports import is_standard
 from graticule_language.modules import declarations, parsed
 from graticule_language.names import Namespace, own_blade_algebras, resolve
 from graticule_language.places import Declaration
@@ -32,7 +33,12 @@ def _references(db: Database, declaration: Declaration) -> tuple[Declaration, ..
 
 @firewall_query
 def _cycles(db: Database, path: str) -> Mapping[Declaration, frozenset[Declaration]]:
-    graph = {each: _references(db, each) for each in declarations(db, path)}
+    return _cycles_in({each: _references(db, each) for each in declarations(db, path)})
+
+
+def _cycles_in(
+    graph: Mapping[Declaration, tuple[Declaration, ...]],
+) -> Mapping[Declaration, frozenset[Declaration]]:
     return {
         member: component
         for component in _strongly_connected(graph)
@@ -44,7 +50,19 @@ def _cycles(db: Database, path: str) -> Mapping[Declaration, frozenset[Declarati
 @query
 def cycle_through(db: Database, declaration: Declaration) -> frozenset[Declaration]:
     """Those that both depend on `declaration` and are depended on by it; usually none."""
+    if is_standard(declaration.module):  # a program uses little of it, so the rest stays unparsed
+        return _cycles_in(_reachable(db, declaration)).get(declaration, frozenset())
     return _cycles(db, declaration.module).get(declaration, frozenset())
+
+
+def _reachable(db: Database, root: Declaration) -> Mapping[Declaration, tuple[Declaration, ...]]:
+    graph: dict[Declaration, tuple[Declaration, ...]] = {}
+    pending = [root]
+    while pending:
+        if (each := pending.pop()) not in graph:
+            graph[each] = _references(db, each)
+            pending += graph[each]
+    return graph
 
 
 def _strongly_connected(
