@@ -9,6 +9,7 @@ from itertools import takewhile
 from graticule_analysis.saturation.instances import saturated
 from graticule_analysis.saturation.results import Instance, Saturated
 from graticule_ide import built_ins, details
+from graticule_ide.lexical import LINE_END
 from graticule_ide.pages.expressions import is_visible, operation, vertex_page
 from graticule_ide.pages.names import symbol_page, unit_page
 from graticule_ide.pages.page import Page
@@ -34,7 +35,6 @@ _LOCALS = (
 )
 _VALUED_KEYWORDS = ("if", "else", "and", "or", "not", "true", "false")
 _TOKEN = re.compile(r'(?P<comment>//[^\r\n]*)|"[^"\r\n]*"|(?P<word>\w+)')
-_LINE_END = re.compile(r"\r\n|\r|\n")
 
 _Found = tuple[Page | None, Span]
 
@@ -184,7 +184,7 @@ def _doc_comment(db: Database, symbol: Symbol) -> str:
     """The `///` lines above a field, a parameter or a local that starts its own line."""
     if symbol.kind not in (*_LOCALS, Kind.FIELD) or not (place := defining_place(db, symbol)):
         return ""
-    *above, own = _LINE_END.split(declaration_text(db, place.declaration)[: place.span.start])
+    *above, own = LINE_END.split(declaration_text(db, place.declaration)[: place.span.start])
     if not re.fullmatch(r"\s*(?:(?:let|var|in|out|chan|node|broadcast)\s+)*", own):
         return ""
     comments = takewhile(lambda line: line.startswith("///"), map(str.strip, reversed(above)))

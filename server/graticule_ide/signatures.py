@@ -65,6 +65,14 @@ def result_type(db: Database, declaration: Declaration, header: Header) -> Type:
     return UNKNOWN if body.needs_types else settled(inferred_result(db, body), body.reals)
 
 
+def heading(db: Database, routine: Declaration, header: Header) -> str:
+    """What comes before the parameters."""
+    generics = ", ".join(
+        f"{each}: int" if isinstance(stand_in, Size) else each for each, stand_in in header.generics
+    )
+    return f"{keyword(db, routine)} {routine.name}{generics and f'<{generics}>'}"
+
+
 def signature(reader: Reader, declaration: Declaration) -> str:
     db, name = reader.db, declaration.name
     kind = keyword(db, declaration)
@@ -78,11 +86,7 @@ def signature(reader: Reader, declaration: Declaration) -> str:
             parameters = ", ".join(reader.binding(each.name, type_) for each, type_ in pairs)
             result = result_type(db, declaration, found)
             arrow = f" -> {reader.type(result)}" if is_known(result) and result != NOTHING else ""
-            generics = ", ".join(
-                f"{each}: int" if isinstance(stand_in, Size) else each
-                for each, stand_in in found.generics
-            )
-            return f"{kind} {name}{generics and f'<{generics}>'}({parameters}){arrow}"
+            return f"{heading(db, declaration, found)}({parameters}){arrow}"
         case Struct() if kind == "struct":
             fields = ", ".join(map(reader.binding, found.names, found.items))
             return f"struct {name} {{ {fields} }}"

@@ -182,6 +182,17 @@ def test_coefficients_are_spelt_as_the_type_does_and_have_units():
     assert details("use std.pga3;\nconst X = ORIGIN.$0", Kind.FIELD) == expected
 
 
+def test_a_computed_value_is_spelt_as_the_type_with_its_blades():
+    text = "use std.pga3;\nfn f(m: Motor, p: Point) { (m >> p).$0"
+    assert labels(text) == ["e032", "e013", "e021", "e123"]
+
+
+@pytest.mark.parametrize("rest", [" }", ""])
+def test_an_untyped_parameter_has_the_fields_that_its_caller_passes(rest):
+    text = f"{G3}fn f(b) {{ b.$0{rest}\nfn g(b: Body) {{ f(b) }}"
+    assert labels(text) == ["mass", "at"]
+
+
 def test_self_in_a_fact():
     assert labels(G3 + "type R = G3<0, 2> where self.$0") == ["e", "e12", "e13", "e23"]
     assert {"self", "versor"} <= set(labels(G3 + "type R = G3<0, 2> where $0"))
@@ -349,7 +360,7 @@ def test_modules_after_use(tmp_path):
     [
         ("", "use std.pga3;\n\n"),
         ("// About.\n\n/// Doc.\n", "// About.\n\nuse std.pga3;\n\n/// Doc.\n"),
-        ("use std.constants;\r\n", "use std.pga3;\r\nuse std.constants;\r\n"),
+        ("use std.constants;\r\n", "use std.constants;\r\nuse std.pga3;\r\n"),
     ],
 )
 def test_a_name_from_std_brings_its_use(head, expected):
@@ -359,6 +370,27 @@ def test_a_name_from_std_brings_its_use(head, expected):
     items = complete(workspace, file, len(text)).items
     offset, use = next(each.use for each in items if each.detail == "use std.pga3;")
     assert text[:offset] + use + text[offset:] == expected + "fn f(m: Moto"
+
+
+def test_a_name_from_another_of_the_user_s_modules_brings_its_use():
+    found = project("const A = are$0\n// file: lib/shapes.grat\nfn area(r: real) { r * r }")
+    completed = complete(found.workspace, found.file, found.offset)
+    chosen = next(each for each in completed.items if each.label == "area")
+    text = accepted(found, completed, chosen, "area(1);")
+    assert text == "use lib.shapes;\n\nconst A = area(1);\n"
+    found.workspace.change(found.file, text)
+    assert found.workspace.diagnostics(found.file) == ()
+
+
+def test_no_use_is_offered_that_would_close_a_cycle():
+    assert labels("const A = girt$0\n// file: shapes.grat\nuse main;\nconst girth = 1;") == []
+
+
+def test_many_names_from_elsewhere_are_cut():
+    functions = "".join(f"fn far{number}() {{ 1 }}\n" for number in range(100))
+    found = completions(f"const A = far$0\n// file: other.grat\n{functions}")
+    assert found.is_partial
+    assert 0 < len(found.items) < 100
 
 
 def test_no_use_is_offered_that_would_make_names_ambiguous():
@@ -379,11 +411,28 @@ def test_no_use_is_offered_that_would_make_names_ambiguous():
         ("g(1[$0", "s"),
         ("$0", "n"),
         ("le$0", "let"),
+        ("let y = [x]; y[$0", "n"),
     ],
 )
 def test_the_likeliest_comes_first(body, first):
     text = "fn g(w: real[s], d: real[m]) { d }\nfn f(x: real[m], t: real[s], n: int) { " + body
     assert labels(text)[0] == first
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("use other;\nconst C: real[s] = $0", "DELAY"),
+        ("use other;\nconst C: real[m] = $0", "width"),
+        ("use other as o;\nconst C: real[s] = o.$0", "DELAY"),
+        ("use std.pga3;\nfn f(m: Motor, p: Point, k: real) { m >> $0", "p"),
+        ("chip c { memory = 4[$0", "B"),
+        ("chip c { link_latency = 4[$0", "s"),
+    ],
+)
+def test_what_fits_comes_first(text, first):
+    other = "const COUNT = 3;\nconst DELAY = 2[ms];\nfn width() -> real[m] { 1[m] }"
+    assert labels(f"{text}\n// file: other.grat\n{other}")[0] == first
 
 
 def test_argument_names_not_yet_given():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, TypeVar, dataclass_transform
@@ -19,6 +20,13 @@ def node(cls: type[T]) -> type[T]:
 @node
 class Node:
     span: Span
+
+    def children(self) -> Iterator[Node]:
+        for field in self.__dataclass_fields__:
+            value = getattr(self, field)
+            for each in value if type(value) is tuple else (value,):
+                if isinstance(each, Node):
+                    yield each
 
 
 @node

@@ -2,30 +2,21 @@
 
 import re
 from collections.abc import Iterator, Set
-from contextlib import suppress
 from pathlib import Path
 
+from graticule_ide.importing import new_use, usable_modules, would_cycle
 from graticule_ide.located import FileEdit, FileFix
 from graticule_ide.workspace import Workspace
 from graticule_language import names
 from graticule_language.diagnostics import Diagnostic
-from graticule_language.imports import (
-    STANDARD_MODULES,
-    imports,
-    is_standard,
-    module_path,
-    used_modules,
-)
+from graticule_language.imports import imports, is_standard
 from graticule_language.modules import declaration_text, keyword, outline
 from graticule_language.names import Namespace
-from graticule_language.places import Declaration, Place, Span
+from graticule_language.places import Declaration, Place
 from graticule_language.query import Database
 from graticule_language.suggestions import closest
 
 _BLADE = re.compile("e[0-9oi]+")
-_USUAL = ("vga3", "pga3")  # offered before other standard modules that would do as well
-_LINE_END = re.compile(r"\r\n|\r|\n")
-_OPENING_COMMENTS = re.compile(r"\ufeff?(?:(?://[^\r\n]*(?:\r\n|\r|\n))+[ \t]*(?:\r\n|\r|\n))?")
 
 
 def missing_uses(workspace: Workspace, diagnostic: Diagnostic) -> Iterator[FileFix]:
@@ -42,9 +33,9 @@ def missing_uses(workspace: Workspace, diagnostic: Diagnostic) -> Iterator[FileF
     words = set(re.findall(r"\w+", db.file(file) or ""))
     offering = [
         (dotted, path)
-        for dotted, path in _modules(workspace, file).items()
+        for dotted, path in usable_modules(workspace, file).items()
         if (is_qualifier and name == Path(path).stem) or _offers(db, file, path, name)
-        if file not in used_modules(db, path)
+        if not would_cycle(db, file, path)
     ]
 
     def unlikeliness(module: tuple[str, str]) -> tuple[bool, bool, int]:
@@ -72,30 +63,14 @@ def _misspelt(workspace: Workspace, place: Place, written: str) -> Iterator[File
     file = place.declaration.module
     own = {
         dotted: path
-        for dotted, path in _modules(workspace, file).items()
+        for dotted, path in usable_modules(workspace, file).items()
         if not dotted.startswith("std.")
     }
     last = written.rpartition(".")[2]
     moved = [each for each in own if each != written and each.rpartition(".")[2] == last]
     for dotted in moved or closest(written, own):
-        if file not in used_modules(workspace.db, own[dotted]):
+        if not would_cycle(workspace.db, file, own[dotted]):
             yield FileFix(f"Write `{dotted}`", (workspace.edit(place, dotted),))
-
-
-def _modules(workspace: Workspace, file: str) -> dict[str, str]:
-    """Each module that a `use` in the file can reach, by its dotted name: the user's own first."""
-    folder = Path(file).parent
-    paths = set(map(Path, workspace.project_files()))
-    with suppress(OSError):  # the file may lie outside the project's folders
-        paths.update(folder.glob("*.grat"))
-    own = (
-        path.relative_to(folder).with_suffix("").parts
-        for path in sorted(paths)
-        if path.is_relative_to(folder) and path.suffix == ".grat" and str(path) != file
-    )
-    reachable = [parts for parts in own if all(map(str.isidentifier, parts))]
-    reachable += [("std", name) for name in (*_USUAL, *STANDARD_MODULES)]
-    return {".".join(parts): module_path(file, parts) for parts in reachable}
 
 
 def _offers(db: Database, file: str, path: str, name: str) -> bool:
@@ -123,16 +98,6 @@ def _clashes(db: Database, file: str, path: str, words: Set[str]) -> bool:
 
 
 def _added(workspace: Workspace, file: str, line: str) -> FileFix:
-    """On the line after the last `use`, or else below the comment that opens the file."""
-    db, text = workspace.db, workspace.db.file(file) or ""
-    newline = found[0] if (found := _LINE_END.search(text)) else "\n"
-    if uses := imports(db, file):
-        last = uses[-1].declaration
-        end = workspace.location(Place(last, Span(0, len(declaration_text(db, last))))).end
-        comment = re.compile(r"[ \t]*//[^\r\n]*").match(text, end)
-        at, inserted = comment.end() if comment else end, newline + line
-    else:
-        opening = _OPENING_COMMENTS.match(text)
-        at, inserted = opening.end() if opening else 0, line + newline * 2
+    at, inserted = new_use(workspace.db, file, line)
     row, column = (each + 1 for each in workspace.lines(file).position(at))
     return FileFix(f"Add `{line}`", (FileEdit(file, at, at, row, column, row, column, inserted),))

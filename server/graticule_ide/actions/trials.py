@@ -31,16 +31,23 @@ class Outcome:
         return not self.new_here and not self.new_elsewhere
 
 
+def edited(db: Database, edits: Iterable[FileEdit]) -> dict[str, str]:
+    """The new text of each file that they touch."""
+    pieces: dict[str, list[str]] = {}
+    done: dict[str, int] = {}
+    for edit in sorted(edits, key=lambda edit: edit.start):
+        kept = (db.file(edit.file) or "")[done.get(edit.file, 0) : edit.start]
+        pieces.setdefault(edit.file, []).extend((kept, edit.text))
+        done[edit.file] = edit.end
+    return {file: "".join(pieces[file]) + (db.file(file) or "")[done[file] :] for file in pieces}
+
+
 @contextmanager
-def applied(db: Database, edits: Iterable[FileEdit]) -> Iterator[None]:
-    originals: dict[str, str] = {}
-    edited: dict[str, str] = {}
-    for edit in sorted(edits, key=lambda edit: edit.start, reverse=True):
-        original = originals.setdefault(edit.file, db.file(edit.file) or "")
-        text = edited.get(edit.file, original)
-        edited[edit.file] = text[: edit.start] + edit.text + text[edit.end :]
+def _applied(db: Database, edits: Iterable[FileEdit]) -> Iterator[None]:
+    texts = edited(db, edits)
+    originals = {file: db.file(file) or "" for file in texts}
     try:
-        _set_files(db, edited)
+        _set_files(db, texts)
         yield
     finally:
         _set_files(db, originals)
@@ -52,7 +59,7 @@ def outcome(
     """Only the quick checks are run: of the subject, what is edited, and a few of its users."""
     others = [each for each in _affected(db, edits) if each != subject]
     before, others_before = _problems(db, [subject]), _problems(db, others)
-    with applied(db, edits):
+    with _applied(db, edits):
         # An edit to a `use` changes what the declaration is called.
         remaining = [subject] if subject in declarations(db, subject.module) else []
         after, others_after = _problems(db, remaining), _problems(db, others)

@@ -10,7 +10,8 @@ from graticule_ide.completion.keywords import keywords
 from graticule_ide.completion.site import Role, Site
 from graticule_ide.completion.units import units
 from graticule_ide.completion.uses import modules
-from graticule_ide.half_typed.finishing import cursor_at, finish
+from graticule_ide.half_typed.cursor import cursor_at
+from graticule_ide.half_typed.finishing import finish
 from graticule_ide.workspace import Workspace
 from graticule_language.syntax import tree
 from graticule_language.syntax.scopes import Use
@@ -53,10 +54,10 @@ def complete(
     end = cursor.base + cursor.word.end if cursor.prefix else offset
     if cursor.is_in_prose or cursor.is_in_number:
         return Completions((), start, end)
-    site = Site(cursor, finish(cursor))
+    site = Site(workspace, cursor, finish(cursor))
     if trigger and not _answers(site, trigger):
         return Completions((), start, end)
-    offers = [each for each in _offers(workspace, site) if site.matches(each.keys or each.label)]
+    offers = [each for each in _offers(site) if site.matches(each.keys or each.label)]
     offers.sort(key=lambda each: (_distance(site.prefix, each), each.rank))
     return Completions(tuple(offers), start, end, site.is_partial)
 
@@ -69,10 +70,10 @@ def _answers(site: Site, trigger: str) -> bool:
     return site.scope.role is (Role.BLADE if trigger == "<" else Use.UNIT)
 
 
-def _offers(workspace: Workspace, site: Site) -> Iterator[Item]:
+def _offers(site: Site) -> Iterator[Item]:
     role = site.scope.role
     if site.ancestors and isinstance(site.finished.item, tree.Use):
-        yield from modules(workspace, site)
+        yield from modules(site)
     elif role:
         yield from _SOURCES[role](site)
     if role is not Role.WORD and not (role is Use.VALUE and values.wanted_port(site)):

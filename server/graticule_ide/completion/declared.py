@@ -1,25 +1,23 @@
-"""The declarations that can be named at the cursor: in scope, behind an alias, or in `std`."""
+"""The declarations that can be named at the cursor: in scope, behind an alias, or elsewhere."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from pathlib import PurePath
 
-from graticule_ide.completion.items import (
-    Insertion,
-    Item,
-    Kind,
-    Rank,
-    call_snippet,
-)
+from graticule_ide.completion.fitting import fits
+from graticule_ide.completion.items import Item, Kind, Rank, call_snippet
 from graticule_ide.completion.site import Site
-from graticule_ide.signatures import Reader, signature
+from graticule_ide.importing import new_use, usable_modules, would_cycle
+from graticule_ide.signatures import Reader, result_type, signature
 from graticule_language import modules, names
-from graticule_language.imports import STANDARD_MODULES, imports, is_standard, module_path
+from graticule_language.elaborate.declarations import definition
+from graticule_language.elaborate.results import Header
+from graticule_language.imports import imports, is_standard
 from graticule_language.names import Module, Namespace
 from graticule_language.places import Declaration
 from graticule_language.query import Database, query
 from graticule_language.syntax import tree
+from graticule_language.syntax.scopes import Use
+from graticule_language.types import UNKNOWN, Type
 
 _KINDS = {
     "fn": Kind.FUNCTION, "const": Kind.CONSTANT, "type": Kind.TYPE, "struct": Kind.STRUCT,
@@ -28,8 +26,7 @@ _KINDS = {
 }  # fmt: skip
 _ANY = tuple(_KINDS)
 _LETTERS_BEFORE_A_NEW_USE = 2
-# Blank lines and plain comments, up to the last blank line among them.
-_FILE_HEADING = re.compile(r"\ufeff?(?:(?:[ \t]*//[^\r\n]*(?:\r\n?+|\n))*[ \t]*(?:\r\n?+|\n))*")
+_MOST_FROM_ELSEWHERE = 40  # each is parsed for its parameters and documentation
 
 
 def declarations(site: Site, keywords: tuple[str, ...], called: bool = False) -> Iterator[Item]:
@@ -46,7 +43,17 @@ def declarations(site: Site, keywords: tuple[str, ...], called: bool = False) ->
         for declaration in map(group.__getitem__, site.shortlist(group)):
             if declaration != site.cursor.declaration:  # there is no recursion
                 rank = Rank.OWN if declaration.module == path else Rank.USED
+                if site.scope.role is Use.VALUE and fits(_given_type(db, declaration), site.wanted):
+                    rank = Rank.FITTING_DECLARATION
                 yield described(site, declaration, rank, called)
+
+
+def _given_type(db: Database, declaration: Declaration) -> Type:
+    """Of a constant, a function's result or a struct."""
+    found = definition(db, declaration)
+    if isinstance(found, Header):
+        return result_type(db, declaration, found)
+    return found if isinstance(found, Type) else UNKNOWN
 
 
 def described(site: Site, declaration: Declaration, rank: Rank, called: bool = False) -> Item:
@@ -116,7 +123,8 @@ def _aliases(site: Site, keywords: tuple[str, ...]) -> Iterator[Item]:
     for use in imports(site.db, site.path):
         is_usable = use.alias and meaning_of(site, (use.alias,)) == Module(use.path)
         if use.alias and is_usable and _own(site.db, use.path, keywords):
-            yield Item(use.alias, Kind.MODULE, Rank.USED, use.declaration.name)
+            rank = Rank.RARE if keywords == ("unit",) else Rank.USED
+            yield Item(use.alias, Kind.MODULE, rank, use.declaration.name)
 
 
 def _elsewhere(site: Site, keywords: tuple[str, ...], called: bool) -> Iterator[Item]:
@@ -125,46 +133,53 @@ def _elsewhere(site: Site, keywords: tuple[str, ...], called: bool) -> Iterator[
     if len(site.prefix) < _LETTERS_BEFORE_A_NEW_USE:
         site.is_partial = True
         return
-    start = site.prefix.casefold()
+    start, room = site.prefix.casefold(), _MOST_FROM_ELSEWHERE
     aliases = {use.path: use.alias for use in imports(db, path) if use.alias and not use.failure}
-    for module in dict.fromkeys((*aliases, *_usable_standard_modules(db, path))):
-        for name, declaration in _own(db, module, keywords).items():
-            is_wanted = name.casefold().startswith(start)
-            if is_wanted and names.resolve(db, path, _namespace(keywords[0]), name) is None:
-                yield _distant(site, declaration, called, aliases.get(module))
+    dotted = {module: name for name, module in usable_modules(site.workspace, path).items()}
+    for module in dict.fromkeys((*aliases, *dotted)):
+        if module == path:
+            continue
+        found = [
+            declaration
+            for name, declaration in _own(db, module, keywords).items()
+            if name.casefold().startswith(start)
+        ]
+        if not found or not (module in aliases or _can_be_opened(db, path, module)):
+            continue
+        if len(found) > room:
+            site.is_partial = True
+        for each in sorted(found, key=lambda each: len(each.name))[:room]:
+            if names.resolve(db, path, _namespace(keywords[0]), each.name) is not None:
+                continue
+            room -= not is_standard(module)
+            if module in aliases:
+                yield _behind_alias(site, each, called, aliases[module])
+            else:
+                yield _with_use(site, each, called, f"use {dotted[module]};")
+        if not room:
+            site.is_partial = True
+            return
 
 
-def _distant(site: Site, declaration: Declaration, called: bool, alias: str | None) -> Item:
-    if alias:
-        item = described(site, declaration, Rank.RARE, called)
-        snippet = item.snippet and f"{alias}.{item.snippet}"
-        return replace(item, label=f"{alias}.{item.label}", keys=item.label, snippet=snippet)
-    # Its signature would cost the parsing of its whole module.
-    use = f"use std.{PurePath(declaration.module).stem};"
-    return replace(_item(site, declaration, Rank.RARE, called, use), use=_insertion(site, use))
+def _behind_alias(site: Site, declaration: Declaration, called: bool, alias: str) -> Item:
+    item = described(site, declaration, Rank.RARE, called)
+    snippet = item.snippet and f"{alias}.{item.snippet}"
+    return replace(item, label=f"{alias}.{item.label}", keys=item.label, snippet=snippet)
+
+
+def _with_use(site: Site, declaration: Declaration, called: bool, use: str) -> Item:
+    """Without its signature, which would cost the parsing of its whole module."""
+    item = _item(site, declaration, Rank.RARE, called, use)
+    return replace(item, use=new_use(site.db, site.path, use))
 
 
 @query
-def _usable_standard_modules(db: Database, path: str) -> tuple[str, ...]:
-    """Those whose names would make none that is in use ambiguous."""
-    if is_standard(path):
-        return ()
+def _can_be_opened(db: Database, path: str, module: str) -> bool:
+    """Whether a `use` of it would be new, and would make no name ambiguous."""
     opened = _opened(db, path)
-    taken = {name for module in opened if is_standard(module) for name in _own(db, module, _ANY)}
-    has_blades = any(names.own_blade_algebras(db, module) for module in opened)
-    return tuple(
-        module
-        for module in (module_path(path, ("std", name)) for name in STANDARD_MODULES)
-        if taken.isdisjoint(_own(db, module, _ANY))
-        if not (has_blades and names.own_blade_algebras(db, module))
-    )
-
-
-def _insertion(site: Site, use: str) -> Insertion:
-    """Above the first `use`, or else under the file's opening comment."""
-    db, text = site.db, site.db.file(site.path) or ""
-    line_break = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
-    if uses := imports(db, site.path):
-        return Insertion(modules.offset(db, uses[0].declaration), use + line_break)
-    heading = _FILE_HEADING.match(text)
-    return Insertion(heading.end() if heading else 0, use + line_break * 2)
+    if is_standard(path) or module in opened or would_cycle(db, path, module):
+        return False
+    if any(not _own(db, each, _ANY).keys().isdisjoint(_own(db, module, _ANY)) for each in opened):
+        return False
+    has_blades = any(names.own_blade_algebras(db, each) for each in opened)
+    return not (has_blades and names.own_blade_algebras(db, module))

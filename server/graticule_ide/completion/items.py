@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
-from typing import NamedTuple
 
 from graticule_ide.built_ins import BuiltIn
+from graticule_ide.importing import Insertion
 
 
 class Kind(Enum):
@@ -34,17 +34,13 @@ class Rank(IntEnum):
 
     FITTING = auto()  # of the type that is wanted at the cursor
     LOCAL = auto()
+    FITTING_DECLARATION = auto()  # a constant of that type, or a function that gives it
     OWN = auto()
     KEYWORD = auto()
     USED = auto()
     BUILT_IN = auto()
     SNIPPET = auto()
     RARE = auto()
-
-
-class Insertion(NamedTuple):
-    offset: int
-    text: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,11 +12,11 @@ from graticule_language.algebra.clifford import NULL_PAIR, SCALAR, Algebra, Blad
 from graticule_language.display import show_blades
 from graticule_language.elaborate.declarations import definition
 from graticule_language.hypergraph import Rule
-from graticule_language.modules import keyword
+from graticule_language.modules import declared_with, keyword
 from graticule_language.names import Module
 from graticule_language.places import Declaration
 from graticule_language.syntax import tree
-from graticule_language.types import Quantity, Struct
+from graticule_language.types import Form, Quantity, Struct
 
 _BLADES_SHOWN = 10
 
@@ -29,10 +29,27 @@ def of_value(site: Site) -> Iterator[Item]:
             for name, type_ in zip(struct.names, struct.items, strict=True):
                 yield Item(name, Kind.FIELD, Rank.LOCAL, site.reader.type(type_))
         case Quantity(form=form) as quantity:
-            spellings = form.spellings or map(form.algebra.blade_name, form.blades)
-            blades = dict(zip(spellings, form.blades, strict=True))
+            spellings = (
+                form.spellings or _as_named(site, form) or map(form.algebra.blade_name, form.blades)
+            )
+            blades = {
+                name: parsed[0] for name in spellings if (parsed := form.algebra.parse_blade(name))
+            }
             for name in site.shortlist(blades):
                 yield _coefficient(site, quantity, name, blades[name])
+
+
+def _as_named(site: Site, form: Form) -> tuple[str, ...]:
+    """As a type with just these blades lists them: a moved point still has its x in `e032`."""
+    home = form.algebra.declaration.module if form.algebra.size else site.path
+    for module in dict.fromkeys((site.path, home)):
+        for declaration in declared_with(site.db, module, "type"):
+            named = definition(site.db, declaration)
+            if not isinstance(named, Quantity) or named.form.algebra != form.algebra:
+                continue
+            if named.form.spellings and set(named.form.blades) == set(form.blades):
+                return named.form.spellings
+    return ()
 
 
 def of_path(site: Site) -> Iterator[Item]:

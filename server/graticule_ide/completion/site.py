@@ -8,17 +8,20 @@ from functools import cached_property
 from graticule_analysis.saturation.results import Saturated
 from graticule_ide.completion.speculation import speculate
 from graticule_ide.half_typed.callees import OpenCall, open_call
-from graticule_ide.half_typed.finishing import MARKER, Cursor, Finished
+from graticule_ide.half_typed.cursor import Cursor
+from graticule_ide.half_typed.finishing import MARKER, Finished
 from graticule_ide.signatures import Reader
+from graticule_ide.symbols.model import BINDING_RULES
+from graticule_ide.symbols.references import Search
+from graticule_ide.workspace import Workspace
 from graticule_language.hypergraph import Rule, Vertex
 from graticule_language.places import Span
 from graticule_language.syntax import tree
 from graticule_language.syntax.scopes import Bound, Parts, ScopeWalk, Use
-from graticule_language.types import UNKNOWN, Port, Type
+from graticule_language.types import INT, UNKNOWN, Port, Type
 
 _LONGEST_WHOLE_LIST = 200
 _KEPT_OF_A_LONGER_LIST = 40
-_BINDINGS = (Rule.PARAMETER, Rule.LET, Rule.VARIABLE, Rule.COUNTER, Rule.CHANNEL)
 
 
 class Role(Enum):
@@ -32,8 +35,8 @@ class Role(Enum):
 
 
 class Site:
-    def __init__(self, cursor: Cursor, finished: Finished) -> None:
-        self.cursor, self.finished = cursor, finished
+    def __init__(self, workspace: Workspace, cursor: Cursor, finished: Finished) -> None:
+        self.workspace, self.cursor, self.finished = workspace, cursor, finished
         self.db, self.path = cursor.db, cursor.declaration.module
         self.reader = Reader(self.db, self.path)
         self.prefix = cursor.prefix
@@ -73,11 +76,28 @@ class Site:
 
     @cached_property
     def body(self) -> Saturated:
-        return speculate(self.cursor, self.finished.item)
+        return speculate(self.cursor, self.finished.item, self._passed())
+
+    def _passed(self) -> tuple[Type, ...]:
+        """What a caller gives the untyped parameters: nothing else says what fields they have."""
+        item = self.finished.item
+        if self.scope.role is not Role.MEMBER or not isinstance(item, tree.Function):
+            return ()
+        if all(each.type for each in item.parameters):
+            return ()
+        return Search(self.workspace).passed_types(self.cursor.declaration)
 
     def type_of(self, bound: Bound) -> Type:
         vertex = self._bindings.get(bound.name.span)
         return UNKNOWN if vertex is None else self.body.type_of(vertex)
+
+    @cached_property
+    def wanted(self) -> Type:
+        """Of the name at the cursor, with the names before its dot."""
+        depth = len(self.ancestors) - 1
+        while isinstance(self.ancestors[depth - 1], tree.Field):
+            depth -= 1
+        return self.wanted_of(depth)
 
     def wanted_of(self, depth: int) -> Type:
         """The type that one of the marker's ancestors should have, as far as is known."""
@@ -87,6 +107,8 @@ class Site:
         match parent:
             case tree.Assignment(target=tree.Name(text=name)) if name in self.scope.locals:
                 return self.type_of(self.scope.locals[name])
+            case tree.Index() if node is not parent.base:
+                return INT
             case tree.Binary(operator=tree.Name(text="+" | "-" | "<" | ">" | "<=" | ">=" | "==")):
                 other = parent.left if node is parent.right else parent.right
                 return self._type_at(other.span)
@@ -106,7 +128,7 @@ class Site:
 
     @cached_property
     def _bindings(self) -> dict[Span, Vertex]:
-        return {edge.span: vertex for vertex, edge in self.body.graph.with_rule(*_BINDINGS)}
+        return {edge.span: vertex for vertex, edge in self.body.graph.with_rule(*BINDING_RULES)}
 
 
 class _Scope:

@@ -1,23 +1,25 @@
 """Infers the types of a declaration that was finished for the user. Nothing is stored."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from graticule_analysis.saturation.analysis import analyse
 from graticule_analysis.saturation.results import Saturated
-from graticule_ide.half_typed.finishing import MARKER, Cursor
+from graticule_ide.half_typed.cursor import Cursor
+from graticule_ide.half_typed.finishing import MARKER
 from graticule_language.elaborate.context import Context
 from graticule_language.elaborate.declarations import graph_of
 from graticule_language.hypergraph import Hypergraph, Rule, Vertex
 from graticule_language.names import Module, Namespace
 from graticule_language.places import Declaration, Span
 from graticule_language.syntax import tree
+from graticule_language.types import Type
 
 
-def speculate(cursor: Cursor, item: tree.Item) -> Saturated:
+def speculate(cursor: Cursor, item: tree.Item, arguments: Sequence[Type] = ()) -> Saturated:
     context = _Quiet(cursor.db, cursor.declaration, ())
     context.text = cursor.text
-    return analyse(cursor.db, _without_broken_assignments(graph_of(context, item)))
+    return analyse(cursor.db, _without_broken_assignments(graph_of(context, item)), arguments)
 
 
 class _Quiet(Context):

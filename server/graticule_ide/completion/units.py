@@ -6,12 +6,14 @@ from functools import cache
 from graticule_ide.completion.declared import declarations
 from graticule_ide.completion.items import Item, Kind, Rank
 from graticule_ide.completion.site import Site
+from graticule_language.chips import COST_SETTINGS
 from graticule_language.display import show_unit
 from graticule_language.syntax import tree
 from graticule_language.types import Quantity
 from graticule_language.units.built_in import (
     UNPREFIXED,
     built_in_atom,
+    built_in_unit,
     in_base_units,
     prefixed_symbols,
 )
@@ -20,31 +22,16 @@ from graticule_language.units.unit import Atom, Dimension
 
 # Offered before a letter is typed. The other prefixes make nearly a thousand more.
 _EVERYDAY = (
-    *(
-        "km",
-        "cm",
-        "mm",
-        "um",
-        "nm",
-        "ms",
-        "us",
-        "ns",
-        "ps",
-        "mg",
-        "mL",
-        "mrad",
-        "kHz",
-        "MHz",
-        "GHz",
-    ),
-    *("kN", "kPa", "MPa", "kJ", "mJ", "nJ", "pJ", "kW", "mW", "uW", "kWh", "kV", "mV", "uV", "mA"),
-    *("uA", "uF", "nF", "pF", "kohm", "kB", "MB", "GB", "KiB", "MiB", "GiB"),
-)
+    "km", "cm", "mm", "um", "nm", "ms", "us", "ns", "ps", "mg", "mL", "mrad", "kHz", "MHz", "GHz",
+    "kN", "kPa", "MPa", "kJ", "mJ", "nJ", "pJ", "kW", "mW", "uW", "kWh", "kV", "mV", "uV", "mA",
+    "uA", "uF", "nF", "pF", "kohm", "kB", "MB", "GB", "KiB", "MiB", "GiB",
+)  # fmt: skip
 _SECOND_SPELLINGS = ("Ohm", "\N{OHM SIGN}")
 _USUAL = {
     each: Rank.BUILT_IN for each in (*UNPREFIXED, *_EVERYDAY) if each not in _SECOND_SPELLINGS
 }
 _LETTERS_BEFORE_A_WORD = 3
+_SETTING_UNITS = {"memory": "B"} | {name: each.unit for name, each in COST_SETTINGS.items()}
 
 
 def units(site: Site) -> Iterator[Item]:
@@ -78,8 +65,11 @@ def _as_word(prefix: str, atom: Atom) -> str | None:
 
 
 def _wanted_dimension(site: Site) -> Dimension | None:
-    match site.ancestors[-4:]:
-        case [tree.Number(), tree.UnitExpression(factors=[_]), _, _]:
+    match site.ancestors[-5:]:
+        case [tree.Setting(name=name), tree.Number(), tree.UnitExpression(factors=[_]), _, _]:
+            unit = _SETTING_UNITS.get(name.text)
+            return built_in_unit(unit).dimension if unit else None
+        case [_, tree.Number(), tree.UnitExpression(factors=[_]), _, _]:
             wanted = site.wanted_of(len(site.ancestors) - 4)
             return wanted.unit.dimension if isinstance(wanted, Quantity) else None
     return None

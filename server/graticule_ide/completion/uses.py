@@ -6,15 +6,15 @@ from pathlib import Path
 
 from graticule_ide.completion.items import Item, Kind, Rank
 from graticule_ide.completion.site import Site
+from graticule_ide.lexical import is_name
 from graticule_ide.workspace import Workspace
 from graticule_language.imports import STANDARD_MODULES, module_path
 from graticule_language.syntax import tree
-from graticule_language.syntax.lexer import NAME, tokenize
 
 _SUFFIX = ".grat"
 
 
-def modules(workspace: Workspace, site: Site) -> Iterator[Item]:
+def modules(site: Site) -> Iterator[Item]:
     path, marker = site.ancestors[-2:]
     if not isinstance(path, tree.Path):
         return
@@ -23,9 +23,9 @@ def modules(workspace: Workspace, site: Site) -> Iterator[Item]:
         yield from (_standard(site, name, name) for name in STANDARD_MODULES if len(before) == 1)
         return
     folder = Path(site.path).parent.joinpath(*before)
-    for entry in sorted(_entries(workspace, folder)):
+    for entry in sorted(_entries(site.workspace, folder)):
         name = entry.name.removesuffix(_SUFFIX)
-        if _is_name(name) and str(entry) != site.path:
+        if is_name(name) and str(entry) != site.path:
             if entry.suffix == _SUFFIX:
                 yield Item(name, Kind.MODULE, Rank.OWN, entry.name)
             elif before or name != "std":
@@ -50,8 +50,3 @@ def _entries(workspace: Workspace, folder: Path) -> set[Path]:
     with suppress(OSError):
         found.update(each for each in folder.iterdir() if each.suffix == _SUFFIX or each.is_dir())
     return found
-
-
-def _is_name(text: str) -> bool:
-    first = tokenize(text)[0]
-    return (first.kind, first.text) == (NAME, text)

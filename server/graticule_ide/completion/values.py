@@ -12,13 +12,7 @@ from graticule_ide.completion.site import Site
 from graticule_language import names
 from graticule_language.syntax import tree
 from graticule_language.syntax.scopes import Binder
-from graticule_language.types import (
-    UNKNOWN,
-    Direction,
-    Port,
-    Quantity,
-    Type,
-)
+from graticule_language.types import UNKNOWN, Direction, Port, Quantity
 
 _ONLY_WITHIN = {
     "send": tree.Kernel, "recv": tree.Kernel, "assert": tree.Test, "assert_near": tree.Test,
@@ -29,7 +23,7 @@ _VALUES = ("fn", "const", "struct", "algebra")
 
 def values(site: Site) -> Iterator[Item]:
     if site.scope.qualifier:
-        yield from declarations(site, _VALUES, called=True, wanted=site.wanted)
+        yield from declarations(site, _VALUES, called=True)
         yield from members.of_path(site)
         return
     yield from argument_names(site)
@@ -80,15 +74,15 @@ def _ports(site: Site, wanted: Port) -> Iterator[Item]:
 def _locals(site: Site) -> Iterator[Item]:
     scope = site.scope
     matching = [each for each in scope.locals.values() if site.matches(each.name.text)]
-    wanted, parent = site.wanted, site.ancestors[-2]
+    parent = site.ancestors[-2]
     is_geometric = isinstance(parent, tree.Binary) and parent.operator.text in _GEOMETRIC
     for bound in sorted(matching, key=lambda each: each.name.span, reverse=True):
         name, type_ = bound.name.text, site.type_of(bound)
         if isinstance(type_, Port):
-            yield from _port_as_value(site, name, type_, wanted)
+            yield from _port_as_value(site, name, type_)
         elif name not in ("", "_"):
             is_operand = is_geometric and isinstance(type_, Quantity) and not type_.form.is_real
-            rank = Rank.FITTING if is_operand or fits(type_, wanted) else Rank.LOCAL
+            rank = Rank.FITTING if is_operand or fits(type_, site.wanted) else Rank.LOCAL
             yield Item(
                 name, Kind.VARIABLE, rank, "" if type_ == UNKNOWN else site.reader.type(type_)
             )
@@ -99,7 +93,7 @@ def _locals(site: Site) -> Iterator[Item]:
         yield from (Item.of(each, Kind.WORD) for each in built_ins.MEASURES.values())
 
 
-def _port_as_value(site: Site, name: str, port: Port, wanted: Type) -> Iterator[Item]:
+def _port_as_value(site: Site, name: str, port: Port) -> Iterator[Item]:
     """A port is no value, so in a kernel it comes with the call that uses it."""
     detail = site.reader.binding(name, port)
     indices = "".join(f"[${number}]" for number in range(1, len(port.shape) + 1))
@@ -107,7 +101,7 @@ def _port_as_value(site: Site, name: str, port: Port, wanted: Type) -> Iterator[
     if site.is_within(tree.Requirement) or (site.is_within(tree.Instance) and site.call is None):
         yield Item(name, Kind.PORT, Rank.LOCAL, detail)
     elif is_call and port.direction is Direction.IN:
-        rank = Rank.FITTING if fits(port.token, wanted) else Rank.LOCAL
+        rank = Rank.FITTING if fits(port.token, site.wanted) else Rank.LOCAL
         text = f"recv({name}[" if port.shape else f"recv({name})"
         yield Item(name, Kind.PORT, rank, detail, text=text, snippet=f"recv({name}{indices})$0")
     elif is_call and "let" in site.finished.expected:
@@ -135,7 +129,7 @@ def _unshadowed(site: Site) -> Iterator[Item]:
         for each in (*blades, *_built_in_functions(site), *constants)
         if meaning_of(site, (each.label,)) is None
     )
-    for each in (*declarations(site, _VALUES, called=True, wanted=site.wanted), *undeclared):
+    for each in (*declarations(site, _VALUES, called=True), *undeclared):
         if each.kind in (Kind.FUNCTION, Kind.STRUCT) or each.label not in site.scope.locals:
             yield each
 

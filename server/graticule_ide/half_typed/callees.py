@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from graticule_ide import built_ins
-from graticule_ide.half_typed.finishing import MARKER, Cursor, Finished
-from graticule_ide.signatures import Reader, parameter_types, result_type
+from graticule_ide.half_typed.cursor import Cursor
+from graticule_ide.half_typed.finishing import MARKER, Finished
+from graticule_ide.signatures import Reader, heading, parameter_types, result_type
 from graticule_language import names
 from graticule_language.elaborate.declarations import definition
 from graticule_language.elaborate.results import Header
@@ -74,10 +75,9 @@ def declared_callee(reader: Reader, declaration: Declaration) -> Callee | None:
     if not isinstance(found, Header) or kind not in ("fn", "kernel", "system"):
         return None
     sizes = tuple(each for each, stand_in in found.generics if isinstance(stand_in, Size))
-    generics = ", ".join(f"{each}: int" if each in sizes else each for each, _ in found.generics)
     result = result_type(db, declaration, found)
     return Callee(
-        f"{kind} {name}{generics and f'<{generics}>'}",
+        heading(db, declaration, found),
         tuple(slot(each.name, type_) for each, type_ in parameter_types(db, declaration, found)),
         reader.type(result) if is_known(result) and result != NOTHING else "",
         documentation,

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from graticule_ide.half_typed.callees import open_call
-from graticule_ide.half_typed.finishing import cursor_at, finish
+from graticule_ide.half_typed.cursor import cursor_at
+from graticule_ide.half_typed.finishing import finish
 from graticule_language.places import Span
 from graticule_language.query import Database
 

@@ -8,21 +8,19 @@ from graticule_analysis.saturation.results import Instance
 from graticule_ide.located import Location
 from graticule_ide.signatures import result_type
 from graticule_ide.structure.enclosing import nodes_around
-from graticule_ide.symbols.model import Kind, Symbol, item_symbol
+from graticule_ide.symbols.model import BINDING_RULES, Kind, Symbol, item_symbol
 from graticule_ide.symbols.occurrences import defining_place, occurrences
 from graticule_ide.symbols.references import Search
 from graticule_ide.workspace import Workspace
 from graticule_language import names
 from graticule_language.elaborate.declarations import definition
 from graticule_language.elaborate.results import Header
-from graticule_language.hypergraph import Rule
 from graticule_language.places import Declaration, Place, Span
 from graticule_language.query import Database
 from graticule_language.syntax import tree
 from graticule_language.types import Array, Port, Quantity, Struct, Tuple, Type
 
 _TYPES = (Kind.TYPE, Kind.STRUCT, Kind.ALGEBRA, Kind.TYPE_PARAMETER, Kind.UNIT)
-_BINDING_RULES = (Rule.PARAMETER, Rule.LET, Rule.VARIABLE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +113,7 @@ def _inferred_type(db: Database, symbol: Symbol, place: Place) -> Type | None:
         header = definition(db, place.declaration)
         return result_type(db, place.declaration, header) if isinstance(header, Header) else None
     body = saturated(db, Instance(place.declaration))
-    bindings = body.graph.with_rule(*_BINDING_RULES)
+    bindings = body.graph.with_rule(*BINDING_RULES)
     return next((body.type_of(each) for each, edge in bindings if edge.span == place.span), None)
 
 

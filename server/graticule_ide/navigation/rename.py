@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from graticule_grammar import RESERVED
+from graticule_ide.lexical import is_name
 from graticule_ide.located import FileEdit, Location
 from graticule_ide.navigation.rename_checks import RenameError, check_is_free, check_meanings, where
 from graticule_ide.symbols.model import LABEL_KINDS, Kind, Symbol
@@ -14,7 +15,6 @@ from graticule_ide.workspace import Workspace
 from graticule_language.imports import is_standard, used_modules
 from graticule_language.places import Place
 from graticule_language.prose import listed, quoted
-from graticule_language.syntax.lexer import NAME, tokenize
 from graticule_language.syntax.outline import KEYWORDS
 
 _FIXED = {
@@ -83,8 +83,7 @@ def _subject(workspace: Workspace, search: Search, file: str, offset: int) -> tu
 def _valid(name: str) -> str:
     if name in RESERVED or name in KEYWORDS:
         raise RenameError(f"`{name}` is a keyword")
-    first = tokenize(name)[0]
-    if first.kind != NAME or first.text != name:
+    if not is_name(name):
         rule = "a name is a letter or `_`, then letters, digits and `_`"
         raise RenameError(f"{quoted(name)} is not a name: {rule}" if name.strip() else rule)
     return name

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from graticule_analysis.database import open_database
+from graticule_ide.actions.trials import edited
 from graticule_ide.symbols.model import Access, Kind, Occurrence, Symbol, item_symbol
 from graticule_ide.symbols.occurrences import defining_place, occurrences
 from graticule_ide.symbols.resolution import Resolver
@@ -42,7 +43,7 @@ def check_meanings(
     `namesakes` are the declarations that have the new name in them already.
     """
     db = workspace.db
-    texts = _edited(workspace, places, name)
+    texts = edited(db, (workspace.edit(place, name) for place in places))
     trial = open_database(lambda file: texts[file] if file in texts else db.file(file))
     successors: dict[Declaration, Declaration] = {}
     for file in texts:
@@ -137,19 +138,6 @@ def _identities(
         )
         for symbol in (each.symbol for each in found)
     ]
-
-
-def _edited(workspace: Workspace, places: Iterable[Place], name: str) -> dict[str, str]:
-    pieces: dict[str, list[str]] = {}
-    done: dict[str, int] = {}
-    for edit in map(workspace.location, places):
-        text = workspace.db.file(edit.file) or ""
-        pieces.setdefault(edit.file, []).append(text[done.get(edit.file, 0) : edit.start])
-        done[edit.file] = edit.end
-    return {
-        file: name.join([*kept, (workspace.db.file(file) or "")[done[file] :]])
-        for file, kept in pieces.items()
-    }
 
 
 def _described(workspace: Workspace, symbol: Symbol) -> str:

@@ -19,7 +19,7 @@ def nodes_around(db: Database, declaration: Declaration, span: Span) -> list[tre
     candidates: Iterator[tree.Node] = filter(None, [parsed(db, declaration).sketch])
     while node := next((each for each in candidates if _holds(each.span, span)), None):
         found.append(node)
-        candidates = _children(node)
+        candidates = node.children()
     return found
 
 
@@ -77,14 +77,6 @@ def _comment_at(text: str, offset: int) -> Span | None:
     start = max(text.rfind(mark, 0, offset) for mark in "\r\n") + 1
     comment = _UP_TO_COMMENT.match(text, start)
     return Span(*comment.span(1)) if comment and comment.start(1) <= offset else None
-
-
-def _children(node: tree.Node) -> Iterator[tree.Node]:
-    for field in node.__dataclass_fields__:
-        value = getattr(node, field)
-        for each in value if isinstance(value, tuple) else (value,):
-            if isinstance(each, tree.Node):
-                yield each
 
 
 def _holds(outer: Span, inner: Span) -> bool:

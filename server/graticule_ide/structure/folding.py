@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+from graticule_ide.lexical import COMMENT
 from graticule_ide.structure.enclosing import bracket_pairs
 from graticule_ide.workspace import Workspace
 from graticule_language.modules import declaration_text, outline, overlapping
@@ -13,7 +14,6 @@ from graticule_language.query import Database, query
 from graticule_language.source import LineIndex
 from graticule_language.syntax.lexer import tokenize
 
-_COMMENT = re.compile(r"//[^\r\n]*")
 _REGION = re.compile(r"//\s*#?(end)?region(?::|\s|$)")
 
 
@@ -63,7 +63,7 @@ def _brackets(db: Database, declaration: Declaration) -> tuple[tuple[int, int], 
 def _comments(text: str, lines: LineIndex) -> Iterator[Fold]:
     regions: list[int] = []
     first = last = -2
-    for comment in _COMMENT.finditer(text):
+    for comment in COMMENT.finditer(text):
         line, column = lines.position(comment.start())
         if text[comment.start() - column : comment.start()].strip():
             continue

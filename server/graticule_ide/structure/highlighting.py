@@ -1,11 +1,11 @@
 """How an editor should colour each token of a declaration."""
 
-import re
 from collections.abc import Iterator
 from enum import Enum, Flag, auto
 from typing import NamedTuple
 
 from graticule_grammar import RESERVED
+from graticule_ide.lexical import COMMENT
 from graticule_ide.symbols.model import Access, Kind, Occurrence
 from graticule_ide.symbols.occurrences import occurrences
 from graticule_language.imports import is_standard
@@ -13,8 +13,6 @@ from graticule_language.modules import declaration_text
 from graticule_language.places import Declaration, Span
 from graticule_language.query import Database
 from graticule_language.syntax.lexer import NAME, tokenize
-
-_COMMENT = re.compile(r"//[^\r\n]*")
 
 
 class Lexeme(Enum):
@@ -78,7 +76,7 @@ def highlights(db: Database, declaration: Declaration, names_only: bool) -> list
 
 def comments(text: str, start: int, end: int) -> Iterator[Highlight]:
     """Those in a stretch that has no tokens."""
-    for comment in _COMMENT.finditer(text, start, end):
+    for comment in COMMENT.finditer(text, start, end):
         is_doc = comment[0].startswith("///") and not comment[0].startswith("////")
         traits = Trait.DOCUMENTATION if is_doc else Trait.NONE
         yield Highlight(Span(*comment.span()), Lexeme.COMMENT, traits)

@@ -3,6 +3,7 @@
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
+from graticule_language.hypergraph import Rule
 from graticule_language.modules import keyword
 from graticule_language.places import Declaration, Span
 from graticule_language.query import Database
@@ -59,6 +60,9 @@ ITEM_KINDS = {
     "mesh": Kind.MESH,
     "test": Kind.TEST,
 }
+
+# The edges that give a local its name.
+BINDING_RULES = (Rule.PARAMETER, Rule.LET, Rule.VARIABLE, Rule.COUNTER, Rule.CHANNEL)
 
 # What a call can give by name.
 LABEL_KINDS = frozenset((Kind.PARAMETER, Kind.PORT, Kind.FIELD, Kind.SIZE_PARAMETER))

@@ -14,6 +14,7 @@ from graticule_language.elaborate.results import Header
 from graticule_language.imports import is_standard, used_modules
 from graticule_language.modules import declaration_text, declarations
 from graticule_language.places import Declaration, Place
+from graticule_language.types import Type
 
 _MEMBER_KINDS = (Kind.FIELD, Kind.BLADE)
 
@@ -69,6 +70,10 @@ class Search:
             for each in occurrences(self._db, declaration):
                 if each.symbol.name == symbol.name:
                     yield declaration, each
+
+    def passed_types(self, function: Declaration) -> tuple[Type, ...]:
+        """For its untyped parameters, by the first call that is found; empty if none is."""
+        return self._instances_of(function)[0].arguments
 
     def _candidates(self, symbol: Symbol, file: str | None) -> Iterator[Declaration]:
         """Sifted by their text, so that most are never resolved."""

@@ -1,0 +1,13 @@
+"""Small questions about source text that need no parse."""
+
+import re
+
+from graticule_language.syntax.lexer import NAME, tokenize
+
+COMMENT = re.compile(r"//[^\r\n]*")
+LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+def is_name(text: str) -> bool:
+    first = tokenize(text)[0]
+    return (first.kind, first.text) == (NAME, text)
