@@ -190,3 +190,10 @@ def test_a_free_system_has_no_witness_and_a_fixed_deadlock_has_one():
     free = Source(KERNELS + diamond("echo(p, q)"))
     assert inspect(free.db, free.declaration("top")).data["witness"] is None
     witness_of(Source(KERNELS + diamond("gather(p, q, 300)", skip=" depth 298")))
+
+
+def test_deep_channels_do_not_hide_a_proof():
+    """`slow` takes two steps for each of the others', so the channels do fill."""
+    text = EITHER_ORDER.format(depth=50_000).replace("chan p: int;", "chan p: int depth 50000;")
+    arm = "chan r: int; node slow = gather(p, r, 2); node merge = add(r, q, y);"
+    assert verdict(text.replace("node merge = add(p, q, y);", arm)) == "free"

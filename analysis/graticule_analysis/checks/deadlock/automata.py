@@ -11,6 +11,7 @@ from graticule_analysis.checks.deadlock.schedule import Schedule, Tail
 from graticule_analysis.checks.deadlock.slicing import Slice, wraps_evenly
 from graticule_analysis.ir.early_exit import early_exit
 from graticule_analysis.ir.model import Block, Function, Op, Operation, Value
+from graticule_analysis.reachability import reachable
 from graticule_language.types import Direction, Number, Scalar
 
 ENDED = -1
@@ -29,6 +30,17 @@ class Automaton:
     ports: tuple[int, ...]
     following: tuple[tuple[int, ...], ...]  # the states that may come after each
     starts: tuple[int, ...]
+
+    def keeps_using(self, ports: Collection[int]) -> bool:
+        """Whether, wherever it has got to, it can still go on to use each of these ports."""
+        states = range(2, len(self.ports))
+        if any(state not in states for later in (self.starts, *self.following) for state in later):
+            return False
+        arcs = [(later, state) for state in states for later in self.following[state]]
+        return all(
+            len(reachable((s for s in states if self.ports[s] == port), arcs)) == len(states)
+            for port in ports
+        )
 
     def drifts(self, first: int, second: int) -> bool:
         """Whether it is seen to have two cycles that use these ports in different proportions."""

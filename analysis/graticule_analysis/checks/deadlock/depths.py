@@ -22,6 +22,7 @@ from graticule_analysis.systems.network import Network
 from graticule_language import limits
 from graticule_language.places import Place
 from graticule_language.query import Database, query
+from graticule_language.types import Direction
 
 _MOST_ORDERS = 4
 # Where depth can help only by holding all that a writer will ever send, or for some data only.
@@ -143,8 +144,10 @@ class DepthSearch:
 
     def _split(self, component: Sequence[Link]) -> Iterator[Subnet]:
         subnet = self._judge.subnet(component)
-        lapses = any(end in subnet.lapsing for link in component for end in link[1:])
-        if subnet.finishing or lapses:
+        if subnet.finishing or any(
+            subnet.lapses(writer, Direction.OUT) or subnet.lapses(reader, Direction.IN)
+            for _, writer, reader in component
+        ):
             yield subnet
         else:
             yield from map(self._judge.subnet, subnet.blocks)

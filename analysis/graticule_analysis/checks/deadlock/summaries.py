@@ -1,13 +1,16 @@
 """What the check of a network asks about each kernel. Only `trace` knows any places."""
 
+from collections.abc import Iterable
+
 from graticule_analysis.checks.deadlock.automata import Automaton, automaton_of_code
 from graticule_analysis.checks.deadlock.schedule import Schedule, Tail, Trace
 from graticule_analysis.checks.deadlock.tracing import trace_ports
 from graticule_analysis.code import kernel_code
-from graticule_analysis.ir.model import Block, Op
+from graticule_analysis.ir.model import Block, Op, Operation
 from graticule_analysis.systems.network import BoundKernel
 from graticule_language.diagnostics import Diagnostic
 from graticule_language.query import Database, query
+from graticule_language.types import Direction
 
 
 @query
@@ -15,13 +18,13 @@ def trace(db: Database, kernel: BoundKernel, ports: frozenset[int]) -> Trace:
     code = kernel_code(db, kernel, False)
     if isinstance(code, Diagnostic):
         return Trace((), (), Tail.UNEXPLORED, stopped_at=code.place)
-    return trace_ports(code, ports)
+    return trace_ports(code, ports, db.checkpoint)
 
 
 def trace_covering(db: Database, kernel: BoundKernel, ports: frozenset[int]) -> Trace:
     """The trace from which the schedule on these ports comes."""
     return trace(
-        db, kernel, all_ports(db, kernel) if _whole_schedule(db, kernel).is_exact else ports
+        db, kernel, _all_ports(db, kernel) if _whole_schedule(db, kernel).is_exact else ports
     )
 
 
@@ -39,28 +42,33 @@ def automaton(db: Database, kernel: BoundKernel, ports: frozenset[int]) -> Autom
 
 
 @query
-def lapsing_ports(db: Database, kernel: BoundKernel) -> frozenset[int]:
+def lapsing_ports(db: Database, kernel: BoundKernel, direction: Direction) -> frozenset[int]:
     """Those that the kernel, whatever it receives, stops using although it never ends."""
     code = kernel_code(db, kernel, False)
     if isinstance(code, Diagnostic):
         return frozenset()
-    ports = all_ports(db, kernel)
+    constants = {op.results[0]: op.attribute for op in code.body.walk() if op.op is Op.CONSTANT}
+
+    def used(operations: Iterable[Operation]) -> set[int | None]:
+        return {constants.get(op.operands[0]) for op in operations if op.op in (Op.SEND, Op.RECV)}
+
+    bodies = [each.blocks[0] for each in code.body.walk() if each.op is Op.LOOP]
+    ports = frozenset(at for at, each in enumerate(code.ports) if each.direction is direction)
+    if all(ports <= used(body.operations) for body in bodies):
+        return frozenset()  # most kernels, and with no need to trace them
     if (whole := _whole_schedule(db, kernel)).is_exact:
         return ports.difference(whole.cycle_rates) if whole.tail is Tail.REPEATS else frozenset()
-    constants = {op.results[0]: op.attribute for op in code.body.walk() if op.op is Op.CONSTANT}
-    loops = (each.blocks[0] for each in code.body.walk() if each.op is Op.LOOP)
-    events = (each for body in loops for each in body.walk() if each.op in (Op.SEND, Op.RECV))
-    used = {constants.get(each.operands[0]) for each in events}
-    return frozenset() if None in used or may_finish(db, kernel) else ports - used
+    ever = used(each for body in bodies for each in body.walk())
+    return frozenset() if None in ever or may_finish(db, kernel) else ports - ever
 
 
 @query
 def _whole_schedule(db: Database, kernel: BoundKernel) -> Schedule:
-    return trace(db, kernel, all_ports(db, kernel)).schedule()
+    return trace(db, kernel, _all_ports(db, kernel)).schedule()
 
 
 @query
-def all_ports(db: Database, kernel: BoundKernel) -> frozenset[int]:
+def _all_ports(db: Database, kernel: BoundKernel) -> frozenset[int]:
     code = kernel_code(db, kernel, False)
     return frozenset(() if isinstance(code, Diagnostic) else range(len(code.ports)))
 

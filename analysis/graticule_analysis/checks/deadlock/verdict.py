@@ -32,9 +32,11 @@ from graticule_analysis.reachability import reachable
 from graticule_analysis.solver import discharge
 from graticule_language.places import Declaration
 from graticule_language.query import Database, query
+from graticule_language.types import Direction
 
 BUDGET = 1_500_000  # transfers along a link
 _BRIEF_RUN = 10_000  # after which the solver is tried instead
+_SHALLOW_DEPTHS = (1, 4, 16, 64)
 _SOLVER_WORK = 50_000
 _WORK_A_LINK = 4  # to set a model up, in the same measure
 
@@ -107,14 +109,17 @@ class Subnet:
     ) -> None:
         self.links = members
         self._part = partial(Part.of, wiring, schedules=schedules)
-        kernels = {process: wiring.kernels[process] for process in processes_of(members)}
-        distinct = {id(kernel): kernel for kernel in kernels.values()}
-        finishes = {key: summaries.may_finish(db, each) for key, each in distinct.items()}
-        lapsing = {key: summaries.lapsing_ports(db, each) for key, each in distinct.items()}
-        self.finishing = {process for process, each in kernels.items() if finishes[id(each)]}
-        self.lapsing = {
-            End(process, port) for process, each in kernels.items() for port in lapsing[id(each)]
+        self._db = db
+        self._kernels = wiring.kernels
+        self.finishing = {
+            process
+            for process in processes_of(members)
+            if summaries.may_finish(db, wiring.kernels[process])
         }
+
+    def lapses(self, end: End, direction: Direction) -> bool:
+        """Whether the node runs on for ever without using that port."""
+        return end.port in summaries.lapsing_ports(self._db, self._kernels[end.process], direction)
 
     @cached_property
     def blocks(self) -> list[list[Link]]:
@@ -144,7 +149,7 @@ class Subnet:
     def unread(self) -> dict[Link, Unbalanced]:
         """The links that are sent on at a fixed rate, to a node that runs on without reading."""
         found = {}
-        for link in (each for each in self.links if each.reader in self.lapsing):
+        for link in (each for each in self.links if self.lapses(each.reader, Direction.IN)):
             part = self._part([link])
             (own,) = links(part.model.wires)
             schedule = part.model.schedules[own.writer.process]
@@ -268,7 +273,21 @@ class Judge:
             if automaton is None:
                 return None
             automata.append(automaton)
-        key = tuple(automata), part.model.wires
+        # Nodes that can always go on to serve every port are free with deeper channels if they
+        # are with shallower ones, which have far fewer states.
+        wires, pairs = part.model.wires, zip(automata, part.ports, strict=True)
+        caps = [cap for cap in _SHALLOW_DEPTHS if any(wire.depth > 2 * cap for wire in wires)]
+        for cap in caps if caps and all(each.keeps_using(used) for each, used in pairs) else ():
+            capped = tuple(wire._replace(depth=min(wire.depth, cap)) for wire in wires)
+            found = self._exploration(tuple(automata), capped)
+            if not found or not found.knot:
+                return found
+        return self._exploration(tuple(automata), wires)
+
+    def _exploration(
+        self, automata: tuple[Automaton, ...], wires: tuple[Wire, ...]
+    ) -> Exploration | None:
+        key = automata, wires
         if key not in self._explorations and self.budget > 0:
             self._explorations[key] = explore(*key, self._db.checkpoint)
             self.budget -= self._explorations[key].work
