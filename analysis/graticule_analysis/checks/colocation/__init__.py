@@ -42,7 +42,8 @@ def check_colocation(db: Database, network: Network, chip: Chip, named_at: Place
         places = list(dict.fromkeys(each.place for each in reversed(blamed)))
         # A fix must cure this conflict; the others have their own.
         kept = [i for i, c in enumerate(stated) if c.place in places or c.place not in culprits]
-        mender = Mender(db, problem.keeping(kept), [stated[index] for index in kept])
+        names = [each.name for each in network.processes]
+        mender = Mender(db, problem.keeping(kept), [stated[index] for index in kept], names)
         editable = [each for each in places if each.declaration == network.place.declaration]
         fixes = mender.fixes(editable[: _MOST_MENDED if len(places) <= _MOST_MENDED else 1])
         proof = Proof("colocation", diagnostic.message, obligation, Status.UNSAT)

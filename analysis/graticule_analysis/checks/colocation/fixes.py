@@ -13,6 +13,7 @@ from graticule_analysis.checks.colocation.problem import (
     Together,
 )
 from graticule_analysis.checks.colocation.solving import Placed, solve
+from graticule_analysis.checks.colocation.splitting import listing, members
 from graticule_analysis.systems.network import Group, Pin
 from graticule_analysis.systems.wording import quoted_clause
 from graticule_language.diagnostics import Edit, Fix
@@ -30,6 +31,7 @@ class Mender:
     db: Database
     problem: Problem
     stated: Sequence[Group | Pin]  # where each of the problem's clauses comes from
+    process_names: Sequence[str]
 
     def fixes(self, places: Sequence[Place]) -> tuple[Fix, ...]:
         """The first place is the diagnostic's own. A fix to any other names its clause."""
@@ -87,21 +89,28 @@ class Mender:
         yield from (Fix.replacing(f"Relax the group to `{text}`", region, text) for text in texts)
 
     def _split(self, index: int, group: Together, syntax: tree.Colocate) -> Iterator[Fix]:
-        """Only where each name in the clause is one process."""
-        if not 2 < len(group.members) == len(syntax.members):
-            return
+        """Into the largest equal parts that can be placed, keeping the members' order."""
         place = self.stated[index].place
         text = declaration_text(self.db, place.declaration)
-        names = [member.span.of(text) for member in syntax.members]
-        for count in islice(range(len(names) - 1, 1, -1), _MOST_TRIED):
-            parts = [part for part in (slice(count), slice(count, None)) if len(names[part]) > 1]
-            if self._placed([index], [group._replace(members=group.members[p]) for p in parts]):
-                between = f" in {syntax.region_span.of(text)}; colocate "
-                members = syntax.members[0].span.through(syntax.members[-1].span)
-                title = f"Split {quoted(', '.join(names[count:]))} from the group"
-                listing = between.join(", ".join(names[part]) for part in parts)
-                yield Fix.replacing(title, Place(place.declaration, members), listing)
-                return
+        nodes = members(group.members, self.process_names)
+        if len(nodes) == len(syntax.members):  # which keeps an index such as `w[N - 1]`
+            written = (each.span.of(text) for each in syntax.members)
+            nodes = [node._replace(name=name) for node, name in zip(nodes, written, strict=True)]
+        room = group.extent[0] * group.extent[1] * self.problem.slots
+        largest = min(len(nodes) - 1, room // min(len(node.processes) for node in nodes))
+        for size in islice(range(largest, 1, -1), _MOST_TRIED):
+            parts = [nodes[at : at + size] for at in range(0, len(nodes), size)]
+            processes = [tuple(x for node in part for x in node.processes) for part in parts]
+            if not self._placed([index], [group._replace(members=x) for x in processes if x[1:]]):
+                continue
+            title = f"Split {quoted(listing(parts[1]))} from the group"
+            if len(parts) > 2:
+                title = f"Split the group into parts of {size}"
+            between = f" in {syntax.region_span.of(text)}; colocate "
+            kept = (listing(part) for part, x in zip(parts, processes, strict=True) if x[1:])
+            whole = syntax.members[0].span.through(syntax.members[-1].span)
+            yield Fix.replacing(title, Place(place.declaration, whole), between.join(kept))
+            return
 
     def _moved(self, index: int, pin: Pinned, syntax: tree.Pin, without: Placed) -> Fix:
         nearby = islice(_nearest(pin.tile, self.problem), _MOST_TRIED * 2)
