@@ -21,6 +21,14 @@ LINE = """system s(in i: real[V], out o: real[V]) on four {
     chan p: real[V]; chan q: real[V];
     node a = k(i, p); node b = k(p, q); node c = k(q, o);
 """
+BANK = """system s(in a[{n}]: real[V], out b[{n}]: real[V]) on four {{
+    node w[i in 0..{n}] = k(a[i], b[i]);
+    colocate {members} in row;
+}}"""
+PAIR = """system pair(in i: real[V], out o: real[V]) {
+    chan p: real[V]; node a = k(i, p); node b = k(p, o);
+}
+"""
 
 UNITS = [
     ("Write", "fn f(x: real[m]) -> real[m] { x + «3→3[m]» }"),
@@ -103,6 +111,10 @@ POWERS = [
     ("Write `**`", "fn f(x: real[m^2]) -> real[1/m] { x «^→**» (-1/2) }"),
     ("Write `**`", "fn f(x) { x «^→**» 2 }"),
     ("Write `**`", "const N = 2 «^→**» 10;"),
+    ("Write `**` for all 2", "fn f(x: real) { x «^→**» 2 «^→**» 3 }"),
+    ("Write `**` for all 2", "fn f(x: real[m]) -> real[m^6] { (x «^→**» 2) «^→**» 3 }"),
+    ("Write `**` for all 2", "fn f(x: real, y: real) { sqrt(x«^→**»2 + y«^→**»-2) }"),
+    ("Write `**`", G3 + "fn f(a: V, b: V) -> real { (a ^ b) «^→**» 2 }"),
     ("Write `2 *", PGA + "fn f(l: Line) { l + «2e12→2 * e12» }"),
 ]
 SPELLINGS = [
@@ -173,6 +185,23 @@ SYSTEMS = [
     ),
     ("Relax", ROW + LINE + "    colocate a, b in «tile→row»;\n}"),
     ("Split", ROW + LINE + "    colocate a, b«, c→» in row;\n}"),
+    ("Split `w[2]`", ROW + BANK.format(n=3, members="«w→w[0], w[1]»")),
+    (
+        "Split `w[i in 3..6]`",
+        ROW.replace("2, 2", "3, 3")
+        + BANK.format(n=6, members="«w→w[i in 0..3] in row; colocate w[i in 3..6]»"),
+    ),
+    (
+        "Split the group into parts of 2",
+        ROW.replace("2, 2", "2, 4")
+        + BANK.format(n=7, members="«w[j in 1..6]→w[1], w[2] in row; colocate w[3], w[4]»"),
+    ),
+    (
+        "Split `w[2]`",
+        ROW.replace("2, 2", "4, 2")
+        + PAIR
+        + BANK.replace("k(", "pair(").format(n=3, members="«w→w[0], w[1] in row; colocate w[2]»"),
+    ),
     ("Remove", ROW + LINE + "«    colocate a, b, c in row;\n→»}"),
 ]
 CASES = [*UNITS, *TYPES, *GRADES, *POWERS, *SPELLINGS, *USES, *SYSTEMS]
@@ -244,6 +273,12 @@ def test_only_the_declaration_at_the_cursor_is_checked():
     found = project(others + "fn f(x: real[m]) -> real[m] { x + $03 }")
     assert [each.fix.title for each in actions(found)] == ["Write `3[m]`"]
     assert found.db.executions["saturated"] <= 3
+
+
+def test_trying_a_use_parses_only_what_is_needed_of_the_module():
+    found = project("fn f(m: Motor) { m }")
+    assert "Add `use std.pga3;`" in [each.fix.title for each in actions(found)]
+    assert 0 < found.db.executions["parsed"] < 25
 
 
 def test_a_cancelled_trial_leaves_the_text_as_it_was():

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from graticule_analysis.checks.declarations import body_findings, findings
 from graticule_ide.actions import retyping, trials
 from graticule_ide.actions.missing_uses import missing_uses
+from graticule_ide.actions.powers import powers
 from graticule_ide.located import FileDiagnostic, FileFix
 from graticule_ide.workspace import Workspace
 from graticule_language.diagnostics import Code, Diagnostic, Fix
@@ -85,10 +86,12 @@ def _whole_lines(workspace: Workspace, file: str, start: int, end: int) -> tuple
 def _best(workspace: Workspace, diagnostic: Diagnostic, located: FileDiagnostic) -> list[Action]:
     db, declaration = workspace.db, diagnostic.place.declaration
     corrections = _located(workspace, retyping.corrections(db, diagnostic))
+    is_mismatch = diagnostic.code in retyping.MISMATCHES
+    raised = _located(workspace, powers(db, declaration) if is_mismatch else ())
     uses = missing_uses(workspace, diagnostic) if diagnostic.code is Code.UNKNOWN_NAME else ()
     curing = [
         (fix, outcome)
-        for fix in (*uses, *located.fixes, *corrections)
+        for fix in (*uses, *raised, *located.fixes, *corrections)
         if (outcome := trials.outcome(db, declaration, fix.edits, diagnostic)).cures
     ]
     # Mending one mistake can uncover the next, so it is the fewest that counts and not none.

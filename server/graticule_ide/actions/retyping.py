@@ -19,13 +19,13 @@ from graticule_language.query import Database
 from graticule_language.syntax import tree
 from graticule_language.types import NOTHING, Array, Form, Port, Quantity, Tuple, Type, is_known
 
-_MISMATCHES = (Code.TYPE_MISMATCH, Code.DIMENSION_MISMATCH, Code.GRADE_MISMATCH)
+MISMATCHES = (Code.TYPE_MISMATCH, Code.DIMENSION_MISMATCH, Code.GRADE_MISMATCH)
 
 
 def corrections(db: Database, diagnostic: Diagnostic) -> Iterator[Fix]:
     """For a stated type that its value does not fit, or a type that had to be stated."""
     declaration = diagnostic.place.declaration
-    if diagnostic.code not in _MISMATCHES or elaborate(db, declaration).misparsed:
+    if diagnostic.code not in MISMATCHES or elaborate(db, declaration).misparsed:
         return
     body, reader = saturated(db, Instance(declaration)), Reader(db, declaration.module)
     labelled = {label.place for label in diagnostic.labels}
