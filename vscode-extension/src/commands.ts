@@ -25,12 +25,17 @@ export function registerCommands(server: Server, jobs: Jobs): vscode.Disposable 
   return vscode.Disposable.from(
     register("graticule.build", async (client, editor, uri) => {
       const entry = await pickEntry(client, editor, "Build Target");
-      const target = entry && (await pickTarget(client, uri, entry.name));
+      const target = entry && (await pickTarget(client, uri, entry.name, `Build ${entry.name}`));
       if (entry && target) await jobs.build(client, { uri, name: entry.name, target });
     }),
     register("graticule.run", async (client, editor, uri) => {
       const entry = await pickEntry(client, editor, "Run");
       if (entry) await jobs.run(client, uri, entry);
+    }),
+    register("graticule.runOnChip", async (client, editor, uri) => {
+      const entry = await pickEntry(client, editor, "Run on Chip");
+      const target = entry && (await pickTarget(client, uri, entry.name, `Run ${entry.name}`));
+      if (entry && target) await jobs.run(client, uri, entry, target);
     }),
     register("graticule.test", (client, _editor, uri) => jobs.test(client, { uri })),
     vscode.commands.registerCommand("graticule.restartServer", () => server.restart()),

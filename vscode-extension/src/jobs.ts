@@ -11,6 +11,8 @@ import { command, notify } from "./notify";
 import type { Argument, Commands, Entry, Problem, Result } from "./protocol";
 import { capitalised, counted, literal, messageOf, oneLine } from "./text";
 
+const REPORT = "report.json";
+
 export class Jobs {
   constructor(
     private readonly output: vscode.OutputChannel,
@@ -26,14 +28,15 @@ export class Jobs {
     });
     if (!report) return;
     const written = (file: string) => vscode.Uri.file(path.join(report.directory, file));
+    const files = [...report.files, REPORT];
     this.write(
       title,
-      report.files.map((file) => `wrote ${written(file).fsPath}`),
+      files.map((file) => `wrote ${written(file).fsPath}`),
     );
     const folder = vscode.workspace.asRelativePath(report.directory);
     notify("information", `Built ${name} for ${target} in ${folder}.`, {
-      "Open File": () => openOneOf(report.files.map(written)),
-      "Reveal Folder": command("revealInExplorer", written("report.json")),
+      "Open File": () => openOneOf(files.map(written)),
+      "Reveal Folder": command("revealInExplorer", written(REPORT)),
     });
   }
 

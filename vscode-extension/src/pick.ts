@@ -60,6 +60,7 @@ export async function pickTarget(
   client: Client,
   uri: string,
   name: string,
+  title: string,
 ): Promise<string | undefined> {
   const asking = new vscode.CancellationTokenSource();
   const items = client
@@ -74,7 +75,7 @@ export async function pickTarget(
       })),
     );
   try {
-    const options = { title: literal(`Build ${name}`), placeHolder: "Choose a chip" };
+    const options = { title: literal(title), placeHolder: "Choose a chip" };
     return (await vscode.window.showQuickPick(items, options))?.target.name;
   } finally {
     asking.cancel();

@@ -10,12 +10,12 @@ const PROGRAM = `use std.pga3;
 /// The area that an arm sweeps when its tip is moved.
 fn swept(m: Motor, pivot: Point, tip: Point) {
     let moved = m >> tip;
-    norm(pivot & tip & moved) / 2
+    norm((pivot & tip) & moved) / 2
 }
 
-fn stopping_distance(speed: real[m/s], delay: real[s]) -> real[m] {
+fn stopping_distance(speed: real[m/s], lag: real[s]) -> real[m] {
     let braking = speed ** 2 / 15[m/s^2];
-    braking + delay
+    braking + lag
 }
 `;
 
@@ -38,14 +38,14 @@ async function main(): Promise<void> {
   const code = new Workbench();
   try {
     write(path.join(code.folder, "rover.grat"), PROGRAM);
-    await code.start(SETTINGS, { viewport: { width: 960, height: 590 }, deviceScaleFactor: 2 });
+    await code.start(SETTINGS, { viewport: { width: 1000, height: 560 }, deviceScaleFactor: 2 });
     await code.open("rover.grat");
     await code.trust();
     await code.palette("View: Toggle Primary Side Bar Visibility");
     await code.editor.locator(".squiggly-error").waitFor();
     await code.editor.locator(".codelens-decoration a").first().waitFor();
     await code.editor.locator(".view-line", { hasText: /braking.?:/ }).waitFor();
-    await code.goTo(11, 20);
+    await code.goTo(11, 18);
     await code.page.mouse.move(0, 0);
     const offer = code.hover.getByText("Quick Fix");
     await code.insist(() => code.palette("Show or Focus Hover"), offer);

@@ -206,6 +206,16 @@ step("Build Target shows which chips are feasible", async () => {
   await code.picker.locator("input:focus").fill("");
 });
 
+step("Run on Chip runs a system there", async () => {
+  await code.palette("Graticule: Run on Chip");
+  await code.row("line").click();
+  await code.row("roomy").click();
+  await code.picker.getByText("The input as JSON").waitFor();
+  await code.picker.locator("input:focus").fill('{"x": [4, 5]}');
+  await press("Enter");
+  await code.output(/line\son\sroomy.*output:\s\{"y":\s\[4,\s5\]\}/s).waitFor();
+});
+
 step("a build that cannot fit says why", async () => {
   await code.palette("Graticule: Build Target");
   await code.row("line").click();
@@ -222,6 +232,7 @@ step("a build writes files, and opens one", async () => {
   await code.row("cpu").click();
   await button("Built reach for cpu in build/reach-cpu", "Open File");
   assert.ok(existsSync(file("build/reach-cpu/reach.o")));
+  await code.row("report.json").waitFor();
   await code.row("reach.h").click();
   await code.page.locator('.monaco-editor[data-uri$="/reach.h"]').waitFor();
 });
