@@ -1,23 +1,36 @@
-"""Times the deadlock check on systems of growing size, each in a fresh process.
+"""Times the deadlock check on systems of growing size, each in a fresh process, beside Spin.
+
+Run it from the repository's root: `python -m benchmarks.deadlock [SHAPE...]`. It needs `spin` and
+`gcc`.
 
 `Check` is the first check of the file, from its text, with the compiler already loaded. `Edit` is
 the check after a change to a channel's depth. Both are processor time, and include the solver and,
-for a deadlock, finding its fixes. Name some shapes as arguments to time only those.
+for a deadlock, finding its fixes.
+
+Spin checks the model that `--emit promela` writes, which already follows just one order of the
+nodes. `Spin` is the processor time to generate, compile and run its verifier, and `Search` that of
+the run alone. It gives only a verdict, and holds at most 254 nodes.
 """
 
-import json
 import resource
+import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from math import isqrt
+from tempfile import TemporaryDirectory
 
 from graticule_analysis.checks.declarations import module_findings
 from graticule_analysis.database import open_database
+from graticule_analysis.systems.flatten import network
 from graticule_language.query import Database
 
 PATH = "/benchmark/main.grat"
+# Unoptimised, since compiling takes longer than most of these searches.
+SPIN_BUILD = ("-O0", "-DSAFETY", "-DMEMLIM=2048")
+# A small table and stack are quicker to set up. Only the first search that finishes is counted.
+SPIN_SEARCHES = (("-w18", "-m100000"), ("-w24", "-m10000000"))
 KERNELS = """
 kernel echo(in x: int, out y: int) { loop { send(y, recv(x)); } }
 kernel lead(in x: int, out y: int) { send(y, 0); loop { send(y, recv(x)); } }
@@ -118,7 +131,7 @@ def frames(rate: int) -> str:
     }}"""
 
 
-NODES, RATES = (50, 500, 2000, 8000), (256, 65_536)
+NODES, RATES = (50, 250, 2000, 8000), (256, 65_536)
 SHAPES: dict[str, tuple[Callable[[int], str], tuple[int, ...]]] = {
     "ring": (ring, NODES),
     "stuck-ring": (lambda nodes: ring(nodes, "echo"), NODES),
@@ -141,29 +154,62 @@ def timed_check(db: Database, text: str) -> tuple[float, str]:
     return time.process_time() - start, ", ".join(codes) or "free"
 
 
-def measure(shape: str, size: int) -> tuple[str, float, float, float]:
+def check_columns(text: str) -> str:
     timed_check(open_database(lambda _: None), ring(3))
-    db, text = open_database(lambda _: None), SHAPES[shape][0](size)
+    db = open_database(lambda _: None)
     first, verdict = timed_check(db, text)
     again, _ = timed_check(db, text.replace("depth ", "depth 1 + ", 1))
-    return verdict, first, again, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return f"{verdict} | {1000 * first:,.0f} | {1000 * again:,.0f} | {peak:.0f}"
+
+
+def time_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def spin_columns(text: str) -> str:
+    # Imported late, to stay out of the check's peak memory.
+    from graticule_backends.promela import MOST_NODES
+    from tests import spin
+    from tests.support import Source
+
+    source = Source(KERNELS + text)
+    if len(network(source.db, source.declaration("top")).processes) > MOST_NODES:
+        return "too many nodes | |"
+    with TemporaryDirectory() as folder:
+        model, start = spin.write_model(source, folder), time_of_children()
+        spin.compile_verifier(model, gcc_flags=SPIN_BUILD)
+        compiled = time_of_children()
+        for flags in SPIN_SEARCHES:
+            before = time_of_children()
+            if (verdict := spin.search(folder, flags, timeout=None)) != "truncated":
+                break
+        search = time_of_children() - before
+    return f"{verdict} | {1000 * (compiled - start + search):,.0f} | {1000 * search:,.0f}"
+
+
+def print_row(shape: str, size: int) -> None:
+    text = SHAPES[shape][0](size)
+    print(f"| {shape} | {size:,} | {check_columns(text)} | {spin_columns(text)} |")
 
 
 def main(shapes: list[str]) -> None:
-    print("| Shape | Nodes, rate or depth | Verdict | Check, ms | Edit, ms | Peak, MB |")
-    print("|---|--:|---|--:|--:|--:|")
+    ours = "Verdict | Check, ms | Edit, ms | Peak, MB"
+    print(f"| Shape | Nodes, rate or depth | {ours} | Spin's verdict | Spin, ms | Search, ms |")
+    print("|---|--:|---|--:|--:|--:|---|--:|--:|", flush=True)
     for shape in shapes or SHAPES:
         for size in SHAPES[shape][1]:
-            output = subprocess.check_output([sys.executable, __file__, "--one", shape, str(size)])
-            verdict, first, again, peak = json.loads(output)
-            figures = f"{1000 * first:,.0f} | {1000 * again:,.0f} | {peak:.0f}"
-            print(f"| {shape} | {size:,} | {verdict} | {figures} |", flush=True)
+            command = [sys.executable, "-m", "benchmarks.deadlock", "--one", shape, str(size)]
+            subprocess.run(command, check=True)
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--one"]:
-        print(json.dumps(measure(sys.argv[2], int(sys.argv[3]))))
-    elif set(sys.argv[1:]) <= set(SHAPES):
-        main(sys.argv[1:])
-    else:
+        print_row(sys.argv[2], int(sys.argv[3]))
+    elif not set(sys.argv[1:]) <= set(SHAPES):
         sys.exit(f"the shapes are {', '.join(SHAPES)}")
+    elif missing := [tool for tool in ("spin", "gcc") if not shutil.which(tool)]:
+        sys.exit(f"{missing[0]} is not on PATH")
+    else:
+        main(sys.argv[1:])
