@@ -13,6 +13,7 @@ from graticule_ide.lexical import LINE_END
 from graticule_ide.pages.expressions import is_visible, operation, vertex_page
 from graticule_ide.pages.names import symbol_page, unit_page
 from graticule_ide.pages.page import Page
+from graticule_ide.shown_types import shown_type
 from graticule_ide.signatures import Reader
 from graticule_ide.symbols.model import Kind, Occurrence, Symbol
 from graticule_ide.symbols.occurrences import defining_place, occurrences, typed_occurrences
@@ -127,7 +128,7 @@ class _Cursor:
                     )
                     return Page(reader.binding(edge.detail.name, type_), lines)
         if kind is Kind.FUNCTION and (call := self._call_at(span)) is not None:
-            type_ = self._body.type_of(call)
+            type_ = shown_type(self._body, call)
             shown = reader.type(type_)
             lines = tuple(operation(reader, self._body, call)) if is_known(type_) else ()
             if is_known(type_) and type_ != NOTHING and not page.heading.endswith(f"-> {shown}"):

@@ -7,6 +7,7 @@ from enum import Enum, auto
 
 from graticule_analysis.saturation.instances import inferred_result, saturated
 from graticule_analysis.saturation.results import Instance, Saturated, settled
+from graticule_ide.shown_types import shown_type
 from graticule_ide.signatures import Reader, parameter_types, result_type
 from graticule_language import names
 from graticule_language.display import show_type
@@ -86,7 +87,7 @@ class _Finder:
     def in_body(self) -> Iterator[Gap]:
         body, edges = self.body, self.body.graph.edges
         for vertex, edge in body.graph.with_rule(Rule.LET, Rule.VARIABLE):
-            type_, value = body.type_of(vertex), edge.sources[0]
+            type_, value = shown_type(body, vertex), edge.sources[0]
             if edge.detail.annotated or edge.detail.name == "_" or not _is_worth_showing(type_):
                 continue
             origin = edges[value]

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from graticule_analysis.saturation.instances import saturated
 from graticule_analysis.saturation.results import Instance, Saturated
 from graticule_ide.inferred import Gap, gaps
+from graticule_ide.shown_types import shown_type
 from graticule_ide.signatures import Reader
 from graticule_language.hypergraph import Rule, Vertex
 from graticule_language.modules import declaration_text, overlapping
@@ -78,7 +79,7 @@ def _grade_hints(
             continue
         listing = ", ".join(map(str, form.grades))
         label = f"grade{'s' * (len(form.grades) > 1)} {listing}" if listing else "zero"
-        tooltip = f"{quoted(edge.span.of(text))} is {reader.type(body.type_of(vertex))}"
+        tooltip = f"{quoted(edge.span.of(text))} is {reader.type(shown_type(body, vertex))}"
         yield InlayHint(edge.span.end, label, Kind.GRADE, tooltip)
 
 

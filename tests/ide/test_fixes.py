@@ -37,6 +37,9 @@ UNITS = [
     ("Write", "fn f(t: real[s]) -> real[m] { let v = «3→3[m/s]»; v * t }"),
     ("Write", "fn f(x: real[m]) { var s = «1→1[m]»; for i in 0..3 { s = s + x; } s }"),
     ("Write", "fn f(x: real[m]) { if x > 0 { x } else { «1→1[m]» } }"),
+    ("Write", "fn f(v: real[km/h], t: real[s]) { v * t + «3→3[m]» }"),
+    ("Write", "fn f(x: real[mg/(kg*h)]) { 2 * x + «3→3[mg/(kg*h)]» }"),
+    ("Write", "fn g(x: real[mg/(kg*h)]) { x }\nconst C = g(«2→2[mg/(kg*h)]»);"),
     ("Write", "fn f(x: real[degC]) { x + «5→5[delta_degC]» }"),
     ("Write", "fn g(a: real[km]) { a }\nfn f() { g(a = «1_000→1_000[km]») }"),
     ("Write", "struct B { mass: real[kg] }\nfn f() { B(mass = «2→2[kg]») }"),
@@ -53,6 +56,7 @@ UNITS = [
 TYPES = [
     ("Change", "fn f(x: real[m], t: real[s]) -> real[«m→m/s»] { x / t }"),
     ("Change", "fn f(x: real[m]) { let y: real«→[m]» = x; y }"),
+    ("Change", "fn f(v: real[km/h], t: real[s]) -> real[«kg→m»] { v * t }"),
     ("Change", "fn f(x: real[m]) -> «bool→real[m]» { x }"),
     ("Change", "fn f(x: real) -> [real; «3→2»] { [x, x] }"),
     ("Change", "fn f(x: real['u]) -> real['u«→^2»] { x * x }"),

@@ -19,7 +19,13 @@ def shown(text):
 @pytest.mark.parametrize(
     ("text", "subject", "words"),
     [
-        ("fn f(v: real[km/h], t: real[s]) { v $0* t }", "v * t", ["real[km*s/h]", "a length"]),
+        (
+            "fn f(v: real[km/h], t: real[s]) { v $0* t }",
+            "v * t",
+            ["real[m]", "a length", "Held in `[km*s/h]`, which is `0.277777777777778[m]`"],
+        ),
+        ("fn f(x: real[mg/(kg*h)]) { let $0y = 2 * x; y }", "y", ["let y: real[mg/(kg*h)]"]),
+        ("fn f(a: real[mm], b: real[m]) { a $0/ b }", "a / b", ["real[mm/m]"]),
         ("fn f(x: real[mV]) { let $0y = x; y }", "y", ["let y: real[mV]", "millivolts"]),
         ("fn f(x: real[$0ft]) { x }", "[ft]", ["feet", "0.3048[m]"]),
         ("/// Halves.\nfn h(x) { x / 2 }\nfn f() { $0h(1) }", "h", ["(x: real['a])", "Halves."]),
@@ -130,6 +136,11 @@ def test_inlay_hints_complete_the_source():
 def hints(text, **kinds):
     source = Source(text)
     return source, inlay_hints(source.db, source.path, 0, len(text), **kinds)
+
+
+def test_a_hint_does_not_show_two_scales_of_one_dimension():
+    text = "fn f(v: real[km/h], t: real[s]) -> int { let d = [(v * t) ** 2 / 1[m]]; 1 }"
+    assert [each.label for each in hints(text)[1]] == [": [real[m]; 1]"]
 
 
 def test_each_intermediate_product_shows_its_grades():

@@ -46,3 +46,10 @@ def coherent(unit: Unit) -> Unit:
     if is_coherent and not in_bases and len(plain.powers) <= 2:
         return plain
     return _DERIVED_UNITS.get(plain.dimension) or in_base_units(plain.dimension)
+
+
+def simplified(unit: Unit) -> Unit:
+    """The coherent unit, for one such as `km*s/h` with two scales of a dimension. `mm/m` stays."""
+    dimensions = [atom.dimension for atom, _ in unit.plain.powers if atom.dimension]
+    is_ratio = len(dimensions) == 2 and not unit.dimension
+    return unit if is_ratio or len(set(dimensions)) == len(dimensions) else coherent(unit)

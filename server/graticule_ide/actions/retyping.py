@@ -8,6 +8,7 @@ from graticule_analysis.saturation.instances import saturated
 from graticule_analysis.saturation.results import Instance, Saturated
 from graticule_ide.actions.trials import users
 from graticule_ide.inferred import Role, gaps
+from graticule_ide.shown_types import shown_type
 from graticule_ide.signatures import Reader
 from graticule_language.diagnostics import Code, Diagnostic, Edit, Fix
 from graticule_language.elaborate.declarations import definition, elaborate
@@ -82,7 +83,7 @@ def narrowings(db: Database, declaration: Declaration, cursor: Span) -> Iterator
 def _unchecked_type(body: Saturated, vertex: Vertex) -> Type:
     """Looks through the checks that a stated type leaves on each branch and item."""
     edge = body.graph.edges[vertex]
-    type_ = body.type_of(vertex)
+    type_ = shown_type(body, vertex)
     match edge.rule, type_:
         case Rule.EXPECT, _:
             return _unchecked_type(body, edge.sources[0])

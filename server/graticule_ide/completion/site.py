@@ -10,6 +10,7 @@ from graticule_ide.completion.speculation import speculate
 from graticule_ide.half_typed.callees import OpenCall, open_call
 from graticule_ide.half_typed.cursor import Cursor
 from graticule_ide.half_typed.finishing import MARKER, Finished
+from graticule_ide.shown_types import shown_type
 from graticule_ide.signatures import Reader
 from graticule_ide.symbols.model import BINDING_RULES
 from graticule_ide.symbols.references import Search
@@ -89,7 +90,7 @@ class Site:
 
     def type_of(self, bound: Bound) -> Type:
         vertex = self._bindings.get(bound.name.span)
-        return UNKNOWN if vertex is None else self.body.type_of(vertex)
+        return UNKNOWN if vertex is None else shown_type(self.body, vertex)
 
     @cached_property
     def wanted(self) -> Type:

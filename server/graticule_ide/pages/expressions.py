@@ -9,6 +9,7 @@ from graticule_analysis.ir.model import Op
 from graticule_analysis.saturation.results import Saturated
 from graticule_ide import details, systems, timing
 from graticule_ide.pages.page import Page
+from graticule_ide.shown_types import shown_type
 from graticule_ide.signatures import Reader, signature
 from graticule_ide.symbols.model import BINDING_RULES
 from graticule_language.display import describe_grades
@@ -44,13 +45,15 @@ def vertex_page(reader: Reader, body: Saturated, vertex: Vertex) -> Page | None:
     graph = body.graph
     if (origin := graph.edges[graph.source_of(vertex)]).rule is Rule.NODE:
         return _node(reader, body, graph.source_of(vertex))
-    edge, type_ = graph.edges[vertex], body.type_of(vertex)
+    edge, type_ = graph.edges[vertex], shown_type(body, vertex)
     if not is_known(type_):
         return None
     if isinstance(type_, Port) and origin.rule in BINDING_RULES:
         return _channel(reader, body, graph.source_of(vertex))
-    known = body.solved(body.with_facts.get(vertex, type_))
-    lines = tuple(details.of_type(reader, known))
+    lines = tuple(details.of_type(reader, shown_type(body, vertex, with_facts=True)))
+    held = details.innermost(body.type_of(vertex))
+    if isinstance(held, Quantity) and held != details.innermost(type_):
+        lines += (f"Held in `[{reader.unit(held.unit)}]`, which is `{reader.in_si(held.unit)}`",)
     if binder := _binder(body, vertex):
         heading = _INTRODUCERS.get(binder.rule, "") + reader.binding(binder.detail.name, type_)
         if binder.rule is Rule.COUNTER and (values := binder.detail.values):
@@ -76,8 +79,8 @@ def operation(reader: Reader, body: Saturated, vertex: Vertex) -> Iterator[str]:
     text = declaration_text(reader.db, body.graph.declaration)
     first = body.type_of(edge.sources[0])
     for source in edge.sources[:_MOST_OPERANDS]:
-        type_ = body.type_of(source)
-        line = f"{quoted(body.graph.edges[source].span.of(text))} is `{reader.type(type_)}`"
+        type_, shown = body.type_of(source), reader.type(shown_type(body, source))
+        line = f"{quoted(body.graph.edges[source].span.of(text))} is `{shown}`"
         if isinstance(type_, Quantity) and not type_.form.is_real:
             line += f", with {describe_grades(type_.form.blades)}"
         if edge.rule in _CONVERTING and _differ_in_scale(first, type_):

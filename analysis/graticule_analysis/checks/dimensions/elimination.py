@@ -8,7 +8,7 @@ from itertools import count
 from graticule_analysis.checks.dimensions.equations import Equation, is_unknown, origin
 from graticule_language.hypergraph import Vertex
 from graticule_language.units.built_in import in_base_units
-from graticule_language.units.naming import coherent
+from graticule_language.units.naming import coherent, simplified
 from graticule_language.units.unit import ONE, Atom, AtomKind, Dimension, Unit, collect
 
 
@@ -23,6 +23,11 @@ class Solution:
             return self.units.get(atom.symbol, ONE) if atom.kind is AtomKind.UNKNOWN else None
 
         return unit.plain.substitute(solved)
+
+    def readable(self, unit: Unit) -> Unit:
+        """As `apply`, with a product of stated units simplified. One alone stays as written."""
+        stated = sum(atom.kind is AtomKind.STATED for atom, _ in unit.powers)
+        return simplified(self.apply(unit)) if stated > 1 else self.apply(unit)
 
 
 class Elimination:

@@ -36,7 +36,7 @@ def mismatch(
     causes: Iterable[Atom | Equation],
     left_is_odd: bool,
 ) -> Diagnostic:
-    left, right = solution.apply(equation.left), solution.apply(equation.right)
+    left, right = solution.readable(equation.left), solution.readable(equation.right)
     if isinstance(equation.reason, Agreement):
         diagnostic = _disagreement(words, equation, equation.reason, left, right, left_is_odd)
     else:
