@@ -16,6 +16,7 @@ from graticule_analysis.checks.declarations import (
 )
 from graticule_analysis.checks.findings import Findings
 from graticule_language.modules import declarations
+from graticule_language.places import Declaration
 from graticule_language.query import Cancelled, Database
 
 T = TypeVar("T")
@@ -26,10 +27,7 @@ def first_findings(db: Database, file: str, patience: float) -> tuple[FileFindin
     if (whole := _within(db, patience, partial(module_findings, db, file))) is not None:
         return whole, True
     began = time.process_time()
-    bodies = {
-        each: _within(db, patience, partial(body_findings, db, each))
-        for each in declarations(db, file)
-    }
+    bodies = {each: _quick_body(db, each, patience) for each in declarations(db, file)}
     # A file that was slow only for its length has little left to do, and is reported once.
     rest = (time.process_time() - began) / 2
     if (whole := _within(db, rest, partial(module_findings, db, file))) is not None:
@@ -38,6 +36,12 @@ def first_findings(db: Database, file: str, patience: float) -> tuple[FileFindin
         (each, _within(db, 0, partial(findings, db, each)) or body or Findings())
         for each, body in bodies.items()
     ), False
+
+
+def _quick_body(db: Database, declaration: Declaration, patience: float) -> Findings | None:
+    """It gets two tries, since the first may be spent on loading the solver."""
+    check = partial(body_findings, db, declaration)
+    return _within(db, patience, check) or _within(db, patience, check)
 
 
 def _within(db: Database, seconds: float, work: Callable[[], T]) -> T | None:

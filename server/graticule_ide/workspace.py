@@ -58,13 +58,20 @@ class Workspace:
         self.db.set_file(file, text)
         return file
 
-    def change(self, path: AnyPath, text: str) -> None:
+    def change(self, path: AnyPath, text: str) -> bool:
+        """As `open`. Says whether the text differs from what the file had."""
+        before = self.db.file(absolute(path))
         self.open(path, text)
+        return text != before
 
-    def close(self, path: AnyPath) -> None:
+    def close(self, path: AnyPath) -> bool:
+        """Says whether the file on disk differs from the buffer."""
         file = absolute(path)
-        if self._buffers.pop(file, None) is not None:
-            self.db.set_file(file, self._disk.read_module(file))
+        if file not in self._buffers:
+            return False
+        text = self._disk.read_module(file)
+        self.db.set_file(file, text)
+        return self._buffers.pop(file) != text
 
     def load(self, path: AnyPath) -> str:
         """The absolute path of a file that the user named. Raises OSError if it cannot be read."""

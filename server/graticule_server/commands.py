@@ -65,7 +65,7 @@ class Commands:
         tell: Callable[[Callable[[Session], None]], None],
     ) -> None:
         self._server, self._ask, self._tell = server, ask, tell
-        self.workers = Workers()
+        self._workers = Workers()
 
     async def execute(self, params: types.ExecuteCommandParams) -> object:
         request = _Request.of(params)
@@ -73,10 +73,10 @@ class Commands:
         title = f"{_TITLES[order.command]} {order.name or Path(order.file).name}"
         async with showing_progress(self._server, params.work_done_token, title) as report:
             try:
-                outcome = await self.workers.carry_out(order, report)
+                outcome = await self._workers.carry_out(order, report)
             except WorkerDiedError as error:
                 raise JsonRpcException(str(error), _FAILED) from None
-        self._tell(lambda session: session.record_failures(outcome.diagnostics, revision))
+        self._tell(lambda session: session.record_failures(order, outcome.diagnostics, revision))
         if outcome.result is None:
             raise _refusal(outcome)
         if request.given.get("announce"):

@@ -1,9 +1,10 @@
 """The editor's open documents, and the paths by which the workspace knows them."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 from lsprotocol import types
 from pygls.uris import to_fs_path
@@ -39,4 +40,17 @@ def offsets(lines: LineIndex, stretch: types.Range, encoding: Encoding) -> tuple
 
 def file_of(uri: str, root: Path) -> str:
     """A document that is no file counts as one in `root`, so that its `use` and builds work."""
-    return absolute(to_fs_path(uri) or root / quote(uri, safe=""))
+    return absolute(_path_in(uri) or root / quote(uri, safe="", errors="surrogatepass"))
+
+
+def _path_in(uri: str) -> str | None:
+    """pygls takes `localhost` for another machine, and loses names that are not UTF-8."""
+    try:
+        parts = urlsplit(uri)
+        if parts.netloc.lower() == "localhost":
+            parts = parts._replace(netloc="")
+        if parts.scheme == "file" and not parts.netloc and os.name == "posix":
+            return os.fsdecode(unquote_to_bytes(parts.path))
+        return to_fs_path(parts.geturl())
+    except ValueError:
+        return None

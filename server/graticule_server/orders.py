@@ -8,6 +8,8 @@ from graticule_ide.located import FileDiagnostic
 
 DEFAULT_TARGET = "cpu"
 LENGTH_BYTES = 8
+# A child that is inside LLVM, a solver or compiled code cannot act on the request to stop.
+SECONDS_TO_STOP = 1.0
 
 
 class Command(StrEnum):

@@ -1,7 +1,6 @@
 """Sends the editor its diagnostics: quick ones first, then slow proofs, then closed files."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from lsprotocol import types
 
@@ -20,7 +19,6 @@ _REFRESHES = {
     "workspace.inlay_hint.refresh_support": types.WORKSPACE_INLAY_HINT_REFRESH,
     "workspace.semantic_tokens.refresh_support": types.WORKSPACE_SEMANTIC_TOKENS_REFRESH,
     "workspace.code_lens.refresh_support": types.WORKSPACE_CODE_LENS_REFRESH,
-    "workspace.diagnostics.refresh_support": types.WORKSPACE_DIAGNOSTIC_REFRESH,
 }
 
 _Found = tuple[FileDiagnostic, ...]
@@ -28,6 +26,7 @@ _Found = tuple[FileDiagnostic, ...]
 
 @dataclass(frozen=True, slots=True)
 class _Shown:
+    uri: str
     document: Document | None  # None for a closed file
     diagnostics: _Found
 
@@ -36,23 +35,32 @@ class Publisher:
     def __init__(self, session: Session, client: Client) -> None:
         self._session, self._client = session, client
         self._shown: dict[str, _Shown] = {}
+        self._unfinished: list[str] = []
+        self._closed: list[str] | None = None
         self._state: str | None = None
 
-    def catch_up(self) -> None:
-        """Raises Cancelled when other work arrives, and goes on from there at the next call."""
-        session = self._session
-        pushed = {} if session.pulls_documents else session.documents
-        for file, shown in list(self._shown.items()):
-            document = session.documents.get(file)
-            was_closed = shown.document and shown.document.uri != (document and document.uri)
-            if was_closed or (document and session.pulls_documents):
-                self._clear(file)
-        unfinished = [file for file in reversed(pushed) if not self._show_first(file)]
+    def show_quick(self) -> None:
+        self._clear_outdated()
+        pushed = {} if self._session.pulls_documents else self._session.documents
+        self._unfinished = [file for file in reversed(pushed) if not self._show_first(file)]
         self._ask_for_refreshes()
-        for file in unfinished:
-            self._show(file, session.diagnostics(file))
+
+    def show_rest(self) -> None:
+        self._clear_outdated()
+        while self._unfinished and not self._session.pulls_documents:
+            self._show(self._unfinished[0], self._session.diagnostics(self._unfinished[0]))
+            del self._unfinished[0]
         self._show_closed_files()
         self._set_state("ready")
+
+    def _clear_outdated(self) -> None:
+        """What is now pulled, has been closed, or was opened under another spelling of its URI."""
+        session = self._session
+        for file, shown in list(self._shown.items()):
+            document = session.documents.get(file)
+            was_closed = shown.document and not document
+            if was_closed or (document and (session.pulls_documents or document.uri != shown.uri)):
+                self._clear(file)
 
     def _show_first(self, file: str) -> bool:
         """Says whether that was all."""
@@ -70,7 +78,10 @@ class Publisher:
 
     def _show_closed_files(self) -> None:
         session = self._session
-        closed = () if session.pulls_workspace else session.closed_files()
+        before, self._closed = self._closed, session.closed_files()
+        if session.pulls_workspace and before not in (None, self._closed):
+            self._ask_to_be_pulled()
+        closed = () if session.pulls_workspace else self._closed
         for file in self._shown.keys() - session.documents.keys() - set(closed):
             self._clear(file)
         for file in closed:
@@ -81,32 +92,35 @@ class Publisher:
 
     def _show(self, file: str, found: _Found) -> None:
         document = self._session.documents.get(file)
-        shown = self._shown.get(file, _Shown(None, ()))
+        uri = self._session.uri(file)
+        shown = self._shown.get(file, _Shown(uri, None, ()))
         if shown.document is not document or shown.diagnostics != found:
             params = types.PublishDiagnosticsParams(
-                self._session.uri(file),
+                uri,
                 [self._session.diagnostic(each) for each in found],
                 document.version if document else None,
             )
             self._client.notify(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
-        self._shown[file] = _Shown(document, found)
+        self._shown[file] = _Shown(uri, document, found)
 
     def _clear(self, file: str) -> None:
         shown = self._shown.pop(file)
         if shown.document or shown.diagnostics:
-            uri = shown.document.uri if shown.document else Path(file).as_uri()
-            params = types.PublishDiagnosticsParams(uri, [])
+            params = types.PublishDiagnosticsParams(shown.uri, [])
             self._client.notify(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
 
     def _ask_for_refreshes(self) -> None:
         if not self._session.take_indirect_changes():
             return
         for capability, method in _REFRESHES.items():
-            is_wanted = (
-                method != types.WORKSPACE_DIAGNOSTIC_REFRESH or self._session.pulls_documents
-            )
-            if is_wanted and self._session.supports(capability):
+            if self._session.supports(capability):
                 self._client.request(method)
+        if self._session.pulls_documents or self._session.pulls_workspace:
+            self._ask_to_be_pulled()
+
+    def _ask_to_be_pulled(self) -> None:
+        if self._session.supports("workspace.diagnostics.refresh_support"):
+            self._client.request(types.WORKSPACE_DIAGNOSTIC_REFRESH)
 
     def _set_state(self, state: str) -> None:
         experimental = self._session.capabilities.experimental

@@ -15,6 +15,7 @@ from pygls.lsp.server import LanguageServer
 from graticule_language.source import Encoding
 from graticule_server.analysis_thread import AnalysisThread, OvertakenError
 from graticule_server.commands import Commands
+from graticule_server.documents import file_of
 from graticule_server.features import FEATURES, diagnostics
 from graticule_server.features.feature import Feature
 from graticule_server.orders import Command
@@ -22,20 +23,25 @@ from graticule_server.protocol import Protocol
 from graticule_server.publishing import Publisher
 from graticule_server.session import Session, capability_at
 from graticule_server.settings import SECTION, Settings
+from graticule_server.urgency import Urgency, subject_of, urgency_of
 
 T = TypeVar("T")
 
 _log = logging.getLogger(__name__)
 
+_RETRIED = "general.stale_request_support.retry_on_content_modified"
+
 
 class Server(LanguageServer):
     """It is also the `Client` through which the analysis thread reaches the editor."""
+
+    protocol: Protocol
 
     def __init__(self) -> None:
         super().__init__("graticule", version("graticule"), protocol_cls=Protocol)
         self._loop = asyncio.get_running_loop()
         session = Session()
-        self._analysis = AnalysisThread(session, Publisher(session, self).catch_up)
+        self._analysis = AnalysisThread(session, Publisher(session, self))
         self._commands = Commands(self, self._ask, self._analysis.tell)
         self._register()
         self._analysis.start()
@@ -46,9 +52,6 @@ class Server(LanguageServer):
     def request(self, method: str, params: object = None) -> None:
         self._loop.call_soon_threadsafe(self.protocol.send_request, method, params)
 
-    def stop_children(self) -> None:
-        self._commands.workers.stop_all()
-
     def report_server_error(self, error: Exception, source: object) -> None:
         """Only to the log: a failed request has had its answer, and needs no pop-up."""
         _log.error("%s", error)
@@ -56,8 +59,8 @@ class Server(LanguageServer):
     def _register(self) -> None:
         # pygls passes the server to a handler whose first parameter admits one, as `object` does.
         self._notification(types.TEXT_DOCUMENT_DID_OPEN, Session.open)
-        self._notification(types.TEXT_DOCUMENT_DID_CHANGE, Session.change)
-        self._notification(types.TEXT_DOCUMENT_DID_CLOSE, Session.close)
+        self._edit(types.TEXT_DOCUMENT_DID_CHANGE, Session.change)
+        self._edit(types.TEXT_DOCUMENT_DID_CLOSE, Session.close)
         self._notification(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, Session.change_folders)
         self._notification(
             types.WORKSPACE_DID_CHANGE_WATCHED_FILES,
@@ -91,7 +94,8 @@ class Server(LanguageServer):
 
     def _initialize(self, params: types.InitializeParams) -> None:
         encoding = types.PositionEncodingKind(self.workspace.position_encoding).value
-        root = Path(self.workspace.root_path or ".").absolute()
+        uri = self.workspace.root_uri
+        root = Path(file_of(uri, Path.cwd())) if uri and self.workspace.root_path else Path.cwd()
         self._analysis.tell(lambda each: each.configure(cast("Encoding", encoding), root, params))
         if Settings().updated(params.initialization_options).offers_pull:
             for feature in diagnostics.FEATURES:
@@ -122,14 +126,29 @@ class Server(LanguageServer):
         def forward(params: Any) -> None:
             self._analysis.tell(lambda session: handler(session, params))
 
+    def _edit(self, method: str, handler: Callable[[Session, Any], None]) -> None:
+        @self.feature(method)
+        def forward(params: Any) -> None:
+            self._analysis.tell(lambda session: handler(session, params), params.text_document.uri)
+
     def _request(self, feature: Feature) -> None:
         @self.feature(feature.method, feature.options)
         async def forward(params: Any) -> object:
-            return await self._ask(lambda each: feature.answer(each, params), feature.can_wait)
+            retried = capability_at(self.client_capabilities, _RETRIED) or ()
+            return await self._ask(
+                lambda session: feature.answer(session, params),
+                subject_of(feature.method, params),
+                urgency_of(feature.method, retried),
+            )
 
-    async def _ask(self, answer: Callable[[Session], T], can_wait: bool = False) -> T:
+    async def _ask(
+        self,
+        answer: Callable[[Session], T],
+        subject: str | None = None,
+        urgency: Urgency = Urgency.NOW,
+    ) -> T:
         try:
-            return await asyncio.wrap_future(self._analysis.ask(answer, can_wait))
+            return await asyncio.wrap_future(self._analysis.ask(answer, subject, urgency))
         except OvertakenError:
             code = types.LSPErrorCodes.ContentModified.value
             raise JsonRpcException("the text has changed", code) from None

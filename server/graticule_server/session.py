@@ -15,6 +15,7 @@ from graticule_language.diagnostics import Code, Severity
 from graticule_language.imports import used_modules
 from graticule_language.source import Encoding
 from graticule_server.documents import Document, file_of, offsets
+from graticule_server.orders import Order
 from graticule_server.settings import Settings
 
 _log = logging.getLogger(__name__)
@@ -41,7 +42,7 @@ class Session:
         self._unsynchronised: set[str] = set()
         self._edited: set[str] = set()
         self._has_indirect_changes = False
-        self._failures: tuple[FileDiagnostic, ...] = ()
+        self._failures: dict[tuple[str, str], tuple[FileDiagnostic, ...]] = {}  # by file and name
 
     def configure(self, encoding: Encoding, root: Path, params: types.InitializeParams) -> None:
         self.encoding, self._root = encoding, root
@@ -85,23 +86,22 @@ class Session:
         file = self.file(params.text_document.uri)
         self.documents.pop(file, None)
         self._unsynchronised.discard(file)
-        self.workspace.close(file)
-        self._note_changes([file])
+        if self.workspace.close(file):
+            self._note_changes([file])
 
     def synchronise(self) -> bool:
         """Brings the workspace up to date with the editor and the disk; says whether it was not.
 
         Edits wait for this, so that a burst of them reaches the database as one.
         """
-        edited = sorted(self._unsynchronised)
+        behind = sorted(self._unsynchronised)
         self._unsynchronised.clear()
-        for file in edited:
-            self.workspace.change(file, self.documents[file].text)
+        edited = [file for file in behind if self.workspace.change(file, self.documents[file].text)]
         on_disk = self.workspace.refresh()
         self._has_indirect_changes |= on_disk
         if edited or on_disk:
             self._note_changes(edited)
-        return on_disk or bool(edited)
+        return on_disk or bool(behind)
 
     def take_indirect_changes(self) -> bool:
         """Whether answers about a document may have changed, since last asked, without its text."""
@@ -113,18 +113,21 @@ class Session:
         self._has_indirect_changes = False
         return changed
 
-    def record_failures(self, failures: tuple[FileDiagnostic, ...], revision: int) -> None:
-        """Those of a build, run or test, which are shown until the text is next changed."""
+    def record_failures(
+        self, order: Order, failures: tuple[FileDiagnostic, ...], revision: int
+    ) -> None:
+        """They are shown until any text changes, or the same thing is built, run or tested."""
         self.synchronise()
-        if revision == self.revision and failures != self._failures:
-            self._failures, self._has_indirect_changes = failures, True
+        key = order.file, order.name
+        if revision == self.revision and failures != self._failures.get(key, ()):
+            self._failures[key], self._has_indirect_changes = failures, True
 
     def closed_files(self) -> list[str]:
         """Those whose diagnostics the editor is given."""
         project = self.workspace.project_files()
         files = (
             *(project if self.settings.checks_closed_files else ()),
-            *(each.file for each in self._failures),
+            *(each.file for each in self._all_failures()),
         )
         return [file for file in dict.fromkeys(files) if file not in self.documents]
 
@@ -195,15 +198,18 @@ class Session:
     def _note_changes(self, files: Iterable[str]) -> None:
         self.revision += 1
         self._edited.update(files)
-        self._has_indirect_changes |= bool(self._failures)
-        self._failures = ()
+        self._has_indirect_changes |= any(self._failures.values())
+        self._failures.clear()
+
+    def _all_failures(self) -> Iterable[FileDiagnostic]:
+        return dict.fromkeys(each for found in self._failures.values() for each in found)
 
     def _with_failures(
         self, file: str, found: tuple[FileDiagnostic, ...]
     ) -> tuple[FileDiagnostic, ...]:
         return (
             *found,
-            *(each for each in self._failures if each.file == file and each not in found),
+            *(each for each in self._all_failures() if each.file == file and each not in found),
         )
 
 

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import os
+import re
 import sys
 import threading
 from contextlib import suppress
@@ -12,6 +13,7 @@ from typing import BinaryIO, NoReturn
 from graticule_server.streams import take_stdout
 
 _READ_BYTES = 1 << 16
+_LENGTH = re.compile(rb"content-length:\s*(\d+)\s*$", re.IGNORECASE)
 # How long an arriving edit may wait for the analysis thread to let go of the interpreter.
 _SWITCH_SECONDS = 0.001
 
@@ -36,19 +38,34 @@ def serve() -> NoReturn:
 
 async def _serve(output: BinaryIO) -> None:
     # Imported only now that nothing can print to the editor, and the collector is off.
-    from pygls.io_ import StdoutWriter, run_async
-
     from graticule_server.server import Server
 
     server = Server()
-    server.protocol.set_writer(StdoutWriter(output))
+    server.protocol.set_writer(_Output(output))
     reader = _Input()
     threading.Thread(target=reader.fill, args=(asyncio.get_running_loop(),), daemon=True).start()
-    try:
-        with suppress(asyncio.IncompleteReadError, BrokenPipeError):
-            await run_async(threading.Event(), reader, server.protocol)
-    finally:
-        server.stop_children()
+    while (body := await reader.message()) is not None:
+        try:
+            server.protocol.receive(body)
+        except Exception:
+            logging.getLogger(__name__).exception("could not handle a message")
+        # Lets a request's handler begin, or the edit after it would be queued first.
+        await asyncio.sleep(0)
+
+
+class _Output:
+    """It outlasts `exit`, and the editor: work that is being stopped still sends its last words."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
+
+    def write(self, data: bytes) -> None:
+        with suppress(BrokenPipeError):
+            self._stream.write(data)
+            self._stream.flush()
+
+    def close(self) -> None:
+        pass
 
 
 class _Input(asyncio.StreamReader):
@@ -60,7 +77,14 @@ class _Input(asyncio.StreamReader):
                     loop.call_soon_threadsafe(self.feed_data, data)
             loop.call_soon_threadsafe(self.feed_eof)
 
-    async def readline(self) -> bytes:
-        # Lets the last request's handler begin, or the edit after it would be queued first.
-        await asyncio.sleep(0)
-        return await super().readline()
+    async def message(self) -> bytes | None:
+        """The next body, or None at the end. What is neither a header nor a body is skipped."""
+        length = None
+        while not self.at_eof():
+            with suppress(ValueError, asyncio.IncompleteReadError):  # too long a line; the end
+                line = await self.readline()
+                if found := _LENGTH.search(line):
+                    length = int(found[1])
+                elif length is not None and line.isspace():
+                    return await self.readexactly(length)
+        return None

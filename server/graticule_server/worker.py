@@ -1,9 +1,12 @@
 """The child process that carries out one order, and tells the server how it is going."""
 
 import json
+import os
 import pickle
 import signal
 import sys
+import threading
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -18,7 +21,7 @@ from graticule_ide.workspace import Workspace
 from graticule_language.modules import outline
 from graticule_language.places import Declaration
 from graticule_language.prose import counted, quoted
-from graticule_server.orders import Command, Order, Outcome, Stage, framed
+from graticule_server.orders import SECONDS_TO_STOP, Command, Order, Outcome, Stage, framed
 from graticule_server.streams import take_stdout
 
 _LONGEST_VALUE_SHOWN = 300
@@ -105,6 +108,14 @@ def _brief(value: object) -> str:
     return text if len(text) <= _LONGEST_VALUE_SHOWN else f"{text[:_LONGEST_VALUE_SHOWN]}…"
 
 
+def _stop_with_the_server() -> None:
+    """However the server ends, its end of our input closes."""
+    os.read(0, 1)
+    signal.raise_signal(signal.SIGTERM)
+    time.sleep(SECONDS_TO_STOP)
+    os._exit(1)
+
+
 def main() -> None:
     # A cancelled build unwinds, so that it clears away what it had half written.
     signal.signal(signal.SIGTERM, lambda _signal, _frame: sys.exit(1))
@@ -114,7 +125,9 @@ def main() -> None:
             output.write(framed(message))
             output.flush()
 
-        send(_Work(pickle.load(sys.stdin.buffer), lambda text: send(Stage(text))).carry_out())
+        order = pickle.load(sys.stdin.buffer)
+        threading.Thread(target=_stop_with_the_server, daemon=True).start()
+        send(_Work(order, lambda text: send(Stage(text))).carry_out())
 
 
 if __name__ == "__main__":

@@ -8,10 +8,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 
-from graticule_server.orders import LENGTH_BYTES, Command, Order, Outcome, Stage
+from graticule_server.orders import LENGTH_BYTES, SECONDS_TO_STOP, Command, Order, Outcome, Stage
 
-# A child that is inside LLVM or a solver cannot act on the request to stop.
-_SECONDS_TO_STOP = 2.0
 _NICENESS = 10
 
 
@@ -23,7 +21,6 @@ class WorkerDiedError(Exception):
 class Workers:
     def __init__(self) -> None:
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._children: set[asyncio.subprocess.Process] = set()
 
     async def carry_out(self, order: Order, report: Callable[[str], None]) -> Outcome:
         """Builds for one folder take turns, so the last one stays. Cancelling stops the child."""
@@ -36,7 +33,6 @@ class Workers:
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
             )
-            self._children.add(child)
             try:
                 with suppress(AttributeError, OSError):  # not every system has priorities
                     os.setpriority(os.PRIO_PROCESS, child.pid, _NICENESS)
@@ -45,20 +41,15 @@ class Workers:
                 await _stop(child)
                 raise
             finally:
-                self._children.discard(child)
-
-    def stop_all(self) -> None:
-        for child in self._children:
-            with suppress(ProcessLookupError):
-                child.terminate()
+                assert child.stdin
+                child.stdin.close()
 
 
 async def _converse(
     child: asyncio.subprocess.Process, order: Order, report: Callable[[str], None]
 ) -> Outcome:
     assert child.stdin and child.stdout
-    child.stdin.write(pickle.dumps(order))
-    child.stdin.close()
+    child.stdin.write(pickle.dumps(order))  # and it stays open: the child stops when it ends
     try:
         while True:
             length = int.from_bytes(await child.stdout.readexactly(LENGTH_BYTES))
@@ -75,6 +66,6 @@ async def _stop(child: asyncio.subprocess.Process) -> None:
     with suppress(ProcessLookupError):
         child.terminate()
         try:
-            await asyncio.wait_for(child.wait(), _SECONDS_TO_STOP)
+            await asyncio.wait_for(child.wait(), SECONDS_TO_STOP)
         except TimeoutError:
             child.kill()

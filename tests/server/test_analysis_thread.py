@@ -9,11 +9,13 @@ from lsprotocol import types
 
 from graticule_analysis.checks import declarations
 from graticule_analysis.solver import Assertion, Obligation, Status, discharge
+from graticule_ide import staging
 from graticule_language.query import query
 from graticule_server import analysis_thread
 from graticule_server.analysis_thread import AnalysisThread, OvertakenError
 from graticule_server.publishing import Publisher
 from graticule_server.session import Session
+from graticule_server.urgency import Urgency, urgency_of
 from tests.server.editor import PATIENCE
 
 URI = "untitled:a"
@@ -61,7 +63,7 @@ class Inbox(SimpleQueue):
 
 def serving(session=None):
     session, inbox = session or Session(), Inbox()
-    return AnalysisThread(session, Publisher(session, inbox).catch_up), inbox
+    return AnalysisThread(session, Publisher(session, inbox)), inbox
 
 
 def pigeons(count):
@@ -160,22 +162,87 @@ def test_cancelling_interrupts_the_solver_and_leaves_it_sound():
     assert after.result(PATIENCE).status is Status.UNSAT
 
 
-def test_a_slow_request_gives_way_to_an_edit(monkeypatch):
-    monkeypatch.setattr(analysis_thread, "_PATIENCE_SECONDS", 0)
+@pytest.mark.parametrize("urgency", Urgency)
+def test_a_slow_request_gives_way_to_an_edit_of_its_document(monkeypatch, urgency):
+    monkeypatch.setattr(analysis_thread, "_PATIENCE_SECONDS", 0.01)
     thread, published = serving()
-    thread.start()
-    stuck = thread.ask(endless(threading.Event()))
     thread.tell(opening("const A = 0"))
+    stuck = thread.ask(endless(threading.Event()), URI, urgency)
+    thread.tell(changing(2, "const A = 1"), URI)
+    thread.start()
     with pytest.raises(OvertakenError):
         stuck.result(PATIENCE)
+    assert published.next().version == 2
+
+
+def test_slow_requests_outlive_other_edits_and_take_turns(monkeypatch):
+    monkeypatch.setattr(analysis_thread, "_PATIENCE_SECONDS", 0.01)
+    thread, published = serving()
+    stuck = thread.ask(endless(threading.Event()), "untitled:other")
+    thread.tell(opening("const A = 0"), URI)
+    behind = thread.ask(lambda _: "answered", urgency=Urgency.LATER)
+    thread.start()
     assert published.next().version == 1
+    assert behind.result(PATIENCE) == "answered"
+    assert stuck.cancel()
+
+
+def test_what_an_editor_asks_of_its_own_accord_follows_the_diagnostics():
+    thread, published = serving()
+    thread.tell(opening(WRONG_UNIT))
+    automatic = thread.ask(lambda _: published.qsize(), URI, urgency=Urgency.LATER)
+    urgent = thread.ask(lambda _: published.qsize(), URI)
+    thread.start()
+    assert (urgent.result(PATIENCE), automatic.result(PATIENCE)) == (0, 1)
+
+
+def test_a_request_that_was_put_off_sees_the_text_it_was_made_for(monkeypatch):
+    monkeypatch.setattr(analysis_thread, "_PATIENCE_SECONDS", PATIENCE)
+    thread, _ = serving()
+    thread.tell(opening("// old"))
+    seen = thread.ask(
+        lambda each: each.workspace.db.file(each.file(URI)), URI, urgency=Urgency.LATER
+    )
+    thread.tell(changing(2, "// new"), URI)
+    thread.start()
+    assert seen.result(PATIENCE) == "// old"
+
+
+def test_a_request_that_the_editor_will_repeat_does_not_hold_up_an_edit():
+    method = types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL
+    thread, _ = serving()
+    thread.tell(opening(""))
+    tokens = thread.ask(lambda _: "stale", URI, urgency_of(method, retried=[method]))
+    thread.tell(changing(2, "// new"), URI)
+    thread.start()
+    with pytest.raises(OvertakenError):
+        tokens.result(PATIENCE)
+
+
+def test_loading_the_solver_does_not_cost_the_quick_diagnostics(slow_systems, monkeypatch):
+    check, loads = staging.body_findings, []
+
+    def loading_first(db, declaration):
+        if declaration.name == "f" and not loads:
+            loads.append(declaration)
+            while True:
+                db.checkpoint()
+        return check(db, declaration)
+
+    monkeypatch.setattr(staging, "body_findings", loading_first)
+    thread, published = serving()
+    thread.start()
+    thread.tell(opening(STUCK + WRONG_UNIT))
+    assert codes(published.next()) == ["dimension-mismatch"]
 
 
 def test_a_request_that_can_wait_holds_up_no_other(slow_systems):
     thread, _ = serving()
     thread.start()
     thread.tell(opening(STUCK))
-    pulled = thread.ask(lambda session: session.diagnostics(session.file(URI)), can_wait=True)
+    pulled = thread.ask(
+        lambda session: session.diagnostics(session.file(URI)), urgency=Urgency.LATER
+    )
     assert thread.ask(lambda _: "first").result(PATIENCE) == "first"
     assert not pulled.done()
     slow_systems.set()

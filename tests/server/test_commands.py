@@ -116,6 +116,17 @@ async def test_failed_tests_are_diagnostics_until_the_next_edit(editor, uri):
     assert await editor.codes(uri) == []
 
 
+async def test_a_failure_outlasts_other_work_and_the_opening_of_files(editor, uri, tmp_path):
+    await editor.command("graticule.runTests", {"uri": uri, "name": "fails"})
+    await editor.command("graticule.runTests", {"uri": uri, "name": "holds"})
+    (tmp_path / "other.grat").write_text("const A = 1;")
+    other = editor.open(tmp_path / "other.grat", "const A = 1;")
+    assert await editor.codes(other) == []
+    editor.close(other)
+    await lenses(editor, uri)  # which are answered after any diagnostics
+    assert await editor.codes(uri) == ["test-failed"]
+
+
 async def test_a_build_that_only_the_target_refuses_becomes_a_diagnostic(editor, uri):
     with pytest.raises(JsonRpcException, match="cannot build `twice`"):
         await editor.build({"uri": uri, "name": "twice", "target": "single"})

@@ -1,13 +1,16 @@
 """The server as a process: how it ends, and what it does with messages it cannot use."""
 
 import json
+import os
 import subprocess
 import sys
 from contextlib import contextmanager
+from urllib.parse import quote
 
 import pytest
 
 from tests.server.editor import COMMAND, PATIENCE
+from tests.server.test_commands import ENDLESS
 
 
 class Wire:
@@ -35,29 +38,109 @@ class Wire:
         assert answer["id"] == method
         return answer
 
+    def open(self, uri, text):
+        """Gives the codes of its diagnostics."""
+        document = {"uri": uri, "languageId": "graticule", "version": 0, "text": text}
+        self.send("textDocument/didOpen", {"textDocument": document})
+        published = self.receive()["params"]
+        assert (published["uri"], published["version"]) == (uri, 0)
+        return [each["code"] for each in published["diagnostics"]]
+
 
 @contextmanager
-def server(command=COMMAND):
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+def launched(command=COMMAND, stderr=None):
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=stderr) as process:
         try:
-            wire = Wire(process)
-            wire.ask("initialize", {"capabilities": {}})
-            yield wire
+            yield Wire(process)
         finally:
             process.kill()
 
 
+@contextmanager
+def server(command=COMMAND, stderr=None):
+    with launched(command, stderr) as wire:
+        wire.ask("initialize", {"capabilities": {}})
+        yield wire
+
+
 def test_bad_messages_cost_only_themselves_and_exit_ends_the_process():
     with server() as wire:
-        wire.send_bytes(b"{not json")
+        for body, code in ((b"{not json", -32700), (b"\xff", -32700), (b"[]", -32600)):
+            wire.send_bytes(body)
+            answer = wire.receive()
+            assert (answer["id"], answer["error"]["code"]) == (None, code)
+        wire.process.stdin.write(b"noise" * 20_000 + b"\ncontent-length:2\nX-Other: 1\n\n{}")
+        wire.process.stdin.flush()
+        assert wire.receive()["error"]["code"] == -32600
+        wire.send_bytes(b'{"jsonrpc": "2.0", "id": 1, "method": "withoutParameters"}')
+        assert wire.receive()["error"]["code"] == -32601
         wire.send("textDocument/didChange", {"textDocument": {"uri": "untitled:x", "version": 2}})
-        assert wire.ask("textDocument/hover", {"position": 3})["error"]["code"] == -32602
+        place = {"textDocument": {"uri": "untitled:x"}, "position": {"line": 0}}
+        error = wire.ask("textDocument/hover", place)["error"]
+        assert error["code"] == -32602
+        assert "`params.position.character`" in error["message"]
         assert wire.ask("textDocument/unheardOf", {})["error"]["code"] == -32601
         assert wire.ask("workspace/executeCommand", {"command": "other"})["error"]["code"] == -32602
-        assert wire.ask("shutdown")["result"] is None
+        assert wire.ask("shutdown", {})["result"] is None
         assert wire.ask("workspace/executeCommand", {"command": "other"})["error"]["code"] == -32600
         wire.send("exit")
         assert wire.process.wait(PATIENCE) == 0
+
+
+def test_initialize_comes_first_and_once_and_takes_the_capabilities_that_it_knows():
+    capabilities = {
+        "general": {"positionEncodings": ["utf-7", "utf-8"]},
+        "textDocument": {
+            "hover": {"contentFormat": ["html", "markdown"]},
+            "publishDiagnostics": {"tagSupport": True},
+            "semanticTokens": {},
+        },
+    }
+    place = {"textDocument": {"uri": "untitled:x"}, "position": {"line": 0, "character": 6}}
+    with launched() as wire:
+        assert wire.ask("textDocument/hover", place)["error"]["code"] == -32002
+        offered = wire.ask("initialize", {"capabilities": capabilities})["result"]["capabilities"]
+        assert offered["positionEncoding"] == "utf-8"
+        assert wire.ask("initialize", {})["error"]["code"] == -32600
+        assert wire.open("untitled:x", "const A = 1;") == []
+        assert wire.ask("textDocument/hover", place)["result"]["contents"]["kind"] == "markdown"
+
+
+def test_every_spelling_of_a_uri_finds_the_modules_beside_it(tmp_path):
+    spellings = {
+        "a b#c?%": "file://",
+        "é;x": "file:",
+        "local": "file://localhost",
+        os.fsdecode(b"caf\xe9"): "file://",
+    }
+    with launched() as wire:
+        wire.ask("initialize", {})
+        for name, start in spellings.items():
+            (tmp_path / name).mkdir()
+            (tmp_path / name / "lib.grat").write_text("const T = 1[s];")
+            uri = start + quote(os.fsencode(tmp_path / name / "a.grat"))
+            assert wire.open(uri, "use lib;\nconst A = T + 1[m];") == ["dimension-mismatch"]
+        for uri in ("file://[unclosed/a.grat", "untitled:\ud83d", "file:///a%00.grat"):
+            assert wire.open(uri, "const A = B;") == ["unknown-name"]
+
+
+@pytest.mark.parametrize("target", ["reference", "cpu"])
+def test_a_run_does_not_outlive_a_server_that_is_killed(target):
+    endless = ENDLESS.replace("for i in", "for j in 0..2000000000 { for i in").replace(
+        "; }", "; } }"
+    )
+    with server(stderr=subprocess.PIPE) as wire:
+        assert wire.open("untitled:x", endless) == []
+        order = {"uri": "untitled:x", "name": "spin", "target": target}
+        params = {"command": "graticule.runEntry", "arguments": [order], "workDoneToken": "bar"}
+        wire.send("workspace/executeCommand", params, id=1)
+        while wire.receive()["params"]["value"].get("message") != f"running on {target}":
+            pass
+        wire.process.kill()
+        # The child shares the server's standard error, which therefore ends only when it has.
+        _, log = wire.process.communicate(timeout=PATIENCE)
+        assert b"Traceback" not in log
 
 
 @pytest.mark.parametrize("last_words", [b"", b"Content-Length: 99\r\n\r\n{"])

@@ -125,6 +125,28 @@ async def test_the_whole_workspace_can_be_pulled(root):
         assert (same.kind, gone.uri, list(gone.items)) == ("unchanged", user.uri, [])
 
 
+async def test_an_editor_that_pulls_the_workspace_is_told_of_new_files(root):
+    async with editing(root, capabilities=capable()) as editor:
+        await editor.until(lambda: editor.heard["graticule/status"][-1:])
+        await editor.client.workspace_diagnostic_async(
+            types.WorkspaceDiagnosticParams(previous_result_ids=[])
+        )
+        await editor.until(lambda: editor.heard["graticule/status"][-1].state == "ready")
+        (root / "new.grat").write_text("fn (")
+        await editor.until(lambda: editor.heard[types.WORKSPACE_DIAGNOSTIC_REFRESH])
+        assert not editor.published
+
+
+async def test_a_file_opened_under_another_spelling_is_not_shown_twice(root):
+    (root / "lib.grat").write_text(CHANGED)
+    usual = (root / "user.grat").as_uri()
+    async with editing(root) as editor:
+        await editor.diagnostics(usual, bool)
+        other = editor.open(usual.replace("user.grat", "%75ser.grat"), USER)
+        assert await editor.codes(other) == ["dimension-mismatch"]
+        assert not editor.latest(usual).diagnostics
+
+
 async def test_a_plain_editor_is_asked_nothing_and_settings_apply_from_the_start(root):
     options = {"codeLens": {"enable": False}, "diagnostics.pull": False}
     async with editing(root, capabilities=types.ClientCapabilities(), options=options) as editor:

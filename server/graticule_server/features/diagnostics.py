@@ -57,7 +57,6 @@ FEATURES = (
         types.DiagnosticOptions(
             inter_file_dependencies=True, workspace_diagnostics=True, identifier="graticule"
         ),
-        can_wait=True,
     ),
-    Feature(types.WORKSPACE_DIAGNOSTIC, of_workspace, can_wait=True),
+    Feature(types.WORKSPACE_DIAGNOSTIC, of_workspace),
 )

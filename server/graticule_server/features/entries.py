@@ -90,5 +90,5 @@ def _range(session: Session, runnable: Runnable) -> Json:
 FEATURES = (
     Feature(types.TEXT_DOCUMENT_CODE_LENS, code_lenses),
     Feature(ENTRIES, entries),
-    Feature(TARGETS, targets, can_wait=True),
+    Feature(TARGETS, targets),
 )

@@ -14,4 +14,3 @@ class Feature:
     method: str
     answer: Callable[[Session, Any], object]
     options: object = None  # what `initialize` announces for the method
-    can_wait: bool = False  # it may be slow, so it gives way to edits and other requests
