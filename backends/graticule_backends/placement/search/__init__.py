@@ -1,0 +1,26 @@
+"""Assigns tasks to nodes at least cost. It knows nothing of the language: arrays in, arrays out."""
+
+from graticule_backends.placement.search.budget import Budget
+from graticule_backends.placement.search.metrics import (
+    MOST_TABLE_NODES,
+    Lattice,
+    Points,
+    Table,
+    shortest_paths,
+)
+from graticule_backends.placement.search.problem import NOWHERE, Limit, Problem
+from graticule_backends.placement.search.strategy import Result, solve
+
+__all__ = [
+    "MOST_TABLE_NODES",
+    "NOWHERE",
+    "Budget",
+    "Lattice",
+    "Limit",
+    "Points",
+    "Problem",
+    "Result",
+    "Table",
+    "shortest_paths",
+    "solve",
+]

@@ -1,0 +1,60 @@
+"""A start for pipelines: a walk through the tasks, laid along a walk through the nodes."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from graticule_backends.placement.search.arrays import Ints
+from graticule_backends.placement.search.metrics import Lattice, Table
+from graticule_backends.placement.search.problem import Problem
+
+
+def walking_start(problem: Problem, seats: Ints) -> Ints:
+    counts = np.bincount(seats, minlength=problem.nodes)
+    path = _node_walk(problem.distances, counts, problem.tasks)
+    nodes = np.empty(problem.tasks, np.int64)
+    order = [task for component in _components(problem) for task in component]
+    nodes[order] = np.repeat(path, counts[path])[: problem.tasks]
+    return nodes
+
+
+def connecting_pairs(problem: Problem) -> Ints:
+    """Pairs that would join the task graph into one piece."""
+    components = _components(problem)
+    ends = [(one[-1], other[0]) for one, other in pairwise(components)]
+    return np.array(ends, np.int64).reshape(-1, 2)
+
+
+def _components(problem: Problem) -> list[list[int]]:
+    """Each in depth-first order, from a task with the fewest partners and heavy pairs first."""
+    partners: list[list[int]] = [[] for _ in range(problem.tasks)]
+    for first, second in problem.pairs[np.argsort(problem.weights, kind="stable")].tolist():
+        partners[first].append(second)
+        partners[second].append(first)
+    is_seen = [False] * problem.tasks
+    components = []
+    for root in sorted(range(problem.tasks), key=lambda task: len(partners[task])):
+        component, stack = [], [root]
+        while stack:
+            if not is_seen[task := stack.pop()]:
+                is_seen[task] = True
+                component.append(task)
+                stack += partners[task]
+        components.append(component)
+    return [each for each in components if each]
+
+
+def _node_walk(distances: Lattice | Table, counts: Ints, tasks: int) -> list[int]:
+    """Always to the nearest node with seats, and the first of equals: on a grid, a snake."""
+    lengths = distances.between(np.arange(len(counts))[:, None], distances.near)
+    near = np.take_along_axis(distances.near, np.lexsort((distances.near, lengths)), axis=1)
+    is_open = counts > 0
+    path = [int(np.argmax(is_open))]
+    while (tasks := tasks - counts[path[-1]]) > 0:
+        is_open[path[-1]] = False
+        following = next((node for node in near[path[-1]].tolist() if is_open[node]), None)
+        if following is None:
+            rest = np.flatnonzero(is_open)
+            following = int(rest[np.argmin(distances.between(path[-1], rest))])
+        path.append(following)
+    return path
