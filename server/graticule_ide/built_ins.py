@@ -155,6 +155,13 @@ CHIP_SETTINGS = _named(
     ),
 )
 
+# Operators that give no value of their own.
+SIGNS = _named(
+    ("..", "start..end", "A range that leaves its end out."),
+    ("..=", "start..=end", "A range that takes its end in."),
+    ("->", "fn name(…) -> Type", "The type of the result, whose unit it is returned in."),
+)
+
 KEYWORDS = _named(
     ("use", "use std.pga3;", "Brings in a module's names."),
     ("as", "use std.pga3 as p;", "Gives a module an alias, through which its names are written."),

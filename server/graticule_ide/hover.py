@@ -35,7 +35,8 @@ _LOCALS = (
     Kind.NODE,
 )
 _VALUED_KEYWORDS = ("if", "else", "and", "or", "not", "true", "false")
-_TOKEN = re.compile(r'(?P<comment>//[^\r\n]*)|"[^"\r\n]*"|(?P<word>\w+)')
+_EXPLAINED = {**built_ins.KEYWORDS, **built_ins.SIGNS}
+_TOKEN = re.compile(r'(?P<comment>//[^\r\n]*)|"[^"\r\n]*"|\w+|\.\.=?|->')
 
 _Found = tuple[Page | None, Span]
 
@@ -79,7 +80,7 @@ class _Cursor:
         token = next((each for each in tokens if self._is_in(Span(*each.span()))), None)
         if token and token["comment"]:
             return None, Span(*token.span())
-        word = built_ins.KEYWORDS.get(token["word"]) if token else None
+        word = _EXPLAINED.get(token[0]) if token else None
         page, span = self._smallest()
         if word and page and word.name in _VALUED_KEYWORDS:
             return replace(page, documentation=word.documentation), span

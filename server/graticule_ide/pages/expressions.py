@@ -20,6 +20,7 @@ from graticule_language.types import NOTHING, Direction, Port, Quantity, Type, i
 
 # Bookkeeping that shares its span with what the user wrote.
 _UNSEEN = (Rule.EXPECT, Rule.CARRY, Rule.EXIT, Rule.ITEM, Rule.EQUATION, Rule.UNWRAP)
+_VERSIONS = (Rule.VARIABLE, Rule.UPDATE, Rule.CARRY, Rule.EXIT)
 _INTRODUCERS = {Rule.LET: "let ", Rule.VARIABLE: "var "}
 _OPERATIONS = {
     Rule.ADD: "Sum",
@@ -38,7 +39,16 @@ _MOST_OPERANDS = 6
 def is_visible(body: Saturated, vertex: Vertex) -> bool:
     is_node = body.graph.edges[body.graph.source_of(vertex)].rule is Rule.NODE
     has_value = body.raw_types[vertex] != NOTHING
-    return body.graph.edges[vertex].rule not in _UNSEEN and (has_value or is_node)
+    is_bookkeeping = body.graph.edges[vertex].rule in _UNSEEN or _merges_a_variable(body, vertex)
+    return not is_bookkeeping and (has_value or is_node)
+
+
+def _merges_a_variable(body: Saturated, vertex: Vertex) -> bool:
+    """An `if` has a vertex for each variable that it assigns to, beside its own value's."""
+    edge = first = body.graph.edges[vertex]
+    while edge.rule is Rule.MERGE:
+        edge = body.graph.edges[edge.sources[1]]
+    return first.rule is Rule.MERGE and edge.rule in _VERSIONS
 
 
 def vertex_page(reader: Reader, body: Saturated, vertex: Vertex) -> Page | None:

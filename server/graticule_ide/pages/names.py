@@ -50,6 +50,9 @@ def symbol_page(reader: Reader, symbol: Symbol) -> Page | None:
     if kind in _GENERICS:
         heading, meaning = _GENERICS[kind]
         return Page(heading.format(name), (meaning,))
+    if kind is Kind.FOLDER:
+        is_library = owner is not None and is_standard(owner.module)
+        return Page(name, ("The standard library" if is_library else "A folder of modules",))
     if owner is None:
         if kind is Kind.UNIT and (atom := built_in_atom(name)):
             return unit_page(reader, Unit.of(atom))
