@@ -1,4 +1,4 @@
-"""Every example is typed in, a character at a time, with an editor's questions after each."""
+"""Every example is typed in, a character at a time, with an editor's questions on the way."""
 
 import time
 
@@ -13,6 +13,7 @@ from graticule_language.diagnostics import Code
 from tests.support import EXAMPLES
 
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
+SIGNATURE_TRIGGERS = "(,="
 HANG_SECONDS = 60  # of processor time, for one key
 
 
@@ -27,23 +28,29 @@ def keystrokes(source, closes_brackets):
         yield source[:cursor] + pending, cursor
 
 
-def ask(workspace, file, text, cursor, is_within_word):
+def ask(workspace, file, text, cursor, around):
+    """`around` is the key between its neighbours. Editors filter a word's list themselves."""
     workspace.change(file, text)
     deadline = time.process_time() + HANG_SECONDS
     workspace.db.is_cancelled = lambda: time.process_time() > deadline
+    previous, key, following = around
+    continues, ends = is_one_token(previous, key), not is_one_token(key, following)
 
-    found = complete(workspace, file, cursor)
-    assert 0 <= found.start <= cursor <= found.end <= len(text)
-    assert all(item.label and MARKER not in item.label + item.detail for item in found.items)
-    if shown := hover(workspace.db, file, cursor - 1):
+    if not continues:
+        found = complete(workspace, file, cursor)
+        assert 0 <= found.start <= cursor <= found.end <= len(text)
+        assert all(item.label and MARKER not in item.label + item.detail for item in found.items)
+    if ends and (shown := hover(workspace.db, file, cursor - 1)):
         assert shown.start < cursor <= shown.end <= len(text)
-    if is_within_word:  # the other answers are much as they will be at its end
-        return
-    if call := signature_help(workspace.db, file, cursor):
+    if key in SIGNATURE_TRIGGERS and (call := signature_help(workspace.db, file, cursor)):
         assert call.active is None or call.active < len(call.parameters)
-    for diagnostic in workspace.diagnostics(file):
+    for diagnostic in workspace.diagnostics(file) if ends else ():
         assert diagnostic.code is not Code.INTERNAL_ERROR, diagnostic
         assert 0 <= diagnostic.start <= diagnostic.end <= len(text), diagnostic
+
+
+def is_one_token(first, second):
+    return (first + second).isalpha() or (first + second).isspace()
 
 
 def type_in(example, closes_brackets):
@@ -51,7 +58,7 @@ def type_in(example, closes_brackets):
     file = workspace.open(example, "")
     for text, cursor in keystrokes(source, closes_brackets):
         try:
-            ask(workspace, file, text, cursor, source[cursor - 1 : cursor + 1].isalpha())
+            ask(workspace, file, text, cursor, f";{source};"[cursor - 1 : cursor + 2])
         except BaseException as error:
             error.add_note(f"after typing:\n{text[:cursor][-400:]}")
             raise
