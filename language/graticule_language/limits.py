@@ -21,6 +21,8 @@ CHANNEL_DEPTH = 100_000_000
 CHIP_NODES = 1_000_000
 FABRIC_NODES = 300_000  # of any chip but a plain grid, since each is built
 FABRIC_LINKS = 1_000_000
+FABRIC_STEPS = 3_000_000  # to lay out one chip; a node or a link is one
+CHIP_ADDRESSES = 10_000_000  # columns times rows
 CHIP_COST = 1e30  # in SI units, so that no sum of costs overflows
 
 

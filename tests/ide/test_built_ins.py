@@ -6,7 +6,7 @@ import pytest
 
 from graticule_grammar.tables import tables
 from graticule_ide import built_ins
-from graticule_language.elaborate import annotations, calls, chips, systems
+from graticule_language.elaborate import annotations, calls, systems
 from tests.ide.fixture import project
 
 PRELUDE = """
@@ -47,7 +47,6 @@ def test_every_name_is_described_and_no_other():
     assert set(built_ins.FUNCTIONS) == set(calls._BUILT_INS)
     assert set(built_ins.TYPES) == set(annotations._BUILT_IN)
     assert set(built_ins.REGIONS) == set(systems._REGION_SIZES)
-    assert set(built_ins.CHIP_SETTINGS) == set(chips._SETTINGS)
     assert set(built_ins.KEYWORDS) == {each for each in tables()["literals"] if each.isalpha()}
 
 

@@ -1,28 +1,16 @@
 """What a `chip` declaration says."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cached_property
 
 from graticule_language.chips.assembly import assemble
 from graticule_language.chips.blueprint import Blueprint
 from graticule_language.chips.fabric import Fabric
 from graticule_language.chips.prices import COST_SETTINGS, Prices
+from graticule_language.chips.vocabulary import Family
 from graticule_language.places import Declaration, Place
 
 __all__ = ["COST_SETTINGS", "Chip", "Family", "Grid"]
-
-
-class Family(StrEnum):
-    """Which back end builds for a chip. A user's own chip is a `mesh` unless it says otherwise."""
-
-    MESH = "mesh"
-    CPU = "cpu"
-    GPU = "gpu"
-    FPGA = "fpga"
-    AIE = "aie"
-    F18A = "f18a"
-    SPIKING = "spiking"
 
 
 @dataclass(frozen=True, slots=True)

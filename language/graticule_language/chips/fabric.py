@@ -118,7 +118,7 @@ class Island(NamedTuple):
 class Fabric:
     """A bus is one class of links, with a link for each pair of its nodes."""
 
-    nodes: tuple[Node, ...]  # the living ones: row by row, or along the topology's curve
+    nodes: tuple[Node, ...]  # the living ones: row by row in a grid, and along a curve
     links: tuple[Link, ...]
     hierarchy: Island  # the whole chip
     boundary: frozenset[int] | None = None  # the nodes with pins; None if any node will do

@@ -61,10 +61,10 @@ def targets(context: Context, node: tree.Targets | None) -> None:
     if node is None:
         return
     for path in node.chips:
-        if chip := _named(context, path, "chip"):
+        if chip := named(context, path, "chip"):
             context.chips.append((chip, context.place(path.span)))
     if node.policy:
-        _named(context, node.policy, "policy")
+        named(context, node.policy, "policy")
 
 
 def port_type(
@@ -112,7 +112,7 @@ def _parameter(context: Context, node: tree.Parameter, in_function: bool) -> Par
     return Parameter(name, type_, context.place(node.name.span), written, node.broadcast)
 
 
-def _named(context: Context, path: tree.Path, kind: str) -> Declaration | None:
+def named(context: Context, path: tree.Path, kind: str) -> Declaration | None:
     meaning = context.resolve(path.parts)
     if isinstance(meaning, Declaration) and keyword(context.db, meaning) == kind:
         return meaning

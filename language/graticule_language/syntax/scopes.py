@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from graticule_language.places import Span
 from graticule_language.requirements import measure_name
-from graticule_language.syntax import tree
+from graticule_language.syntax import chip_words, tree
 
 Parts = tuple[tree.Name, ...]
 
@@ -144,10 +144,25 @@ class ScopeWalk:
 
     def _setting(self, node: tree.Setting) -> None:
         self.setting(node.name)
-        if node.name.text in ("topology", "family"):
-            self._form(node.value)
-        else:
-            self.visit(node.value)
+        self.visit(node.value)
+
+    def _described(self, item: tree.Described) -> None:
+        self.visit(item.requirements)
+        if item.keyword != "chip":
+            self.visit(item.settings)
+            return
+        for setting in item.settings:
+            self.setting(setting.name)
+        for piece in chip_words.pieces(item):
+            match piece:
+                case chip_words.Word(name, is_fixed=True) | chip_words.Label(name):
+                    self.word(name)
+                case chip_words.Word(name):
+                    self.visit(name)
+                case chip_words.OtherChip(parts):
+                    self.free(parts, Use.CHIP)
+                case tree.Node():
+                    self.visit(piece)
 
     def _form(self, node: tree.Expression) -> None:
         """What looks like a name or a call, but is not looked up."""
@@ -337,6 +352,7 @@ class ScopeWalk:
         tree.Targets: _targets,
         tree.Struct: _struct,
         tree.Algebra: _algebra,
+        tree.Described: _described,
         tree.Setting: _setting,
         tree.Blades: _blades,
         tree.Use: _use,
