@@ -49,6 +49,10 @@ UNITS = [
     ("Declare", "fn f(d: real[m], t: real«→[s]») -> real[m/s] { d / t }"),
     ("Declare", "fn f(d: real«→[m]», x: real[m]) { d + x }"),
     ("Give", "fn g(a: [real[m]; 2]) { a }\nfn f() { g([«1, 2→1[m], 2[m]»]) }"),
+    ("Give all 3", PGA + "const P = point(«1, -2, 3e2→1[m], -2[m], 3e2[m]»);"),
+    ("Give all 2", "fn f(x: real[m], t: real[s]) { x > «3→3[m]» and t < «5→5[s]» }"),
+    ("Convert with `real`, and", "fn f(n: int, x: real[m]) { x + «n→real(n) * 1[m]» }"),
+    ("Convert with `real`, and", "fn f(n: int) -> real[m] { «n→real(n) * 1[m]» }"),
     ("Multiply", "fn f(x: real[m]) { x + pi«→ * 1[m]» }"),
     ("Multiply", "fn f(x: real[m]) { 2 ** «x→(x * 1[1/m])» }"),
     ("Multiply", "fn f(x: real[m], y: real[m]) { sin(«x - y→(x - y) * 1[1/m]») }"),
@@ -63,6 +67,7 @@ TYPES = [
     ("Change", "fn f(t: real[s]) -> real[«m→s»] { if t > 0 { t } else { -t } }"),
     ("Change", "fn f(x: real[m]) { let p: «(int, int)→(real[m], bool)» = (x, true); p }"),
     ("Change", G3 + "fn f(a: V, b: V) -> G<«→0, »2> { a * b }"),
+    ("Change", PGA + "fn f(a: Point, b: Point) -> «Plane→PGA<2>[m]» { a & b }"),
     ("Convert", "fn f(i: int) -> real { «i + 1→real(i + 1)» }"),
     (
         "Change",
@@ -92,6 +97,11 @@ GRADES = [
     ("Keep", G3 + "fn f(a: V) -> G<e1, e2> { «a→a.e1 * G.e1 + a.e2 * G.e2» }"),
     ("Keep", G3 + "kernel k(in x: G, out y: V) { loop { send(y, «recv(x)→grade(recv(x), 1)»); } }"),
     ("Keep", G3 + "fn g(v: V) { v }\nfn f(a: V, b: G<2>) { g(«a * b→grade(a * b, 1)») }"),
+    ("Keep", G3 + "fn f(a: G) -> R { «a→normalize(grade(a, 0) + grade(a, 2))» }"),
+    (
+        "Keep only grade 3, and divide",
+        PGA + "fn f(a: PGA) { coords(«a→(grade(a, 3)) / (grade(a, 3)).e123») }",
+    ),
     ("Take", G3 + "fn f(a: V, b: V) -> V { «a ^ b→dual(a ^ b)» }"),
     # Two bivectors of G3 have 3 × 3 pairs of blades, and two general elements 8 × 8.
     (
@@ -245,6 +255,7 @@ def test_an_action_leaves_nothing_wrong(title, marked):
             "fn f(t: real[s]) -> real[m] { if t > 0 { t } else { -t } }",
             "Change the type to `real[s]`",
         ),
+        ("fn f() { let a: [real[m]; 2] = [1, 2]; a }", "Give all 2 numbers their units"),
         ("fn f() { point(1[m], 2[m]) }", "Add `use std.pga2;`"),
     ],
 )

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from graticule_analysis.checks.declarations import body_findings, findings
 from graticule_ide.actions import retyping, trials
+from graticule_ide.actions.combined import all_units, bare_projections, with_sequel
 from graticule_ide.actions.missing_uses import missing_uses
 from graticule_ide.actions.powers import powers
 from graticule_ide.located import FileDiagnostic, FileFix
@@ -21,6 +22,7 @@ from graticule_language.prose import counted
 
 # A selection may hold any number of diagnostics. Past this many, the checker's word is taken.
 _MOST_TRIED = 4
+_MISMATCHES = (Code.TYPE_MISMATCH, Code.DIMENSION_MISMATCH, Code.GRADE_MISMATCH)
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,15 +87,16 @@ def _whole_lines(workspace: Workspace, file: str, start: int, end: int) -> tuple
 
 def _best(workspace: Workspace, diagnostic: Diagnostic, located: FileDiagnostic) -> list[Action]:
     db, declaration = workspace.db, diagnostic.place.declaration
-    corrections = _located(workspace, retyping.corrections(db, diagnostic))
-    is_mismatch = diagnostic.code in retyping.MISMATCHES
-    raised = _located(workspace, powers(db, declaration) if is_mismatch else ())
-    uses = missing_uses(workspace, diagnostic) if diagnostic.code is Code.UNKNOWN_NAME else ()
-    curing = [
-        (fix, outcome)
-        for fix in (*uses, *raised, *located.fixes, *corrections)
-        if (outcome := trials.outcome(db, declaration, fix.edits, diagnostic)).cures
-    ]
+
+    def tried(fixes: Iterable[FileFix]) -> list[tuple[FileFix, trials.Outcome]]:
+        found = ((fix, trials.outcome(db, declaration, fix.edits, diagnostic)) for fix in fixes)
+        return [(fix, outcome) for fix, outcome in found if outcome.cures]
+
+    curing = []
+    for fix, outcome in tried(_candidates(workspace, diagnostic, located)):
+        curing.append((fix, outcome))
+        if outcome.new_here and diagnostic.code in _MISMATCHES:
+            curing += tried(with_sequel(workspace, declaration, fix))
     # Mending one mistake can uncover the next, so it is the fewest that counts and not none.
     fewest = min((outcome.new_here for _, outcome in curing), default=0)
     kept = [(fix, outcome) for fix, outcome in curing if outcome.new_here == fewest]
@@ -102,6 +105,24 @@ def _best(workspace: Workspace, diagnostic: Diagnostic, located: FileDiagnostic)
         Action(_warned(fix, outcome.new_elsewhere), located, not rank and not outcome.new_elsewhere)
         for rank, (fix, outcome) in enumerate(kept)
     ]
+
+
+def _candidates(
+    workspace: Workspace, diagnostic: Diagnostic, located: FileDiagnostic
+) -> list[FileFix]:
+    """Of two that do as well, the earlier is preferred."""
+    db = workspace.db
+    if diagnostic.code is Code.UNKNOWN_NAME:
+        return [*missing_uses(workspace, diagnostic), *located.fixes]
+    if diagnostic.code not in _MISMATCHES:
+        return list(located.fixes)
+    wide = (
+        *powers(db, diagnostic.place.declaration),
+        *all_units(db, diagnostic),
+        *bare_projections(db, diagnostic),
+    )
+    corrections = retyping.corrections(db, diagnostic)
+    return [*_located(workspace, wide), *located.fixes, *_located(workspace, corrections)]
 
 
 def _warned(fix: FileFix, broken: int) -> FileFix:

@@ -10,8 +10,8 @@ from graticule_ide.actions.trials import users
 from graticule_ide.inferred import Role, gaps
 from graticule_ide.shown_types import shown_type
 from graticule_ide.signatures import Reader
-from graticule_language.diagnostics import Code, Diagnostic, Edit, Fix
-from graticule_language.elaborate.declarations import definition, elaborate
+from graticule_language.diagnostics import Diagnostic, Edit, Fix
+from graticule_language.elaborate.declarations import definition
 from graticule_language.elaborate.results import Header
 from graticule_language.hypergraph import Parameter, Rule, Vertex
 from graticule_language.modules import keyword, parsed
@@ -20,17 +20,15 @@ from graticule_language.query import Database
 from graticule_language.syntax import tree
 from graticule_language.types import NOTHING, Array, Form, Port, Quantity, Tuple, Type, is_known
 
-MISMATCHES = (Code.TYPE_MISMATCH, Code.DIMENSION_MISMATCH, Code.GRADE_MISMATCH)
-
 
 def corrections(db: Database, diagnostic: Diagnostic) -> Iterator[Fix]:
     """For a stated type that its value does not fit, or a type that had to be stated."""
     declaration = diagnostic.place.declaration
-    if diagnostic.code not in MISMATCHES or elaborate(db, declaration).misparsed:
-        return
     body, reader = saturated(db, Instance(declaration)), Reader(db, declaration.module)
     labelled = {label.place for label in diagnostic.labels}
-    edited = {edit.place for fix in diagnostic.fixes for edit in fix.edits}
+    # The checker's own correction is of the unit or the grades, and both may be wrong.
+    is_alone = sum(each.place == diagnostic.place for each in body.findings.diagnostics) < 2
+    edited = {edit.place for fix in diagnostic.fixes if is_alone for edit in fix.edits}
     for vertex, edge in body.graph.with_rule(Rule.EXPECT):
         if edge.detail.editable and edge.detail.place in labelled - edited:
             found = _unchecked_type(body, vertex)

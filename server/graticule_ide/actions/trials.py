@@ -43,7 +43,7 @@ def edited(db: Database, edits: Iterable[FileEdit]) -> dict[str, str]:
 
 
 @contextmanager
-def _applied(db: Database, edits: Iterable[FileEdit]) -> Iterator[None]:
+def applied(db: Database, edits: Iterable[FileEdit]) -> Iterator[None]:
     texts = edited(db, edits)
     originals = {file: db.file(file) or "" for file in texts}
     try:
@@ -59,7 +59,7 @@ def outcome(
     """Only the quick checks are run: of the subject, what is edited, and a few of its users."""
     others = [each for each in _affected(db, edits) if each != subject]
     before, others_before = _problems(db, [subject]), _problems(db, others)
-    with _applied(db, edits):
+    with applied(db, edits):
         # An edit to a `use` changes what the declaration is called.
         remaining = [subject] if subject in declarations(db, subject.module) else []
         after, others_after = _problems(db, remaining), _problems(db, others)
