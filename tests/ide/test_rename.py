@@ -195,3 +195,10 @@ def test_a_name_in_use_is_refused_or_changes_no_meaning(example):
             refused += 1
     assert 10 < refused < 55
     assert meaning(p) == before
+
+
+@pytest.mark.parametrize(("name", "reason"), [("b", "already a file"), ("std", "standard library")])
+def test_a_module_cannot_take_the_name_of_an_unsaved_one_or_of_std(name, reason):
+    p = project("use a$0;\n// file: a.grat\nconst K = 1;\n// file: b.grat\nconst J = 1;")
+    with pytest.raises(RenameError, match=reason):
+        rename(p.workspace, p.file, p.offset, name)

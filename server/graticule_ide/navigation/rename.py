@@ -47,7 +47,7 @@ def rename(workspace: Workspace, file: str, offset: int, name: str) -> Renaming:
     places = [each.place for each in search.references(symbol)]
     edits = tuple(workspace.edit(place, name) for place in places)
     if symbol.kind is Kind.MODULE:
-        return Renaming(edits, _move(symbol, name))
+        return Renaming(edits, _move(workspace, symbol, name))
     if symbol.kind in LABEL_KINDS:
         _check_labels(workspace, search, symbol)
     if symbol.kind is Kind.FIELD:
@@ -89,11 +89,13 @@ def _valid(name: str) -> str:
     return name
 
 
-def _move(module: Symbol, name: str) -> tuple[str, str]:
+def _move(workspace: Workspace, module: Symbol, name: str) -> tuple[str, str]:
     assert module.owner
     old = Path(module.owner.module)
     new = old.with_stem(name)
-    if os.path.lexists(new):
+    if name == "std":
+        raise RenameError("`std` is the standard library")
+    if os.path.lexists(new) or str(new) in workspace.buffers:
         raise RenameError(f"there is already a file called {new.name}")
     return str(old), str(new)
 
