@@ -171,6 +171,34 @@ def test_what_a_kernel_follows_decides_whether_there_is_a_verdict(body, expected
     assert verdict(diamond("arm(p, q)", body, " depth 3")) == expected
 
 
+WARM_UP = "var n = {}; loop {{ let v = recv(x); if n >= {} {{ send(y, v); }} n = {}; }}"
+
+
+def test_a_warm_up_whose_counter_runs_on_is_blamed_on_its_wrapping():
+    text = diamond("arm(p, q)", WARM_UP.format(0, 3, "n + 1"), " depth 3")
+    _, found = only_diagnostic(text, "undecided")
+    assert "loses step when it wraps" in found.message
+    assert "`n = min(n + 1, 3);`" in found.hint
+    assert verdict(text.replace("n + 1", "min(n + 1, 3)")) == "free"
+
+
+@pytest.mark.parametrize(("start", "first"), [(0, 4), (-9, -5), (2147483600, 0)])
+def test_a_warm_up_that_is_too_long_or_comes_round_again_deadlocks(start, first):
+    body = WARM_UP.format(start, first, "n + 1")
+    assert verdict(diamond("arm(p, q)", body, " depth 3")) == "deadlock"
+
+
+def test_a_counter_that_wraps_one_day_hides_no_filter_further_on():
+    text = f"""kernel warm(in x: int, out y: int) {{ {WARM_UP.format(0, 1, "n + 1")} }}
+    system top(in x: int, out y: int) {{
+        chan p[2]: int; chan q[2]: int; chan skip[2]: int depth 3; chan m: int;
+        node f = fork(x, p[0], skip[0]); node a = FIRST(p[0], q[0]); node j = add(q[0], skip[0], m);
+        node g = fork(m, p[1], skip[1]); node b = LAST(p[1], q[1]); node k = add(q[1], skip[1], y);
+    }}"""
+    for first, last in (("warm", "keep"), ("keep", "warm")):
+        assert verdict(text.replace("FIRST", first).replace("LAST", last)) == "deadlock"
+
+
 def test_undecided_is_a_warning_that_points_at_the_branch():
     source, found = only_diagnostic(
         diamond("keep(p, q)").replace("x: int", "x: int in 1..9"), "undecided"

@@ -78,10 +78,15 @@ def automaton_of_schedule(schedule: Schedule) -> Automaton | None:
     return Automaton((ENDED, IDLE, *islice(schedule.ports(), count)), ((), (), *later), start)
 
 
-def automaton_of_code(function: Function, watched: Collection[int]) -> Automaton | None:
-    """If its counters take too many values, they are treated as data. None if that is no help."""
+def automaton_of_code(
+    function: Function, watched: Collection[int], counts_on: bool
+) -> Automaton | None:
+    """If its counters take too many values, as they do if it `counts_on`, they are treated as data.
+
+    None if that is no help.
+    """
     code = Slice(function, watched)
-    for forgets in (False, True):
+    for forgets in (True,) if counts_on else (False, True):
         try:
             return _Builder(function, code, forgets).automaton()
         except _TooLarge:

@@ -72,7 +72,7 @@ class Explainer:
 
     def deadlock(self, blockage: Blockage, witness: Witness | None) -> Diagnostic:
         """Without its hint and fixes."""
-        occasion = f" {self._occasion(witness)}" if witness else ""
+        occasion = f" {self._occasion(witness)}" if witness and witness.inputs else ""
         message = f"`{self.network.name}` deadlocks{occasion}: {self._story(blockage.knot)}"
         return Diagnostic(Code.DEADLOCK, message, self.network.place, self._wait_labels(blockage))
 
@@ -256,9 +256,9 @@ _DOUBTS = {
         "use the same ports whatever the data, sending a flag with each value if need be",
     ),
     Tail.SLIPS: (
-        "{} follows the remainder of a counter, which loses step when the counter wraps",
+        "{} follows a counter, and loses step when it wraps",
         "this loop's counter grows without end",
-        "keep the counter in range, as in `phase = (phase + 1) % 3;`",
+        "keep the counter in range, as in `n = (n + 1) % 3;` or `n = min(n + 1, 3);`",
     ),
     Tail.UNEXPLORED: (
         "the order in which {} uses its ports did not repeat within the budget",

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from math import lcm
+from typing import NamedTuple
 
 from graticule_analysis.checks.deadlock.schedule import Step, merged
 from graticule_analysis.ir.arithmetic import ARITHMETIC
@@ -11,11 +12,24 @@ from graticule_language.types import Number, Scalar
 
 WHOLE = 0  # as a modulus: the whole value matters
 _LONGEST_UNROLLING = 400_000
+_COMPARISONS = (Op.EQUAL, Op.NOT_EQUAL, Op.LESS, Op.LESS_EQUAL)
 
 
 def wraps_evenly(modulus: int) -> bool:
     """Whether remainders by it carry on undisturbed when an int wraps."""
     return modulus & (modulus - 1) == 0
+
+
+class Ramp(NamedTuple):
+    """A counter that only grows. Above `top`, and until it wraps, just its remainder matters."""
+
+    step: int
+    top: int
+    period: int
+
+    def folded(self, value: Number) -> Number:
+        """The least value with the same effect."""
+        return min(value, self.top + 1 + (value - self.top - 1) % self.period)
 
 
 class Slice:
@@ -43,6 +57,29 @@ class Slice:
                 self._keep(operation)
         while self._pending:
             self._follow(self._pending.pop())
+
+    def ramp(self, counter: Value, later: Value) -> Ramp | None:
+        """Of a `loop`'s variable and its next value, if only comparisons need the whole of it."""
+        increment = next(iter(self._definers[later]), None)
+        if counter.type is not Scalar.INT or self.needed[counter] != WHOLE or not increment:
+            return None
+        steps = [self.constants.get(each, 0) for each in increment.operands if each is not counter]
+        if increment.op is not Op.ADD or len(steps) != 1 or steps[0] <= 0:
+            return None
+        both, limits, period = {counter, later}, [], 1
+        if any(both.intersection(self._copies[each]) for each in self.needed.keys() - {counter}):
+            return None
+        for use in self.kept:
+            if use is increment or both.isdisjoint(use.operands):
+                continue
+            fixed = [int(self.constants[each]) for each in use.operands if each in self.constants]
+            if use.op in _COMPARISONS and fixed:
+                limits += fixed
+            elif use.op in (Op.MOD, Op.BIT_AND) and (modulus := self._operand_modulus(use, WHOLE)):
+                period = lcm(period, modulus)
+            else:
+                return None
+        return Ramp(int(steps[0]), max(limits), period) if limits else None
 
     def _survey(self, block: Block, parent: Operation | None) -> tuple[Step, ...] | None:
         """Records how values flow, and gives the block's events if they are fixed."""

@@ -38,7 +38,10 @@ def schedule(db: Database, kernel: BoundKernel, ports: frozenset[int]) -> Schedu
 @query
 def automaton(db: Database, kernel: BoundKernel, ports: frozenset[int]) -> Automaton | None:
     code = kernel_code(db, kernel, False)
-    return None if isinstance(code, Diagnostic) else automaton_of_code(code, ports)
+    if isinstance(code, Diagnostic):
+        return None
+    counts_on = schedule(db, kernel, ports).tail in (Tail.SLIPS, Tail.UNEXPLORED)
+    return automaton_of_code(code, ports, counts_on)
 
 
 @query

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from graticule_analysis.checks.deadlock.partial import Action, Known, PartialEvaluator, common
 from graticule_analysis.checks.deadlock.schedule import Step, Tail, Trace, events, merged
-from graticule_analysis.checks.deadlock.slicing import Slice, wraps_evenly
+from graticule_analysis.checks.deadlock.slicing import Ramp, Slice, wraps_evenly
 from graticule_analysis.ir.arithmetic import INT_MAX
 from graticule_analysis.ir.model import Block, Function, Op, Operation
 from graticule_language.places import Place
@@ -154,9 +154,10 @@ class Tracer(PartialEvaluator):
         parameters = [body.parameters[index] for index in needed]
         following = [body.results[index] for index in needed]
         moduli = [self._slice.needed[parameter] for parameter in parameters]
+        ramps = list(map(self._slice.ramp, parameters, following))
         carried = self._read([operation.operands[index] for index in needed])
         seen: dict[Hashable, tuple[int, int, list[Known]]] = {}
-        while (state := self._state(carried, moduli)) not in seen:
+        while (state := self._state(carried, moduli, ramps)) not in seen:
             seen[state] = len(self._steps), self._work, carried
             self._assign(parameters, carried)
             self._run(body)
@@ -166,22 +167,28 @@ class Tracer(PartialEvaluator):
         trace = Trace(prefix, cycle, Tail.REPEATS, passes=len(seen) - list(seen).index(state))
         drifting = [
             abs(int(now or 0))
-            for now, then, modulus in zip(carried, earlier, moduli, strict=True)
-            if now != then and not wraps_evenly(modulus)
+            for now, then, modulus, ramp in zip(carried, earlier, moduli, ramps, strict=True)
+            if now != then and (ramp or not wraps_evenly(modulus))
         ]
         if drifting:
-            cycles = (INT_MAX - max(drifting)) // ((self._work - work) * self._slice.stride)
+            stride = max([self._slice.stride, *(ramp.step for ramp in ramps if ramp)])
+            cycles = (INT_MAX - max(drifting)) // ((self._work - work) * stride)
             horizon = events(trace.prefix) + cycles * events(trace.cycle)
             trace = replace(trace, tail=Tail.SLIPS, horizon=horizon, stopped_at=self._place)
         raise _Stopped(trace)
 
-    def _state(self, carried: Sequence[Known], moduli: Sequence[int]) -> Hashable:
+    def _state(
+        self, carried: Sequence[Known], moduli: Sequence[int], ramps: Sequence[Ramp | None]
+    ) -> Hashable:
         """What the rest of the kernel's events depend on, at the top of its loop."""
-        state: list[Any] = [
-            value % modulus if modulus and value else value
-            for value, modulus in zip(carried, moduli, strict=True)
-        ]
+        state: list[Any] = list(map(_essence, carried, moduli, ramps))
         for cells in self._buffers.values():
             self._work += len(cells)
             state.append(frozenset(cells.items()))
         return tuple(state)
+
+
+def _essence(value: Known, modulus: int, ramp: Ramp | None) -> Known:
+    if value is None:
+        return None
+    return ramp.folded(value) if ramp else value % modulus if modulus else value

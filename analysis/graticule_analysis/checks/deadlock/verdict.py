@@ -88,6 +88,13 @@ class Open:
     part: Part
     suspect: Stuck | Suspected | None  # a stuck block deadlocks if the rest keeps it supplied
 
+    @property
+    def awaits_wrapping(self) -> bool:
+        """Whether all that is in doubt is what follows once a counter wraps, beyond any run."""
+        inexact = [each for each in self.part.model.schedules if not each.is_exact]
+        is_distant = all(each.tail is Tail.SLIPS and each.horizon > BUDGET for each in inexact)
+        return bool(inexact) and is_distant and not isinstance(self.suspect, Stuck)
+
 
 Verdict = Free | Stuck | Unbalanced | Open
 
@@ -196,16 +203,18 @@ class Judge:
             grounds: list[Grounds] = []
             for part in subnet.parts:
                 verdict = self._decided(part, depths, explores=True)
-                if not isinstance(verdict, Free):
-                    doubt = verdict
+                if isinstance(verdict, Free):
+                    grounds += verdict.grounds
+                    continue
+                doubt = verdict
+                if not _awaits_wrapping(doubt):  # or else a later block may fail sooner
                     break
-                grounds += verdict.grounds
             if not doubt and not subnet.may_abandon:
                 return self._overfed(subnet, depths) or Free(tuple(grounds))
         whole = self._decided(subnet.whole, depths, explores=bool(subnet.finishing))
         if isinstance(whole, Free):
             return self._overfed(subnet, depths) or whole
-        return _reconciled(whole, doubt)
+        return _reconciled(whole, None if subnet.may_abandon and _awaits_wrapping(doubt) else doubt)
 
     def _balance(self, model: Model) -> Balance:
         if model not in self._balances:
@@ -292,6 +301,10 @@ class Judge:
             self._explorations[key] = explore(*key, self._db.checkpoint)
             self.budget -= self._explorations[key].work
         return self._explorations.get(key)
+
+
+def _awaits_wrapping(verdict: Verdict | None) -> bool:
+    return isinstance(verdict, Open) and verdict.awaits_wrapping
 
 
 def _reconciled(whole: Verdict, doubt: Verdict | None) -> Verdict:

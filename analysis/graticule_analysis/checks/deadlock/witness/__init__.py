@@ -53,7 +53,9 @@ def witness(db: Database, network: Network) -> Witness | None:
 
 
 def _is_in_reach(verdict: Verdict) -> bool:
-    """Real kernels would get less far than exact schedules that ran out of budget did."""
+    """Real kernels would get less far than their schedules did."""
+    if isinstance(verdict, Open) and verdict.awaits_wrapping:
+        return False
     if isinstance(verdict, Open) and not verdict.suspect:
         return not all(schedule.is_exact for schedule in verdict.part.model.schedules)
     return not isinstance(verdict, Free)
