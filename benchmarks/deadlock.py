@@ -12,6 +12,7 @@ nodes. `Spin` is the processor time to generate, compile and run its verifier, a
 the run alone. It gives only a verdict, and holds at most 254 nodes.
 """
 
+import gc
 import resource
 import shutil
 import subprocess
@@ -155,6 +156,7 @@ def timed_check(db: Database, text: str) -> tuple[float, str]:
 
 
 def check_columns(text: str) -> str:
+    gc.set_threshold(100_000)  # as the command line does
     timed_check(open_database(lambda _: None), ring(3))
     db = open_database(lambda _: None)
     first, verdict = timed_check(db, text)

@@ -1,4 +1,4 @@
-"""Compares the deadlock check with real runs of thousands of random networks.
+"""Compares the deadlock check with the simulator, on thousands of random networks.
 
 Run it from the repository's root: `python -m benchmarks.deadlock_agreement [COUNT [FIRST_SEED]]`.
 It tries COUNT networks of each kind, and stops with the source of the first that disagrees.

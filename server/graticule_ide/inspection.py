@@ -1,13 +1,13 @@
 """What is known of a declaration: as data for `inspect`, and as lines for people."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from graticule_analysis.checks.declarations import findings, module_findings
 from graticule_analysis.code import function_code
 from graticule_analysis.evaluation import constant_value
 from graticule_analysis.ir.cost import cost, cost_report, cost_varies
 from graticule_analysis.systems.flatten import network
-from graticule_ide import details, systems
+from graticule_ide import chips, details, systems
 from graticule_ide.signatures import Reader, result_type, signature
 from graticule_language.chips import Chip
 from graticule_language.diagnostics import Code, Diagnostic, Severity
@@ -16,7 +16,6 @@ from graticule_language.elaborate.results import Constant, Header
 from graticule_language.imports import used_modules
 from graticule_language.modules import keyword, parsed
 from graticule_language.places import Declaration
-from graticule_language.prose import counted
 from graticule_language.query import Database
 from graticule_language.types import Bool, Int, Quantity, Struct, Tuple, Type, is_known
 from graticule_language.units.built_in import base_name
@@ -45,9 +44,9 @@ def inspect(db: Database, declaration: Declaration) -> Inspection | tuple[Diagno
         return (Diagnostic(Code.CAPABILITY_MISSING, "meshes are not read yet", place),)
     if kind == "system" and network(db, declaration):
         found = describe(Reader(db, declaration.module), declaration)
-        return replace(
-            found, data={**found.data, "witness": systems.witness_input(db, declaration)}
-        )
+        witness = systems.witness_input(db, declaration)
+        lines = (*found.lines, *systems.witness_lines(witness))
+        return replace(found, data={**found.data, "witness": witness}, lines=lines)
     errors = _errors(findings(db, declaration).diagnostics)
     if not errors and kind in ("fn", "system", "const"):
         errors = _errors_in_the_way(db, declaration)
@@ -68,7 +67,7 @@ def describe(reader: Reader, declaration: Declaration) -> Inspection:
         case "system", _:
             data, lines = systems.describe_system(db, declaration)
         case _, Chip():
-            data, lines = _chip(db, found)
+            data, lines = chips.describe(db, found)
         case "type", Quantity():
             data, lines = {"type": _type_data(found)}, list(details.of_type(reader, found))
     written = signature(reader, declaration)
@@ -92,20 +91,6 @@ def _constant(reader: Reader, constant: Declaration, type_: Type) -> tuple[Data,
     if isinstance(value, Constant):
         lines.insert(0, f"Value: {details.of_value(reader, value.type, value.row)}")
     return {"result": _type_data(type_)}, lines
-
-
-def _chip(db: Database, chip: Chip) -> tuple[Data, list[str]]:
-    from graticule_analysis.hardware import describe_chip
-
-    facts = describe_chip(db, chip)
-    if chip.grid is None:
-        return asdict(facts), ["No tiles: every kernel shares one memory"]
-    memory = "" if chip.memory is None else f" and {chip.memory:,} B"
-    return asdict(facts), [
-        f"A {chip.grid.columns} × {chip.grid.rows} grid: {counted(facts.nodes, 'node')}, "
-        f"{counted(facts.links, 'link')}, Fiedler value {facts.fiedler:.4g}",
-        f"Each node has {counted(chip.slots, 'slot')}{memory}",
-    ]
 
 
 def _type_data(type_: Type) -> Data | None:

@@ -1,5 +1,6 @@
 """What `inspect` and hover say of a system: its verdict, safe depths and firings."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
@@ -23,6 +24,7 @@ _VERDICTS = {
     "undecided": "Deadlock: undecided",
 }
 _MOST_FIRINGS = 1 << 53  # as far as every reader of JSON counts exactly
+_LONGEST_WITNESS = 200
 
 Data = dict[str, object]
 
@@ -85,7 +87,7 @@ def describe_system(db: Database, system: Declaration) -> tuple[Data, list[str]]
         "firings": counts,
     }
     size = f"{counted(len(flat.processes), 'node')} and {counted(inner, 'channel')}"
-    data["timing"], estimates = timing.describe(db, flat) if verdict == "free" else (None, [])
+    data["timing"], estimates = timing.describe(db, system) if verdict == "free" else (None, [])
     summaries = *_depth_summary(depths), *_firing_summary(counts), *estimates
     return data, [size, _VERDICTS[verdict], *summaries]
 
@@ -106,6 +108,13 @@ def witness_input(db: Database, system: Declaration) -> Data | None:
         lists = ([encode(first.token, row) for row in found.inputs.get(at, ())] for at in members)
         data[name] = nested(first.shape, lists)
     return data
+
+
+def witness_lines(found: Data | None) -> Iterator[str]:
+    if found:
+        text = json.dumps(found, ensure_ascii=False)
+        is_short = len(text) <= _LONGEST_WITNESS
+        yield f"Hangs on the input: {text if is_short else 'see `witness` in `--format json`'}"
 
 
 def channel_lines(db: Database, system: Declaration, name: str) -> Iterator[str]:

@@ -1,12 +1,11 @@
-"""Holds the deadlock check to what random networks really do when they are run."""
+"""Holds the deadlock check to what random networks really do in the simulator."""
 
 from collections import Counter
 from random import Random
 
 from graticule_analysis.checks.deadlock import check_deadlock
 from graticule_analysis.systems.flatten import network
-from graticule_backends import pipeline
-from graticule_backends.errors import ProgramError
+from graticule_backends.simulation import simulate
 from graticule_ide import systems
 from tests.networks import Choice, inputs_for, random_net, source_of
 from tests.support import Source
@@ -24,13 +23,9 @@ class Disagreement(AssertionError):
 
 
 def hangs(source, data):
-    try:
-        pipeline.run(source.db, source.declaration("top"), pipeline.Options("reference"), data)
-    except ProgramError as error:
-        (diagnostic,) = error.diagnostics
-        assert diagnostic.code == "deadlock", diagnostic.message
-        return True
-    return False
+    failures = simulate(source.db, source.declaration("top"), data).failures
+    assert all(each.code == "deadlock" for each in failures), failures
+    return bool(failures)
 
 
 def compare(kind, seeds):

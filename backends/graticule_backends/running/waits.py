@@ -40,12 +40,17 @@ def deadlock_of(network: Network, waits: Sequence[Wait]) -> Diagnostic:
     parts = [label.message for label in labels]
     if len(waits) > _WAITS_SHOWN:
         parts.append(f"so on around a cycle of {len(waits):,} nodes")
-    hint = "make one of these nodes send before it receives, or give a channel more `depth`"
+    message = f"`{network.name}` deadlocks on this input: {listed(parts)}"
+    return Diagnostic(Code.DEADLOCK, message, network.place, labels, _hint(waits))
+
+
+def _hint(waits: Sequence[Wait]) -> str:
     node, _, other = waits[0]
     if other.has_ended:
-        hint = f"make `{other.process.name}` receive all that `{node.process.name}` sends"
-    message = f"`{network.name}` deadlocks on this input: {listed(parts)}"
-    return Diagnostic(Code.DEADLOCK, message, network.place, labels, hint)
+        return f"make `{other.process.name}` receive all that `{node.process.name}` sends"
+    if all(isinstance(wait.event, Receive) for wait in waits):
+        return "no depth can help: make one of these nodes send before it receives"
+    return "`graticule check` says whether deeper channels or another order of events cure it"
 
 
 def _describe(wait: Wait) -> str:
