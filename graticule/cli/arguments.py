@@ -1,7 +1,10 @@
 """The commands and their flags."""
 
+import math
+import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 
 from graticule.cli.chips import add_chip_commands
 from graticule.cli.console import Status, say
@@ -90,6 +93,19 @@ def _parser() -> ArgumentParser:
         "or aarch64",
     )
 
+    place = command("place", "put a task graph on a topology, with the least weight × hops")
+    place.add_argument(
+        "graph", metavar="GRAPH", help='JSON: {"tasks": N, "edges": [[task, task, weight], ...]}'
+    )
+    place.add_argument("--topology", required=True, metavar="T", help="such as 'grid(4, 4)'")
+    place.add_argument(
+        "--seconds",
+        type=_seconds,
+        metavar="S",
+        help="end within this time (default: a fixed amount of work, and always the same answer)",
+    )
+    place.set_defaults(started=time.monotonic())
+
     test = command("test", "run the `test` declarations of files")
     test.add_argument("paths", nargs="+", metavar="PATH", help="a file, or a folder to search")
     test.add_argument(
@@ -122,7 +138,19 @@ def _parser() -> ArgumentParser:
     lsp = command("lsp", "run the language server on standard input and output")
     lsp.add_argument("--stdio", action="store_true", help="accepted, as some editors pass it")
 
-    for reporting in (check, inspect, run, simulate, trace, build, test, prove, fmt, explain):
+    for reporting in (
+        check,
+        inspect,
+        run,
+        simulate,
+        trace,
+        build,
+        place,
+        test,
+        prove,
+        fmt,
+        explain,
+    ):
         reporting.add_argument(
             "--format", choices=("text", "json"), default="text", help="for people, or for scripts"
         )
@@ -141,6 +169,13 @@ def _add_number(command: ArgumentParser) -> None:
 def _add_limits(command: ArgumentParser) -> None:
     command.add_argument("--take", type=_count, metavar="N", help="stop after N values an output")
     command.add_argument("--steps", type=_count, metavar="N", help="give up after N steps")
+
+
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise ArgumentTypeError(f"{text!r} is not a number of seconds, more than 0")
 
 
 def _count(text: str) -> int:

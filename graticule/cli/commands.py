@@ -28,6 +28,7 @@ def carry_out(arguments: Namespace) -> Status:
         "simulate": _simulate,
         "trace": _trace,
         "build": _build,
+        "place": _place,
         "test": _test,
         "prove": _prove,
         "chip": chip_command,
@@ -45,7 +46,7 @@ def carry_out(arguments: Namespace) -> Status:
             action = (
                 f"{vars(arguments).get('action', arguments.command)} `{arguments.name}`"
                 if "name" in arguments
-                else "run the tests"
+                else ("place the tasks" if "graph" in arguments else "run the tests")
             )
             note(harmless(f"cannot {action}: {tally(refusal.diagnostics)}"))
             if arguments.command in ("run", "simulate") and arguments.input is None:
@@ -185,6 +186,12 @@ def _written(folder: str, report: Mapping[str, object]) -> Iterator[str]:
             yield "wrote:"
             for file in dict.fromkeys([*files, "report.json"]):
                 yield f"  {Path(folder, file)}"
+
+
+def _place(project: Project, arguments: Namespace) -> Status:
+    from graticule.cli.placing import place_graph
+
+    return place_graph(project, arguments)
 
 
 def _test(project: Project, arguments: Namespace) -> Status:

@@ -4,7 +4,7 @@ The temperature is steered so that a falling share of moves go uphill, whatever 
 """
 
 import math
-from collections.abc import Callable
+from threading import Event
 from typing import NamedTuple
 
 import numpy as np
@@ -13,14 +13,15 @@ from graticule_backends.placement.search.arrays import Ints
 from graticule_backends.placement.search.bounds import meets
 from graticule_backends.placement.search.budget import Budget
 from graticule_backends.placement.search.flattening import rules_of, state_of
-from graticule_backends.placement.search.moves import BEST_COST, BREACHES, UPHILL, sweep
+from graticule_backends.placement.search.moves import sweep
 from graticule_backends.placement.search.native import bound
 from graticule_backends.placement.search.problem import Problem
+from graticule_backends.placement.search.records import BEST_COST, BREACHES, UPHILL
 
 _FROZEN = 0.001  # the share of moves that go uphill at the end
 _QUENCH = 0.97  # of the run; after that none do
-_STEPS = 200
-_FEWEST_MOVES, _MOST_WORK = 500, 500_000  # in a step
+_STEPS = 100
+_FEWEST_MOVES, _MOST_WORK = 1_000, 500_000  # in a step
 _STIFFEST = 1e9
 
 
@@ -54,7 +55,7 @@ class Annealer:
         moves: float,
         seed: int,
         budget: Budget,
-        is_called_off: Callable[[], bool],
+        is_over: Event | None = None,
     ) -> Found:
         """`heat` is the share of moves that go uphill at first. It hurries to meet a deadline."""
         state = state_of(self.problem, self._rules, start, seed)
@@ -63,16 +64,16 @@ class Annealer:
         stride = int(max(min(moves / _STEPS, _MOST_WORK / self.work_a_move), _FEWEST_MOVES))
         temperature, stiffness = self._unit / 4, 4.0
         done, progress = 0, 0.0
-        while progress < 1 and self._rules.movable_count and not is_called_off():
+        while progress < 1 and self._rules.movable_count and not (is_over and is_over.is_set()):
             state.counters[UPHILL] = 0
-            is_quenching = progress >= _QUENCH
+            is_quenching = max(progress, (done + stride) / moves) >= _QUENCH
             step(stride, 0.0 if is_quenching else temperature, temperature * stiffness)
             if meets(state.costs[BEST_COST], self.lower_bound):
                 break
             wanted = stride * heat * (_FROZEN / heat) ** progress
-            temperature *= min(max((wanted + 1) / (state.counters[UPHILL] + 1), 0.2), 5) ** 0.15
+            temperature *= min(max((wanted + 1) / (state.counters[UPHILL] + 1), 0.2), 5) ** 0.3
             temperature = min(max(temperature, self._unit / _STIFFEST), self._unit * _STIFFEST)
-            stiffness *= 1.15 if state.counters[BREACHES] else 0.9
+            stiffness *= 1.3 if state.counters[BREACHES] else 0.8
             stiffness = min(max(stiffness, 1), _STIFFEST ** max(progress, 0.1))
             done += stride
             progress = done / moves

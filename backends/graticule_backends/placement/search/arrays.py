@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+Flags = NDArray[np.bool_]
 Ints = NDArray[np.int64]
 Reals = NDArray[np.float64]
 Singles = NDArray[np.float32]

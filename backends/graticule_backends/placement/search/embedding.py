@@ -13,8 +13,7 @@ _DIGITS = 9  # rounding hides the last bits, in which libraries of linear algebr
 
 def spectral_axes(count: int, pairs: Ints) -> Reals:
     """`AXES` coordinates for each vertex of a connected graph, the most telling first."""
-    links = np.concatenate([pairs, pairs[:, ::-1]])
-    graph = Graph(count, links, np.ones(len(links)))
+    graph = Graph.undirected(count, pairs)
     nearest = graph.lengths_from(np.zeros(1, np.int64))[0]
     rows: list[Reals] = []
     for _ in range(min(_PIVOTS, count)):

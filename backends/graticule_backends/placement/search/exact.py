@@ -7,14 +7,15 @@ import numpy as np
 from ortools.sat.python import cp_model
 
 from graticule_backends.placement.search.annealing import Found
-from graticule_backends.placement.search.arrays import Reals
+from graticule_backends.placement.search.arrays import Flags, Reals
 from graticule_backends.placement.search.bounds import partner_distances
 from graticule_backends.placement.search.budget import Budget
 from graticule_backends.placement.search.metrics import Lattice
 from graticule_backends.placement.search.problem import Problem
 
 _DETERMINISTIC_TIME = 1.5  # CP-SAT's own measure of work, so every machine stops at the same point
-_RESOLUTION = 2**20  # of lengths and weights that are not whole multiples of anything small
+_STEPS, _COSTS = 2**22, 2**46  # the most units in a distance, and in a term of the cost
+_PRECISION = 1e-5  # of a proof: distances are in single precision, and CP-SAT takes only integers
 _DENOMINATORS = np.arange(1, 1001)
 
 
@@ -32,27 +33,27 @@ def settle(problem: Problem, known: Found, budget: Budget) -> tuple[Found, float
     else:
         solver.parameters.max_time_in_seconds = budget.seconds_left
     status = solver.solve(model.model)
-    if status == cp_model.INFEASIBLE:
-        return known, known.cost
-    if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
+    if status in (cp_model.OPTIMAL, cp_model.FEASIBLE):
+        nodes = [next(n for n, there in row.items() if solver.value(there)) for row in model.at]
+        known = min(known, Found.at(problem, np.array(nodes)), key=lambda found: found.cost)
+    if status not in (cp_model.OPTIMAL, cp_model.INFEASIBLE):
         return known, 0.0
-    nodes = [next(n for n, there in row.items() if solver.value(there)) for row in model.at]
-    best = min(known, Found.at(problem, np.array(nodes)), key=lambda found: found.cost)
-    return best, best.cost if status == cp_model.OPTIMAL else 0.0
+    doubt = 2 * model.rounding
+    return known, known.cost if doubt <= _PRECISION * known.cost else known.cost - doubt
 
 
-def _unit_of(values: Reals) -> float:
-    """Something of which they are all whole multiples, or else a tiny part of the largest."""
+def _unit_of(values: Reals, otherwise: float) -> float:
+    """Something of which they are all whole multiples, if there is one that is not tiny."""
     values = np.unique(values[np.isfinite(values) & (values > 0)])
     if not len(values):
         return 1.0
-    if values[-1] <= _RESOLUTION and np.all(values % 1 == 0):
+    if values[-1] <= _STEPS and np.all(values % 1 == 0):
         return float(np.gcd.reduce(values.astype(np.int64)))
     for unit in values[0] / _DENOMINATORS:
         multiples = values / unit
-        if multiples[-1] <= _RESOLUTION and np.allclose(multiples, multiples.round(), 2e-7, 0):
+        if multiples[-1] <= _STEPS and np.allclose(multiples, multiples.round(), 2e-7, 0):
             return float(unit)
-    return float(values[-1] / _RESOLUTION)
+    return otherwise
 
 
 class _Model:
@@ -70,25 +71,45 @@ class _Model:
         self._keep_limits()
         everywhere = np.arange(problem.nodes)
         distances = problem.distances.between(everywhere[:, None], everywhere)
-        self._step = _unit_of(distances)
+        self._step = _unit_of(distances, problem.distances.longest / _STEPS)
         self._steps = np.round(distances / self._step)
         self._coordinates: dict[int, list[cp_model.IntVar]] = {}
         lengths = [self._length(first, second) for first, second in problem.pairs.tolist()]
         self._spread_partners(lengths)
         finite = np.where(np.isfinite(sites), sites, 0)
-        unit = _unit_of(np.append(problem.weights * self._step, finite))
+        dearest = max(finite.max(), problem.weights.max(initial=0) * problem.distances.longest)
+        unit = _unit_of(np.append(problem.weights * self._step, finite), dearest / _COSTS)
         self._weights = np.round(problem.weights * self._step / unit)
         self._sites = np.round(finite / unit)
         self._objective = cp_model.LinearExpr.weighted_sum(
             lengths, self._weights.astype(np.int64).tolist()
         ) + sum(self._chosen(task, row) for task, row in enumerate(self._sites))
         model.minimize(self._objective)
+        true = np.unique(distances[np.isfinite(distances)])
+        modelled = self._weights[:, None] * np.round(true / self._step) * unit
+        self.rounding = float(
+            np.abs(modelled - problem.weights[:, None] * true).max(axis=1).sum()
+            + np.abs(self._sites * unit - finite).max(axis=1).sum()
+        )
+        self._break_symmetry(sites)
 
     def beat(self, known: Found) -> None:
         lengths = self._steps[*known.nodes[self._problem.pairs.T]]
         sites = self._sites[np.arange(self._problem.tasks), known.nodes]
         terms = zip(self._weights.tolist(), lengths.tolist(), strict=True)
         self.model.add(self._objective < sum(int(a) * int(b) for a, b in terms) + int(sites.sum()))
+
+    def _break_symmetry(self, sites: Reals) -> None:
+        """Where mirroring changes nothing, the busiest task may as well be in the first quarter."""
+        problem, lattice = self._problem, self._problem.distances
+        by_node = (sites.T, problem.slots, problem.capacities)
+        is_uniform = all(np.all(values == values[0]) for values in by_node)
+        if isinstance(lattice, Lattice) and problem.spacing is lattice and is_uniform:
+            loads = np.bincount(problem.pairs.ravel(), np.repeat(problem.weights, 2), problem.tasks)
+            last = np.where(lattice.wraps, 0, lattice.cells[-1] // 2)
+            for node, is_there in self.at[np.argmax(loads)].items():
+                if np.any(lattice.cells[node] > last):
+                    self.model.add(is_there == 0)
 
     def _chosen(self, task: int, values: Any) -> Any:
         """The value for the task's node."""
@@ -118,7 +139,7 @@ class _Model:
             for first, second in problem.pairs:
                 self._restrict(first, second, is_reachable)
 
-    def _restrict(self, first: int, second: int, is_allowed: Any) -> None:
+    def _restrict(self, first: int, second: int, is_allowed: Flags) -> None:
         for node, is_there in self.at[first].items():
             options = [each for other, each in self.at[second].items() if is_allowed[node, other]]
             self.model.add_bool_or([~is_there, *options])

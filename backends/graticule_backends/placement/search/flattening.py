@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from graticule_backends.placement.search import moves
+from graticule_backends.placement.search import records
 from graticule_backends.placement.search.arrays import Ints, rows_of
 from graticule_backends.placement.search.metrics import Lattice, Metric, Table
-from graticule_backends.placement.search.moves import Ruler, Rules, State
 from graticule_backends.placement.search.problem import NOWHERE, Problem
+from graticule_backends.placement.search.records import Ruler, Rules, State
 
 # With this many pairs a task, it is quicker to keep every task's cost on every node up to date.
 _DENSE_DEGREE = 8
@@ -66,29 +66,29 @@ def rules_of(problem: Problem) -> Rules:
         is_dense=is_dense,
         dense_weights=(dense_weights + dense_weights.T).ravel(),
         dense_distances=np.minimum(distances.between(everywhere[:, None], everywhere), far).ravel(),
-        thresholds=-np.log((np.arange(moves.THRESHOLDS) + 0.5) / moves.THRESHOLDS).round(9),
+        thresholds=-np.log((np.arange(records.THRESHOLDS) + 0.5) / records.THRESHOLDS).round(9),
     )
 
 
 def _ruler(metric: Metric) -> Ruler:
     if isinstance(metric, Table):
         unused = np.empty(0)
-        return Ruler(moves.TABLE, len(metric), metric.matrix.ravel(), unused, unused, 0, 0, 0, 0)
+        return Ruler(records.TABLE, len(metric), metric.matrix.ravel(), unused, unused, 0, 0, 0, 0)
     x, y = metric.layout.T.copy()
     table = np.empty(0, np.float32)
     if isinstance(metric, Lattice):
         x_period, y_period = np.where(metric.wraps, (metric.columns, metric.rows), math.inf)
-        return Ruler(moves.LATTICE, len(metric), table, x, y, x_period, y_period, *metric.steps)
-    return Ruler(moves.POINTS, len(metric), table, x, y, 0, 0, 0, 0)
+        return Ruler(records.LATTICE, len(metric), table, x, y, x_period, y_period, *metric.steps)
+    return Ruler(records.POINTS, len(metric), table, x, y, 0, 0, 0, 0)
 
 
 def state_of(problem: Problem, rules: Rules, nodes: Ints, seed: int) -> State:
     """The assignment keeps to slots, pins and forbidden nodes, and may breach anything else."""
     order = np.argsort(nodes, kind="stable")
     is_first = np.concatenate([[True], np.diff(nodes[order]) != 0])
-    first_guest, next_guest = np.full(rules.nodes, moves.NONE), np.full(rules.tasks, moves.NONE)
+    first_guest, next_guest = np.full(rules.nodes, records.NONE), np.full(rules.tasks, records.NONE)
     first_guest[nodes[order[is_first]]] = order[is_first]
-    next_guest[order[:-1]] = np.where(is_first[1:], moves.NONE, order[1:])
+    next_guest[order[:-1]] = np.where(is_first[1:], records.NONE, order[1:])
     pulls = np.empty(0)
     if rules.is_dense:
         weights = rules.dense_weights.reshape(rules.tasks, -1)

@@ -33,15 +33,20 @@ class Lattice:
         return self.columns * self.rows
 
     def between(self, a: ArrayLike, b: ArrayLike) -> Reals:
-        gaps = np.abs(self.cells[np.asarray(a)] - self.cells[np.asarray(b)])
-        gaps = np.where(self.wraps, np.minimum(gaps, (self.columns, self.rows) - gaps), gaps)
-        return np.asarray(gaps[..., 0] * self.steps[0] + gaps[..., 1] * self.steps[1], np.float64)
+        lengths = np.zeros(np.broadcast(a, b).shape)
+        sizes = (self.columns, self.rows)
+        for axis, size, step, wraps in zip(
+            self.cells.T, sizes, self.steps, self.wraps, strict=True
+        ):
+            gaps = np.abs(axis[np.asarray(a)] - axis[np.asarray(b)])
+            lengths += step * (np.minimum(gaps, size - gaps) if wraps else gaps)
+        return lengths
 
     @cached_property
     def cells(self) -> Ints:
         return np.stack(np.divmod(np.arange(len(self)), self.columns)[::-1], axis=1)
 
-    @property
+    @cached_property
     def layout(self) -> Reals:
         return self.cells.astype(np.float64)
 

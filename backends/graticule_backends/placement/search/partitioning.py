@@ -11,8 +11,9 @@ from typing import Any
 import mtkahypar
 import numpy as np
 
-from graticule_backends.placement.search.arrays import Ints, Reals
+from graticule_backends.placement.search.arrays import Flags, Ints, Reals
 from graticule_backends.placement.search.budget import Budget
+from graticule_backends.placement.search.pressing import Press
 from graticule_backends.placement.search.problem import NOWHERE, Problem
 
 _FEWEST_TASKS = 12  # annealing arranges fewer sooner
@@ -26,21 +27,22 @@ def partitioned_start(problem: Problem, seats: Ints, budget: Budget) -> Ints:
     """`seats` lists each node once for each task that it should take."""
     anchors = np.where(problem.pins == NOWHERE, _centre(problem, seats), problem.pins)
     fewest = max(_FEWEST_TASKS, problem.tasks // _MOST_PARTS)
-    nodes = np.empty(problem.tasks, np.int64)
+    nodes, parts = np.empty((2, problem.tasks), np.int64)
     # Breadth first, so that every task's partners have been narrowed down as far as it has.
     regions = deque([(np.arange(problem.tasks), seats)])
     while regions:
         tasks, seats = regions.popleft()
-        if np.all(seats == seats[0]) or (len(tasks) <= fewest and len(seats) <= 2 * len(tasks)):
-            nodes[tasks] = seats[: len(tasks)]
+        is_settled = len(tasks) <= fewest and len(seats) <= 2 * len(tasks)
+        if is_settled or np.all(seats == seats[0]) or not budget.seconds_left:
+            nodes[tasks], parts[tasks] = seats[: len(tasks)], tasks[0]
             continue
         halves = _halves(problem, seats)
-        in_second = _sides(problem, tasks, halves, anchors, budget)
+        in_second = _sides(problem, tasks, halves, anchors)
         for part, half in zip((tasks[~in_second], tasks[in_second]), halves, strict=True):
             if len(part):
                 anchors[part[problem.pins[part] == NOWHERE]] = _centre(problem, half)
                 regions.append((part, half))
-    return nodes
+    return Press(problem.distances.layout, nodes, parts).relaxed(problem, nodes, budget)
 
 
 def _centre(problem: Problem, seats: Ints) -> int:
@@ -61,9 +63,7 @@ def _halves(problem: Problem, seats: Ints) -> tuple[Ints, Ints]:
     return seats[in_first], seats[~in_first]
 
 
-def _sides(
-    problem: Problem, tasks: Ints, halves: tuple[Ints, Ints], anchors: Ints, budget: Budget
-) -> Any:
+def _sides(problem: Problem, tasks: Ints, halves: tuple[Ints, Ints], anchors: Ints) -> Flags:
     """Whether each task goes to the second half."""
     count = len(tasks)
     local = np.full(problem.tasks, NOWHERE)
@@ -90,7 +90,7 @@ def _sides(
     if roomy and not len(pinned):
         return np.full(count, max(roomy, key=lambda half: half * leanings.sum()) == 1)
     preference = leanings
-    if cuts.any() and budget.seconds_left:
+    if cuts.any():
         sides = _bisection(ends[is_inside], cuts, leanings, rooms)
         preference = np.lexsort((leanings, sides)).argsort() - np.count_nonzero(sides == 0) + 0.5
     in_first = np.clip(np.count_nonzero(preference <= 0), count - rooms[1], rooms[0])

@@ -29,6 +29,11 @@ class Graph:
         self._starts, order = rows_of(links[:, 0], count)
         self._targets, self._costs = links[order, 1], costs[order]
 
+    @staticmethod
+    def undirected(count: int, pairs: Ints) -> "Graph":
+        """Whose lengths are hops."""
+        return Graph(count, np.concatenate([pairs, pairs[:, ::-1]]), np.ones(pairs.size))
+
     def lengths_from(self, sources: Ints) -> Singles:
         """A row for each source, with `inf` where there is no path."""
         lengths = np.empty((len(sources), self.count), np.float32)

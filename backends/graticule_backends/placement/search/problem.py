@@ -97,11 +97,12 @@ class Problem:
 
     def cost(self, nodes: ArrayLike) -> float:
         at = np.asarray(nodes, np.int64)
-        lengths = self.distances.between(at[self.pairs[:, 0]], at[self.pairs[:, 1]])
-        return float((self.weights * lengths).sum()) + self.site_cost(at)
+        return self.pair_cost(at) + self.site_cost(at)
+
+    def pair_cost(self, nodes: Ints) -> float:
+        return float((self.weights * self.distances.between(*nodes[self.pairs.T])).sum())
 
     def site_cost(self, nodes: Ints) -> float:
-        """The part of the cost that is not from pairs."""
         moving = self.move_costs * (nodes != self.homes)
         return float((self.site_costs[self.kinds, nodes] + moving).sum())
 

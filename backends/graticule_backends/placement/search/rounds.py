@@ -2,9 +2,8 @@
 
 import math
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from threading import Event
-
-import numpy as np
 
 from graticule_backends.placement.search.annealing import Annealer, Found
 from graticule_backends.placement.search.bounds import meets
@@ -12,60 +11,46 @@ from graticule_backends.placement.search.budget import Budget
 
 # Two on every machine, so that the answer does not depend on the number of cores.
 _WORKERS = 2
-# Shares of moves that go uphill. The first only mends a placement, and the last forgets it.
-_HEATS = (0.01, 0.03, 0.08, 0.2)
-_MOST_WORK = 1.5e9
-_RUNS = 6  # that a worker's budget is cut into, at least
+# Shares of moves that go uphill. The first only mends an assignment, and the last forgets it.
+_HEATS = (0.015, 0.03, 0.06, 0.12, 0.25)
+_FEWEST_ROUNDS, _COUNTED_ROUNDS = 5, 12
+_MOST_WORK = 6e8  # a worker, at an effort of 1
 
 
-def annealed(annealer: Annealer, starts: list[Found], budget: Budget, is_last: bool) -> Found:
-    """Unless it `is_last`, it stops at its count even when there is time for more."""
-    stops = [Event() for _ in range(_WORKERS)]
+def annealed(annealer: Annealer, starts: list[Found], budget: Budget, fills_time: bool) -> Found:
+    """The best starts are mended, and then the best so far is reheated, by more if that fails."""
+    length = 20_000 + 20 * annealer.problem.tasks**2.5
+    moves = budget.effort * min(_COUNTED_ROUNDS * length, _MOST_WORK / annealer.work_a_move)
+    if fills_time and budget.deadline is not None:
+        moves = math.inf
+    best, favoured = starts[0], 0
+    plans = [(starts[worker % len(starts)], 0) for worker in range(_WORKERS)]
+    is_over = Event()
     with ThreadPoolExecutor(_WORKERS) as pool:
         try:
-            workers = [
-                pool.submit(_work, annealer, starts, budget, is_last, stops, index)
-                for index in range(_WORKERS)
-            ]
-            return min((each.result() for each in workers), key=lambda found: found.cost)
+            for turn in count():
+                if moves < 1 or not budget.seconds_left or meets(best.cost, annealer.lower_bound):
+                    break
+                share = 1 / max(_FEWEST_ROUNDS - turn, 1) / (1 if turn else 2)
+                stint, portion = min(length, max(moves * share, 1)), budget.share(share)
+                runs = [
+                    pool.submit(
+                        annealer.run, start.nodes, _HEATS[heat], stint, seed, portion, is_over
+                    )
+                    for seed, (start, heat) in enumerate(plans, turn * _WORKERS)
+                ]
+                results = [run.result() for run in runs]
+                winner = min(range(_WORKERS), key=lambda worker: results[worker].cost)
+                has_improved = results[winner].cost < best.cost
+                favoured = plans[winner][1] if has_improved else _hotter(favoured)
+                best = min(results[winner], best, key=lambda found: found.cost)
+                plans = [(best, favoured), (best, _hotter(_hotter(favoured)))]
+                moves -= stint
         finally:
-            for stop in stops:
-                stop.set()
-
-
-def _work(
-    annealer: Annealer,
-    starts: list[Found],
-    budget: Budget,
-    is_last: bool,
-    stops: list[Event],
-    index: int,
-) -> Found:
-    tasks = annealer.problem.tasks
-    seeds = np.random.default_rng(index)
-    length = 2_000 + 40 * tasks**2.5
-    moves = budget.effort * min(20 * length, _MOST_WORK / annealer.work_a_move)
-    if budget.deadline is not None and is_last:
-        moves = math.inf
-    best = starts[0]
-    run = 0
-    while moves >= 1 and budget.seconds_left and not stops[index].is_set():
-        left = max(_RUNS - run, 1)
-        heat = _HEATS[min(run, 3) if run < 4 else 2 + run % 2]
-        count = min(length, moves / left)
-        found = annealer.run(
-            best.nodes,
-            heat,
-            count,
-            int(seeds.integers(2**62)),
-            budget.share(1 / left),
-            stops[index].is_set,
-        )
-        best = min(found, best, key=lambda each: each.cost)
-        if meets(best.cost, annealer.lower_bound):
-            # The first worker wins a tie, so stopping later ones never changes the answer.
-            for stop in stops[index if budget.deadline is None else 0 :]:
-                stop.set()
-        moves -= count
-        run += 1
+            is_over.set()
     return best
+
+
+def _hotter(heat: int) -> int:
+    """After the hottest, it goes back to the middle."""
+    return heat + 1 if heat + 1 < len(_HEATS) else len(_HEATS) // 2

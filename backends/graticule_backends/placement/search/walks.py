@@ -1,7 +1,5 @@
 """A start for pipelines: a walk through the tasks, laid along a walk through the nodes."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from graticule_backends.placement.search.arrays import Ints
@@ -13,26 +11,26 @@ def walking_start(problem: Problem, seats: Ints) -> Ints:
     counts = np.bincount(seats, minlength=problem.nodes)
     path = _node_walk(problem.distances, counts, problem.tasks)
     nodes = np.empty(problem.tasks, np.int64)
-    order = [task for component in _components(problem) for task in component]
+    order = [task for component in components(problem) for task in component]
     nodes[order] = np.repeat(path, counts[path])[: problem.tasks]
     return nodes
 
 
 def connecting_pairs(problem: Problem) -> Ints:
-    """Pairs that would join the task graph into one piece."""
-    components = _components(problem)
-    ends = [(one[-1], other[0]) for one, other in pairwise(components)]
+    """Pairs that would join each piece of the task graph to the largest, at scattered places."""
+    largest, *others = sorted(components(problem), key=len, reverse=True)
+    ends = [(largest[i * len(largest) // len(others)], each[0]) for i, each in enumerate(others)]
     return np.array(ends, np.int64).reshape(-1, 2)
 
 
-def _components(problem: Problem) -> list[list[int]]:
+def components(problem: Problem) -> list[list[int]]:
     """Each in depth-first order, from a task with the fewest partners and heavy pairs first."""
     partners: list[list[int]] = [[] for _ in range(problem.tasks)]
     for first, second in problem.pairs[np.argsort(problem.weights, kind="stable")].tolist():
         partners[first].append(second)
         partners[second].append(first)
     is_seen = [False] * problem.tasks
-    components = []
+    pieces = []
     for root in sorted(range(problem.tasks), key=lambda task: len(partners[task])):
         component, stack = [], [root]
         while stack:
@@ -40,8 +38,8 @@ def _components(problem: Problem) -> list[list[int]]:
                 is_seen[task] = True
                 component.append(task)
                 stack += partners[task]
-        components.append(component)
-    return [each for each in components if each]
+        pieces.append(component)
+    return [each for each in pieces if each]
 
 
 def _node_walk(distances: Lattice | Table, counts: Ints, tasks: int) -> list[int]:
