@@ -74,6 +74,20 @@ def systolic(nodes: int) -> str:
     }}"""
 
 
+def torus(nodes: int) -> str:
+    """Every node sends to its neighbours before it receives, so both arrays need a depth."""
+    side = isqrt(nodes)
+    return f"""
+    kernel cell(out east: int, out south: int, in west: int, in north: int) {{
+        loop {{ send(east, 1); send(south, 1); let _a = recv(west); let _b = recv(north); }}
+    }}
+    system top() {{
+        chan h[{side}][{side}]: int depth 0; chan v[{side}][{side}]: int;
+        node w[r in 0..{side}][c in 0..{side}] =
+            cell(h[r][c], v[r][c], h[r][(c - 1) % {side}], v[(r - 1) % {side}][c]);
+    }}"""
+
+
 def written_out(nodes: int, depth: int = 3) -> str:
     """Skip connections in series, with a clause for each channel and node."""
     count, clauses = nodes // 3, []
@@ -137,6 +151,7 @@ SHAPES: dict[str, tuple[Callable[[int], str], tuple[int, ...]]] = {
     "ring": (ring, NODES),
     "stuck-ring": (lambda nodes: ring(nodes, "echo"), NODES),
     "systolic": (systolic, NODES),
+    "stuck-torus": (torus, NODES),
     "written-out": (written_out, NODES[:3]),
     "stuck-written-out": (lambda nodes: written_out(nodes, 1), NODES[:3]),
     "gather": (lambda rate: skip(rate, rate - 1), RATES),

@@ -112,6 +112,18 @@ def test_only_independent_statements_are_swapped(value, swaps):
     assert any(title.startswith("In ") for title in titles) == swaps
 
 
+def test_the_instances_of_a_nested_system_share_one_depth():
+    inner = diamond("gather(p, q, k)").replace(
+        "top(in x: int, out y: int", "arm(in x: int, out y: int, k: int"
+    )
+    outer = "chan m: int; node a = arm(x, m, 1); node b = arm(m, y, 9);"
+    _, found = only_diagnostic(
+        f"{inner}\nsystem top(in x: int, out y: int) {{ {outer} }}", "deadlock"
+    )
+    assert "`b.split` waits to send on `b.skip`" in found.message
+    assert found.hint == "give `skip` in `arm` depth 8, the least that cures it"
+
+
 def test_replicated_channels_share_one_depth():
     _, found = only_diagnostic(
         """system top(in x[3]: int, out y[3]: int) {
@@ -139,7 +151,7 @@ def test_replicated_channels_share_one_depth():
 def test_halving_one_arm_is_a_rate_mismatch(body):
     source, found = only_diagnostic(diamond("arm(p, q)", body, " depth 1000000"), "rate-mismatch")
     assert "1 round to keep up with `skip`" in found.message
-    assert "1/2 rounds to keep up with `p` → `q`" in found.message
+    assert "1/2 of a round to keep up with `p` → `q`" in found.message
     assert {source.text_at(label.place)[:4] for label in found.labels} == {"send", "recv"}
 
 

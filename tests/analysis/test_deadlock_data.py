@@ -68,6 +68,12 @@ def test_a_witness_is_found_within_the_ranges_and_facts_of_the_input(condition, 
     witness_of(source)
 
 
+def test_a_witness_takes_a_total_past_its_limit():
+    body = "var sum = 0; loop { sum = sum + recv(x); if sum < 5000 { send(y, sum); } }"
+    text = diamond("arm(p, q)", body).replace("top(in x: int", "top(in x: int in 0..=3")
+    assert sum(witness_of(Source(KERNELS + text))["x"]) >= 5000
+
+
 def test_a_witness_fills_a_deep_channel():
     source, _ = filtered("v == 77", depth=3000)
     assert witness_of(source) == {"x": [77] * 3001}

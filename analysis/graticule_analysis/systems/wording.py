@@ -29,7 +29,13 @@ def quoted_clause(db: Database, place: Place) -> str:
 
 
 def named_depths(depths: Iterable[tuple[Channel, int]]) -> str:
-    return abridged([f"`{channel.family}` depth {depth}" for channel, depth in depths])
+    return abridged([f"{_declared_name(channel)} depth {depth}" for channel, depth in depths])
+
+
+def _declared_name(channel: Channel) -> str:
+    """A depth in a nested system is that of all its instances, so none of them is named."""
+    path, _, name = channel.family.rpartition(".")
+    return f"`{name}`" + f" in `{channel.depth_place.declaration.name}`" * bool(path)
 
 
 def depth_fix(depths: Sequence[tuple[Channel, int]]) -> Fix:

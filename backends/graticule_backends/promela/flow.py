@@ -109,9 +109,9 @@ class Flow:
                 dependants[source].append(value)
         pending = [value for value in self.definers if value.type is Scalar.REAL]
         for operation in self.parents:
-            sources, affected = self._influence(operation)
-            for source in sources:
-                dependants[source] += affected
+            operands, affected = self._influence(operation)
+            for operand in operands:
+                dependants[operand] += affected
             for result in operation.results:
                 is_long = isinstance(result.type, Buffer) and result.type.length > _LONGEST_ARRAY
                 if is_long or (operation.op is Op.RECV and result.type is Scalar.INT):

@@ -246,7 +246,9 @@ def _rounds(count: Fraction) -> str:
     if max(count.numerator, count.denominator).bit_length() > 64:
         power = count.numerator.bit_length() - count.denominator.bit_length()
         return f"about 2^{power} rounds"
-    return counted(int(count), "round") if count.denominator == 1 else f"{count} rounds"
+    if count.denominator == 1:
+        return counted(int(count), "round")
+    return f"{count} of a round" if count < 1 else f"{count} rounds"
 
 
 _DOUBTS = {

@@ -59,6 +59,10 @@ class Schedule:
         return Schedule(merged(prefix), _shortest_period(merged(cycle)), tail, horizon)
 
     def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
         # Thousands of nodes can share one long schedule.
         return hash((self.prefix[:4], len(self.prefix), self.cycle[:4], len(self.cycle)))
 

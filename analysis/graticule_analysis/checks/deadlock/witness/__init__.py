@@ -29,6 +29,7 @@ _SHALLOW = 4  # an input is first tried with no channel deeper than this
 _ROUNDS_TRIED = 24
 _ROUNDS_TRACED = 6
 _PATIENCE = 20_000  # events, for a few inputs, in case a counter delays the deadlock
+_LARGE = 1e6  # of those inputs, the one that soonest takes a total past its limit
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +91,7 @@ class _Search:
         )
         attempts = chain(
             ((pattern, full) for pattern in promising),
-            ((pattern, full + _PATIENCE) for pattern in trials.constants()),
+            ((pattern, full + _PATIENCE) for pattern in trials.constants(_LARGE)),
         )
         for pattern, events in attempts:
             if replay := self._tried(trials, declared, pattern, events):
@@ -154,9 +155,10 @@ class _Trials:
         self._tokens = {each: network.channels[each].token for each in self._inputs.values()}
         self.round = sum(len(process.connections) for process in processes.values())  # in events
 
-    def constants(self) -> Iterator[Pattern]:
-        numbers = (0, 1, -1) if self._tokens else (0,)
-        return (candidates.constant(self._tokens, number) for number in numbers)
+    def constants(self, *others: float) -> Iterator[Pattern]:
+        """Those that differ once they are brought within the inputs' ranges."""
+        patterns = (candidates.constant(self._tokens, each) for each in (0, 1, -1, *others))
+        return iter({tuple(each.values()): each for each in patterns}.values())
 
     def patterns(self, wires: Mapping[int, Wire]) -> Iterator[Pattern]:
         def follow(pattern: Pattern) -> Path:
