@@ -65,7 +65,7 @@ def test_the_search_alone_is_exact():
         source.edit(case.source())
         system = network(source.db, source.declaration("top"))
         board = system.chips[0][0]
-        problem, _ = problem_of(source.db, system, board, board.grid)
+        problem, _ = problem_of(source.db, system, board)
         verdict = discharge(source.db, searching(problem, range(len(case.words))))
         assert verdict.status == ("sat" if case.is_feasible(case.clauses) else "unsat"), case
 

@@ -48,7 +48,7 @@ def obstacles(db: Database, network: Network, chip: Chip) -> tuple[Diagnostic, .
 def place_system(db: Database, network: Network, chip: Chip) -> Placement:
     doubts = obstacles(db, network, chip)
     assert chip.grid
-    problem, _ = problem_of(db, network, chip, chip.grid)
+    problem, _ = problem_of(db, network, chip)
     feasible = solve(db, problem)
     if doubts or not isinstance(feasible, Placed):
         # Without a placement there is nothing to build, so even `undecided` is an error here.

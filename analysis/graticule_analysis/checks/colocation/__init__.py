@@ -25,7 +25,7 @@ _MOST_MENDED = 3  # clauses of one conflict
 def check_colocation(db: Database, network: Network, chip: Chip, named_at: Place) -> Findings:
     if chip.grid is None:
         return Findings()
-    problem, stated = problem_of(db, network, chip, chip.grid)
+    problem, stated = problem_of(db, network, chip)
     if proof := _certificate(db, problem):
         claim = f"a placement on `{chip.name}` meets every group and pin, and overloads no node"
         return Findings((), (replace(proof, claim=claim),))

@@ -1,22 +1,33 @@
-"""Putting a system's processes on a grid, as plain numbers without names or places."""
+"""Putting a system's processes on a chip, as plain numbers without names or places."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
+from graticule_analysis.checks.colocation.floor import (
+    AXES,
+    ONE_TILE,
+    Extent,
+    Floor,
+    Tile,
+    bandwidth_of,
+    floor_of,
+    limit,
+)
 from graticule_analysis.checks.colocation.memory import footprints
+from graticule_analysis.checks.colocation.needs import needs_of
+from graticule_analysis.checks.colocation.traffic import required_throughputs, traffic_of
 from graticule_analysis.systems.network import Group, Network, Pin, Region
 from graticule_analysis.systems.partition import Partition
-from graticule_language.chips import Chip, Grid
+from graticule_language.chips import Chip
 from graticule_language.query import Database
 
-Tile = tuple[int, int]  # column, row
-Extent = tuple[int, int]  # columns, rows
-AXES = (0, 1)
-ONE_TILE = (1, 1)
+__all__ = ["AXES", "Alignment", "Pinned", "Problem", "Stream", "Tile", "Together", "problem_of"]
 
 
 class Together(NamedTuple):
@@ -38,19 +49,63 @@ class Pinned(NamedTuple):
 Clause = Together | Pinned
 
 
-@dataclass(frozen=True, slots=True)
+class Stream(NamedTuple):
+    channel: int
+    writer: int
+    readers: tuple[int, ...]  # at least one, and never the writer
+    rate: Fraction  # bytes a second
+
+    @property
+    def members(self) -> tuple[int, ...]:
+        return self.writer, *self.readers
+
+
+@dataclass(frozen=True)
 class Problem:
-    grid: Extent
-    slots: int
-    memory: int  # 0 with sizes of 0 where the chip does not limit it
-    sizes: tuple[int, ...]
+    floor: Floor
+    sizes: tuple[int, ...]  # 0 where the chip does not limit memory
+    hosts: tuple[frozenset[int], ...]  # the kinds of node that can do what each process does
     clauses: tuple[Clause, ...]  # in source order
+    streams: tuple[Stream, ...] = ()  # none if nothing on the chip could stand in a channel's way
+    is_routed: bool = False  # whether links could, besides the nodes' `fan_in` and `fan_out`
+
+    @property
+    def grid(self) -> Extent:
+        return self.floor.extent
+
+    @cached_property
+    def slots(self) -> int:
+        """The most that any node has."""
+        return max((kind.slots for kind in self.floor.kinds), default=0)
+
+    @property
+    def memory(self) -> int:
+        return self.floor.chip.memory or 0
+
+    @cached_property
+    def streams_of(self) -> Sequence[Sequence[int]]:
+        """Those that each process writes or reads."""
+        found: list[list[int]] = [[] for _ in self.sizes]
+        for index, stream in enumerate(self.streams):
+            for member in stream.members:
+                found[member].append(index)
+        return found
 
     def keeping(self, clauses: Iterable[int]) -> Problem:
         return replace(self, clauses=tuple(self.clauses[index] for index in clauses))
 
+    def streams_among(self, processes: Iterable[int]) -> Iterator[tuple[int, Stream]]:
+        """Each with only those of its readers."""
+        chosen = set(processes)
+        for index, stream in enumerate(self.streams):
+            if stream.writer in chosen and (readers := chosen.intersection(stream.readers)):
+                yield index, stream._replace(readers=tuple(sorted(readers)))
+
     def holds(self, tile: Tile) -> bool:
-        return 0 <= tile[0] < self.grid[0] and 0 <= tile[1] < self.grid[1]
+        return self.floor.kind_at(tile) is not None
+
+    def may_host(self, process: int, tile: Tile) -> bool:
+        return self.floor.kind_at(tile) in self.hosts[process]
 
     def groups(self) -> Iterator[tuple[int, Together]]:
         return ((at, each) for at, each in enumerate(self.clauses) if isinstance(each, Together))
@@ -105,19 +160,61 @@ def extent_of(group: Group, grid: Extent) -> Extent:
 
 
 def problem_of(
-    db: Database, network: Network, chip: Chip, grid: Grid
+    db: Database, network: Network, chip: Chip, *, is_rated: bool = True
 ) -> tuple[Problem, tuple[Group | Pin, ...]]:
-    """The problem, and where each of its clauses comes from. Those of nested systems go first."""
-    extent = grid.columns, grid.rows
+    """The problem, and where each of its clauses comes from. Those of nested systems go first.
+
+    The chip must have tiles. Unless `is_rated`, a required throughput asks nothing of the links.
+    """
+    floor = floor_of(db, chip)
     stated: list[Group | Pin] = [group for group in network.groups if len(set(group.members)) > 1]
     stated += (pin for pin in network.pins if chip.declaration in pin.chips)
     own = network.place.declaration
     stated.sort(key=lambda each: (each.place.declaration == own, each.place))
     clauses = tuple(
-        Together(tuple(dict.fromkeys(each.members)), extent_of(each, extent))
+        Together(tuple(dict.fromkeys(each.members)), extent_of(each, floor.extent))
         if isinstance(each, Group)
         else Pinned(each.process, (each.column, each.row))
         for each in stated
     )
-    sizes = (0,) * len(network.processes) if chip.memory is None else footprints(db, network)
-    return Problem(extent, chip.slots, chip.memory or 0, sizes, clauses), tuple(stated)
+    is_sized = any(kind.node_class.memory is not None for kind in floor.kinds)
+    sizes = footprints(db, network) if is_sized else (0,) * len(network.processes)
+    streams, is_routed = _streams(db, network, floor, is_rated)
+    problem = Problem(floor, sizes, _hosts(db, network, floor), clauses, streams, is_routed)
+    return problem, tuple(stated)
+
+
+def _hosts(db: Database, network: Network, floor: Floor) -> tuple[frozenset[int], ...]:
+    kinds = [(at, kind) for at, kind in enumerate(floor.kinds) if kind.slots]
+    if all(
+        kind.is_boundary and kind.node_class.operations is None and kind.node_class.formats is None
+        for _, kind in kinds
+    ):
+        return (frozenset(at for at, _ in kinds),) * len(network.processes)
+    needs = needs_of(db, network)
+    able = {
+        each: frozenset(at for at, kind in kinds if not each.lacks(*kind[:2]))
+        for each in set(needs)
+    }
+    return tuple(able[each] for each in needs)
+
+
+def _streams(
+    db: Database, network: Network, floor: Floor, is_rated: bool
+) -> tuple[tuple[Stream, ...], bool]:
+    """The streams that matter, and whether they must be routed."""
+    classes, count = [kind.node_class for kind in floor.kinds], len(network.channels)
+    has_few_ports = any(limit(n) < count for each in classes for n in (each.fan_in, each.fan_out))
+    is_routed = not floor.is_connected or any(
+        limit(each.lanes) < count for each in floor.link_classes
+    )
+    is_rated = is_rated and bool(required_throughputs(db, network))
+    is_rated = is_rated and any(each.bandwidth is not None for each in floor.link_classes)
+    if not (has_few_ports or is_routed or is_rated):
+        return (), False
+    traffic = [each for each in traffic_of(db, network) if each.readers]
+    total = sum(each.rate for each in traffic)
+    is_rated = is_rated and any(bandwidth_of(each) < total for each in floor.link_classes)
+    streams = tuple(Stream(*each[:3], each.rate * is_rated) for each in traffic)
+    is_routed = bool(streams) and (is_routed or is_rated)
+    return streams if has_few_ports or is_routed else (), is_routed

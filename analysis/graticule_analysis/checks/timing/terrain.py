@@ -82,7 +82,7 @@ def terrain_of(
         return None
     if layout:
         return Terrain.placed(layout, wires, chip.grid.columns * chip.grid.rows, chip.slots)
-    return Terrain.before_placement(problem_of(db, network, chip, chip.grid)[0], wires)
+    return Terrain.before_placement(problem_of(db, network, chip)[0], wires)
 
 
 class _Distances:
