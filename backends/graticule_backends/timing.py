@@ -1,7 +1,7 @@
 """A system's time and energy where a build puts it, and the requirements that a build must meet."""
 
 from graticule_analysis.checks.timing import Site, rulings, states_costs
-from graticule_analysis.checks.timing.estimate import QUICK, THOROUGH
+from graticule_analysis.checks.timing.estimate import GLANCE, THOROUGH
 from graticule_analysis.checks.timing.report import Json, timing_json
 from graticule_analysis.checks.timing.terrain import Layout
 from graticule_analysis.systems.network import Network
@@ -20,13 +20,13 @@ def timing_report(db: Database, network: Network, chip: Chip | None, plan: Plan 
     """
     system, named = network.place.declaration, [each for each, _ in network.chips]
     site = Site(system, chip, Layout(plan.tiles, plan.routes) if plan else None)
-    found = rulings(db, site) if not named or chip in named else []
+    found = rulings(db, site, THOROUGH) if not named or chip in named else []
     diagnostics = [each for ruling in found for each in ruling.findings.diagnostics]
     if has_errors(diagnostics):
         raise ProgramError(diagnostics)
     report: Json = {}
     if states_costs(chip):
-        report["timing"] = timing_json(db, site, THOROUGH if found else QUICK)
+        report["timing"] = timing_json(db, site, THOROUGH if found else GLANCE)
     if found:
         text = declaration_text(db, system)
         report["requirements"] = [

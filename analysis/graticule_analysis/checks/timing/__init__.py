@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from graticule_analysis.amounts import amount
 from graticule_analysis.checks.findings import Findings
 from graticule_analysis.checks.timing import certificates, wording
-from graticule_analysis.checks.timing.estimate import QUICK, THOROUGH, Timing, timing
+from graticule_analysis.checks.timing.estimate import QUICK, Budget, Timing, timing
 from graticule_analysis.checks.timing.figures import Cause
 from graticule_analysis.checks.timing.remedies import deepening_fix
 from graticule_analysis.checks.timing.subject import Site, Untimed
@@ -21,6 +21,7 @@ from graticule_language.requirements import Measure, Requirement
 
 __all__ = ["Ruling", "Site", "rulings", "states_costs"]
 
+_SIMULATE = "`graticule simulate` measures a run"
 _NO_MEANING = {
     Measure.LATENCY: "no value that is sent out comes after the reading of an input",
     Measure.THROUGHPUT: "no output goes on giving values",
@@ -41,9 +42,9 @@ def states_costs(chip: Chip | None) -> bool:
     return chip is not None and (chip.family is Family.MESH or bool(chip.costs))
 
 
-def rulings(db: Database, site: Site) -> list[Ruling]:
+def rulings(db: Database, site: Site, budget: Budget = QUICK) -> list[Ruling]:
     requirements = elaborate(db, site.system).requirements
-    return [_Check(db, site, each, requirements).ruling() for each in requirements]
+    return [_Check(db, site, each, requirements).ruling(budget) for each in requirements]
 
 
 class _Check:
@@ -56,24 +57,21 @@ class _Check:
         self._clause = quoted_clause(db, requirement.place)
         self._chip = f"`{site.chip.name}`" if site.chip else "the reference"
 
-    def ruling(self) -> Ruling:
+    def ruling(self, budget: Budget) -> Ruling:
         db, chip, requirement = self._db, self._site.chip, self._requirement
         if not states_costs(chip):
             hint = "declare a chip of your own, with its `op_time` and its other costs"
             return self._undecided("it states no costs", hint)
-        for budget in (QUICK, THOROUGH):
-            if isinstance(found := timing(db, self._site, budget), Untimed):
-                labels = (Label(found.place, "here"),) if found.place else ()
-                return self._undecided(found.reason, "`graticule simulate` measures a run", labels)
-            verdict, worst = judge(found, requirement)
-            if worst is None:
-                return self._undecided(_NO_MEANING[self._measure])
-            if verdict is not Verdict.UNDECIDED:
-                return self._decided(found, worst, verdict)
-        assert isinstance(found, Timing) and worst
-        return self._undecided(
-            f"it is {wording.span(worst.figure, self._measure)}", _why_open(found)
-        )
+        if isinstance(found := timing(db, self._site, budget), Untimed):
+            labels = (Label(found.place, "here"),) if found.place else ()
+            return self._undecided(found.reason, _SIMULATE, labels)
+        verdict, worst = judge(found, requirement)
+        if worst is None:
+            return self._undecided(_NO_MEANING[self._measure])
+        if verdict is not Verdict.UNDECIDED:
+            return self._decided(found, worst, verdict)
+        figure = wording.span(worst.figure, self._measure)
+        return self._undecided(f"it is {figure}", _why_open(found, budget))
 
     def _undecided(
         self, reason: str, hint: str | None = None, labels: tuple[Label, ...] = ()
@@ -156,10 +154,14 @@ def _advice(found: Timing, worst: Worst, measure: Measure) -> str | None:
     return None
 
 
-def _why_open(found: Timing) -> str:
+def _why_open(found: Timing, budget: Budget) -> str:
     model = found.subject.model
     if model.terrain.layout is None:
         return "that depends on the placement, so `graticule build` checks it"
+    if not found.is_final and budget == QUICK:
+        return "the budget ran out; `graticule build` checks it with a larger one"
+    if not found.is_final:
+        return f"the budget ran out; {_SIMULATE}"
     if not model.is_exact:
-        return "that depends on how branches on data fall; `graticule simulate` measures a run"
-    return "no steady state was reached within the budget; `graticule simulate` measures a run"
+        return f"that depends on how branches on data fall; {_SIMULATE}"
+    return "it goes on giving values after the last input that reaches it"

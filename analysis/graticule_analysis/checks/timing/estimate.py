@@ -25,8 +25,11 @@ class Budget(NamedTuple):
     trials: int  # the events laid out in trying depths, in all
 
 
-QUICK = Budget(12_000, 30_000, 40_000)
-THOROUGH = Budget(300_000, 2_000_000, 600_000)
+_PERIODS_REPLAYED = 4  # at the least, before a state can be seen to repeat
+
+GLANCE = Budget(1_500, 6_000, 6_000)  # where nothing is required, and figures only inform
+QUICK = Budget(12_000, 100_000, 40_000)  # for requirements, while typing
+THOROUGH = Budget(60_000, 3_000_000, 200_000)  # for requirements, at build
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,14 +45,12 @@ def timing(db: Database, site: Site, budget: Budget) -> Timing | Untimed:
     subject = subject_of(db, site)
     if isinstance(subject, Untimed):
         return subject
-    if budget != QUICK and isinstance(quick := timing(db, site, QUICK), Timing) and quick.is_final:
-        return quick
     return estimate(subject, budget, db.checkpoint)
 
 
 def estimate(subject: Subject, budget: Budget, checkpoint: Callable[[], None]) -> Timing:
     model, course, replayed = subject.model, subject.course, None
-    if model.is_exact and events_of(model, course) <= budget.turns:
+    if model.is_exact and _PERIODS_REPLAYED * events_of(model, course) <= budget.turns:
         with suppress(OutOfBudgetError):
             replayed = replay(model, course, budget.turns, checkpoint)
     # After a replay the order only explains the figures, which is not worth much time.
@@ -59,7 +60,7 @@ def estimate(subject: Subject, budget: Budget, checkpoint: Callable[[], None]) -
     periods = [_period(each, replayed) for each in paces]
     outputs = tuple(_outputs(order, course, paces, periods, replayed, events))
     slowest = max(periods, key=lambda each: each.least.value, default=None)
-    is_final = replayed is not None or (lays_out and not model.is_exact and not course.stops)
+    is_final = replayed is not None or (lays_out and not model.is_exact)
     return Timing(subject, outputs, slowest, is_final)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
 from graticule_language.places import Place
@@ -47,7 +48,7 @@ class Timetable(NamedTuple):
     arcs: tuple[tuple[int, int, Fraction], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Bound:
     """The shares add up over `count` values."""
 
@@ -55,11 +56,11 @@ class Bound:
     count: Amount = 1
     timetable: Timetable | None = None  # on which an upper bound rests
 
-    @property
+    @cached_property
     def total(self) -> Amount:
         return sum(share.amount for share in self.shares)
 
-    @property
+    @cached_property
     def value(self) -> Fraction:
         return Fraction(self.total, self.count)
 

@@ -115,10 +115,11 @@ class _Replay:
         for index, (_, writer, readers) in enumerate(model.wires):
             ends = zip(readers, model.terrain.hops[index], strict=True)
             inboxes = [Inbox(end.process, hops.least * latency) for end, hops in ends]
-            placed = ((tiles[inbox.reader], inbox) for inbox in inboxes)
-            route = self._layout.routes[index]
+            route, source = self._layout.routes[index], tiles[writer.process]
+            # An unplaced system has no links, so its values arrive as they leave.
+            placed = ((tiles[inbox.reader] if route else source, inbox) for inbox in inboxes)
             self._inboxes.append(inboxes)
-            self._legs.append(legs_of(route, tiles[writer.process], placed, users))
+            self._legs.append(legs_of(route, source, placed, users))
             self._written[writer.process].append(index)
 
     def _renewed_nodes(self, course: Course) -> set[int]:

@@ -51,10 +51,10 @@ def timing_json(db: Database, site: Site, budget: Budget) -> Json:
 def timing_lines(db: Database, site: Site, budget: Budget) -> Iterator[str]:
     found = timing(db, site, budget)
     if isinstance(found, Untimed):
-        yield f"Timing: undecided, as {found.reason}"
+        yield undecided_line(found.reason)
         return
     subject = found.subject
-    yield f"Estimates {where(site, subject)}:"
+    yield f"Estimates {_where(site, subject)}:"
     late, first, slow, dear = (worst(found.outputs, measure) for measure in Measure)
     if late and first:
         yield _latency_line(late, first)
@@ -79,20 +79,24 @@ def timing_lines(db: Database, site: Site, budget: Budget) -> Iterator[str]:
         yield f"Assumed: {abridged([f'`{each}`' for each in settings])}"
 
 
+def undecided_line(reason: str) -> str:
+    return f"Timing: undecided, as {reason}"
+
+
 def output_lines(db: Database, site: Site, budget: Budget, port: str) -> Iterator[str]:
     if isinstance(found := timing(db, site, budget), Timing):
         channels = found.subject.network.channels
         outputs = [each for each in found.outputs if channels[each.channel].family == port]
         late, first, slow, _ = (worst(outputs, measure) for measure in Measure)
         if late or slow:
-            yield f"Estimates {where(site, found.subject)}:"
+            yield f"Estimates {_where(site, found.subject)}:"
         if late and first:
             yield _latency_line(late, first)
         if slow:
             yield f"Throughput: {wording.span(slow.figure, Measure.THROUGHPUT)}"
 
 
-def where(site: Site, subject: Subject) -> str:
+def _where(site: Site, subject: Subject) -> str:
     if site.chip is None:
         return "for default costs, unplaced"
     if site.chip.grid is None:

@@ -58,11 +58,12 @@ def _loads(model: TimedModel, period: Period) -> Iterator[Bound]:
 
 def _one_at_a_time(model: TimedModel, period: Period) -> Iterator[Share]:
     """Every delay of a period, which no cycle has more of."""
+    latency = model.costs.time("link_latency")
     for node, cycles in period.items():
         profile = model.profiles[node]
         waits = len(profile.cycle) * model.tile_waits[node]
         yield Share(Cause.NODE, cycles * (profile.cycle_effort.most + waits), node)
     for wire, values in model.flows(period):
         crossing, hops = model.crossings[wire], sum(each.most for each in model.terrain.hops[wire])
-        both_ways = crossing.time + model.link_waits[wire] + model.costs.time("link_latency")
+        both_ways = crossing.time + model.link_waits[wire] + latency
         yield Share(Cause.CHANNEL, values * hops * both_ways, wire)

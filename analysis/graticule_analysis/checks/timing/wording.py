@@ -47,7 +47,7 @@ def span(figure: Figure, measure: Measure) -> str:
     least, most = extremes(figure, measure)
     low, high = amount(least, measure.unit), amount(most, measure.unit)
     if most is None:
-        return f"at least {low}" if least else "not bounded"
+        return f"at least {low}" if least else "not known"
     if least == most:
         return low
     return f"{low} to {high}" if least else f"at most {high}"
