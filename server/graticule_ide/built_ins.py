@@ -6,7 +6,7 @@ In a signature, `number` is an `int` or a `real`, and `multivector` any element 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from graticule_language.chips import COST_SETTINGS
+from graticule_language.chips.vocabulary import SETTINGS, Form, Parameter
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +37,16 @@ def _functions(documented: Mapping[str, str]) -> Mapping[str, Function]:
         parameters = tuple(filter(None, inside.split(", ")))
         functions[name] = Function(name, parameters, result, documentation)
     return functions
+
+
+def chip_form(form: Form, name: str) -> Function:
+    return Function(name, tuple(map(chip_parameter, form.parameters)), "", form.meaning)
+
+
+def chip_parameter(parameter: Parameter) -> str:
+    sort = parameter.sort.value
+    sort = sort.replace("real", f"real[{parameter.unit}]") if parameter.unit else sort
+    return f"{parameter.name}{'?' * bool(parameter.example)}: {sort}"
 
 
 def _named(*rows: tuple[str, str, str]) -> Mapping[str, BuiltIn]:
@@ -107,8 +117,6 @@ FORMS = _functions({
     "clifford(positive: int, negative: int, null: int)":
         "The algebra with that many basis vectors that square to +1, -1 and 0.",
     "versor(self) -> bool": "The fact that a value is a multiple of a product of vectors.",
-    "grid(columns: int, rows: int)": "Tiles in a rectangle, each linked to its neighbours.",
-    "shared()": "The topology of a chip without tiles.",
     "block(columns: int, rows: int)": "The nodes fit in a rectangle of this many tiles.",
 })  # fmt: skip
 """Written like calls, but each only in one clause."""
@@ -145,14 +153,7 @@ MEASURES = _named(
 )
 
 CHIP_SETTINGS = _named(
-    ("topology", "topology = grid(columns, rows);", "How the tiles are linked. It is required."),
-    ("family", "family = mesh;", "Which back end builds for the chip."),
-    ("slots", "slots = 1;", "How many kernels a tile can host."),
-    ("memory", "memory = 4[KiB];", "What a tile has for its kernels' state and input buffers."),
-    *(
-        (name, f"{name} = 1[{unit}];", f"{meaning[0].upper()}{meaning[1:]}.")
-        for name, (unit, meaning) in COST_SETTINGS.items()
-    ),
+    *((name, f"{name} = {each.example};", each.meaning) for name, each in SETTINGS.items())
 )
 
 # Operators that give no value of their own.

@@ -10,6 +10,7 @@ from graticule_analysis.saturation.instances import saturated
 from graticule_analysis.saturation.results import Instance, Saturated
 from graticule_ide import built_ins, details
 from graticule_ide.lexical import LINE_END
+from graticule_ide.pages.chips import word_page
 from graticule_ide.pages.expressions import is_visible, operation, vertex_page
 from graticule_ide.pages.names import symbol_page, unit_page
 from graticule_ide.pages.page import Page
@@ -19,9 +20,10 @@ from graticule_ide.symbols.model import Kind, Occurrence, Symbol
 from graticule_ide.symbols.occurrences import defining_place, occurrences, typed_occurrences
 from graticule_language.elaborate.declarations import elaborate
 from graticule_language.hypergraph import Rule, Vertex
-from graticule_language.modules import declaration_text, overlapping
+from graticule_language.modules import declaration_text, overlapping, parsed
 from graticule_language.places import Declaration, Span
 from graticule_language.query import Database
+from graticule_language.syntax import tree
 from graticule_language.types import NOTHING, Type, is_known
 from graticule_language.units.unit import Unit
 
@@ -97,6 +99,9 @@ class _Cursor:
             for whole, unit in self._units():
                 if self._is_in(whole) and whole == (span.start - 1, span.end + 1):
                     return unit_page(self._reader, unit), whole
+        item = parsed(self._db, self._declaration).sketch
+        if symbol.kind is Kind.WORD and isinstance(item, tree.Described) and item.keyword == "chip":
+            return word_page(item, span), span
         page = self._local(occurrence) or symbol_page(self._reader, symbol)
         if page is None:
             return None, span

@@ -298,7 +298,7 @@ def test_chips_policies_and_settings():
     settings = labels("chip c { slots = 1; $0\n memory = 1[B]; }")
     assert {"topology", "link_energy"} <= set(settings)
     assert not {"slots", "memory", "require"} & set(settings)
-    assert labels("chip c { topology = $0") == ["grid", "shared"]
+    assert labels("chip c { topology = $0")[:2] == ["grid", "shared"]
     assert "fpga" in labels("chip c { family = $0")
     assert labels(SYSTEM + "colocate a in $0") == ["tile", "row", "column", "block"]
 
@@ -530,7 +530,9 @@ def test_whatever_is_accepted_resolves(text):
         if chosen.detail.startswith("algebra") and "let b" in text:
             written += ".e1"
         if chosen.snippet:
-            zeros = re.sub(r"\$\{\d+:(?!mesh)\w+\}|(?<== )\$\d+|columns|rows", "1", chosen.snippet)
+            zeros = re.sub(
+                r"\$\{\d+:(?!mesh|rendezvous)\w+\}|(?<== )\$\d+|columns|rows", "1", chosen.snippet
+            )
             written = filled(zeros)
         found.workspace.change(found.file, accepted(found, completed, chosen, written))
         for each in found.workspace.diagnostics(found.file):

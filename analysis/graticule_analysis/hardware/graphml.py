@@ -24,7 +24,7 @@ def write_graphml(chip: Chip, file: BinaryIO) -> None:
         graph.add_node(_id(address), **_plain({**place, "island": islands.get(index), **stated}))
     for arc, (start, end, link, stated) in enumerate(source.edges(keys=True, data=True)):
         graph.add_edge(_id(start), _id(end), key=f"e{arc}", link=link, **_plain(stated))
-    networkx.write_graphml_xml(graph, file, named_key_ids=True)
+    networkx.write_graphml_xml(graph, file)
 
 
 def _id(address: Address) -> str:

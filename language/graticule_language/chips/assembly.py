@@ -15,7 +15,7 @@ from graticule_language.diagnostics import Code
 
 T = TypeVar("T")
 
-_STEPS_A_SHAPE = 200
+_STEPS_A_SHAPE = 1_000  # chips made of chips can repeat a small shape exponentially often
 
 
 class Survey(NamedTuple):
@@ -104,7 +104,7 @@ def _borrowed(shop: Workshop, shape: Borrowed) -> Layout:
     shop.pitch = blueprint.pitch
     try:
         draft = _draft(shop, blueprint)
-        shop.spend(len(draft.layout.sites) + len(draft.layout.wires))
+        shop.spend(_STEPS_A_SHAPE + len(draft.layout.sites) + len(draft.layout.wires))
     except FaultError as error:
         # Only a limit can fail here, and its place is in the other declaration.
         raise FaultError(error.fault.code, error.fault.message, shape.span) from None

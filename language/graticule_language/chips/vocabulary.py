@@ -3,10 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, StrEnum, auto
+from functools import reduce
+from operator import truediv
 
 from graticule_language import limits
 from graticule_language.chips.fabric import LinkKind, Operation, PowerState
 from graticule_language.chips.prices import COST_SETTINGS
+from graticule_language.units.built_in import built_in_unit
+from graticule_language.units.unit import ONE, Unit
 
 _LARGEST_INT = 2**31 - 1
 _DEEPEST = 30  # of a recursive topology; its size is limited separately
@@ -82,6 +86,10 @@ class Form:
             return next((each for each in self.parameters if each.name == name), None)
         positional = self.parameters[: self.by_position]
         return positional[position] if position < len(positional) else None
+
+
+def unit_of(parameter: Parameter) -> Unit:
+    return reduce(truediv, map(built_in_unit, parameter.unit.split("/"))) if parameter.unit else ONE
 
 
 def _count(

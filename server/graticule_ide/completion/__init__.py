@@ -4,7 +4,7 @@ what is wanted; its types are inferred only if some offer needs them."""
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from graticule_ide.completion import clauses, members, values
+from graticule_ide.completion import chips, clauses, members, values
 from graticule_ide.completion.items import Item, Kind, Rank
 from graticule_ide.completion.keywords import keywords
 from graticule_ide.completion.site import Role, Site
@@ -72,6 +72,9 @@ def _answers(site: Site, trigger: str) -> bool:
 
 def _offers(site: Site) -> Iterator[Item]:
     role = site.scope.role
+    if (of_chip := chips.offers(site)) is not None:
+        yield from of_chip
+        return
     if site.ancestors and isinstance(site.finished.item, tree.Use):
         yield from modules(site)
     elif role:

@@ -9,7 +9,6 @@ from graticule_ide.completion.items import Item, Kind, Rank
 from graticule_ide.completion.site import Site
 from graticule_ide.completion.values import built_in_call
 from graticule_language import modules
-from graticule_language.chips import Family
 from graticule_language.imports import BUILT_IN_CHIPS
 from graticule_language.syntax import tree
 from graticule_language.syntax.scopes import Binder
@@ -47,6 +46,11 @@ def targets(site: Site) -> Iterator[Item]:
     if not isinstance(node, tree.Targets) or path is node.policy:
         yield from declarations(site, ("policy",))
         return
+    named = {tuple(part.text for part in each.parts) for each in node.chips}
+    yield from (each for each in chips(site) if (*site.scope.qualifier, each.label) not in named)
+
+
+def chips(site: Site) -> list[Item]:
     offers = [*declarations(site, ("chip",))]
     if not site.scope.qualifier:
         own = {each.label for each in offers}
@@ -55,8 +59,7 @@ def targets(site: Site) -> Iterator[Item]:
             for chip in modules.declarations(site.db, BUILT_IN_CHIPS)
             if chip.name not in own
         )
-    named = {tuple(part.text for part in each.parts) for each in node.chips}
-    yield from (each for each in offers if (*site.scope.qualifier, each.label) not in named)
+    return offers
 
 
 def kernels(site: Site) -> Iterator[Item]:
@@ -79,10 +82,6 @@ def words(site: Site) -> Iterator[Item]:
     match site.ancestors[-2]:
         case tree.Algebra():
             yield built_in_call(site, built_ins.FORMS["clifford"])
-        case tree.Setting(name=tree.Name(text="topology")):
-            yield from (built_in_call(site, built_ins.FORMS[each]) for each in ("grid", "shared"))
-        case tree.Setting(name=tree.Name(text="family")):
-            yield from (Item(each.value, Kind.WORD, Rank.LOCAL) for each in Family)
         case tree.Colocate():
             for name, each in built_ins.REGIONS.items():
                 form = built_ins.FORMS.get(name)

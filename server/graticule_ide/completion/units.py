@@ -6,14 +6,13 @@ from functools import cache
 from graticule_ide.completion.declared import declarations
 from graticule_ide.completion.items import Item, Kind, Rank
 from graticule_ide.completion.site import Site
-from graticule_language.chips import COST_SETTINGS
+from graticule_language.chips.vocabulary import SETTINGS, unit_of
 from graticule_language.display import show_unit
 from graticule_language.syntax import tree
 from graticule_language.types import Quantity
 from graticule_language.units.built_in import (
     UNPREFIXED,
     built_in_atom,
-    built_in_unit,
     in_base_units,
     prefixed_symbols,
 )
@@ -31,7 +30,6 @@ _USUAL = {
     each: Rank.BUILT_IN for each in (*UNPREFIXED, *_EVERYDAY) if each not in _SECOND_SPELLINGS
 }
 _LETTERS_BEFORE_A_WORD = 3
-_SETTING_UNITS = {"memory": "B"} | {name: each.unit for name, each in COST_SETTINGS.items()}
 
 
 def units(site: Site) -> Iterator[Item]:
@@ -66,9 +64,15 @@ def _as_word(prefix: str, atom: Atom) -> str | None:
 
 def _wanted_dimension(site: Site) -> Dimension | None:
     match site.ancestors[-5:]:
-        case [tree.Setting(name=name), tree.Number(), tree.UnitExpression(factors=[_]), _, _]:
-            unit = _SETTING_UNITS.get(name.text)
-            return built_in_unit(unit).dimension if unit else None
+        case [
+            tree.Setting(name=tree.Name(text=name)) | tree.Argument(name=tree.Name(text=name)),
+            tree.Number(),
+            tree.UnitExpression(factors=[_]),
+            _,
+            _,
+        ] if site.is_within(tree.Setting):
+            setting = SETTINGS.get(name) or SETTINGS.get(f"link_{name}")
+            return unit_of(setting).dimension if setting else None
         case [_, tree.Number(), tree.UnitExpression(factors=[_]), _, _]:
             wanted = site.wanted_of(len(site.ancestors) - 4)
             return wanted.unit.dimension if isinstance(wanted, Quantity) else None

@@ -7,12 +7,13 @@ from graticule_ide.half_typed.cursor import Cursor
 from graticule_ide.half_typed.finishing import MARKER, Finished
 from graticule_ide.signatures import Reader, heading, parameter_types, result_type
 from graticule_language import names
+from graticule_language.chips.vocabulary import Form, Parameter
 from graticule_language.elaborate.declarations import definition
 from graticule_language.elaborate.results import Header
 from graticule_language.hypergraph import Size
 from graticule_language.modules import keyword, parsed
 from graticule_language.places import Declaration
-from graticule_language.syntax import tree
+from graticule_language.syntax import chip_words, tree
 from graticule_language.types import NOTHING, UNKNOWN, Direction, Port, Struct, Type, is_known
 
 _MORE = "…"
@@ -51,6 +52,10 @@ def open_call(cursor: Cursor, finished: Finished) -> OpenCall | None:
     for depth in reversed(range(len(nodes) - 1)):
         node, child = nodes[depth : depth + 2]
         match node:
+            case tree.Call() if isinstance(child, tree.Argument) and (
+                form := _form(nodes[0], node)
+            ):
+                return _in_form(cursor, form, node, child, depth)
             case tree.Call() | tree.Instance() if isinstance(child, tree.Argument):
                 callee = _named(reader, _parts(node.callee))
                 return _among(cursor, callee, node.arguments, child, depth) if callee else None
@@ -82,6 +87,33 @@ def declared_callee(reader: Reader, declaration: Declaration) -> Callee | None:
         reader.type(result) if is_known(result) and result != NOTHING else "",
         documentation,
         sizes,
+    )
+
+
+def _form(item: tree.Node, call: tree.Call) -> Form | None:
+    """If the call is a topology, a class or the like."""
+    if not (isinstance(item, tree.Described) and item.keyword == "chip"):
+        return None
+    called = (each for each in chip_words.pieces(item) if isinstance(each, chip_words.Called))
+    return next((each.form for each in called if each.call is call), None)
+
+
+def _in_form(
+    cursor: Cursor, form: Form, call: tree.Call, current: tree.Argument, depth: int
+) -> OpenCall:
+    def parameter(argument: tree.Argument) -> Parameter | None:
+        name = argument.name and argument.name.text
+        name = cursor.word.of(cursor.text) if name == MARKER else name
+        return form.parameter(name, call.arguments.index(argument))
+
+    slots = tuple(Slot(p.name, built_ins.chip_parameter(p), UNKNOWN) for p in form.parameters)
+    others = (parameter(each) for each in call.arguments if each is not current)
+    active = parameter(current)
+    return OpenCall(
+        Callee(".".join(_parts(call.callee)), slots, "", form.meaning),
+        form.parameters.index(active) if active else None,
+        frozenset(each.name for each in others if each),
+        depth,
     )
 
 

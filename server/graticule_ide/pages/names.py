@@ -7,6 +7,7 @@ from itertools import takewhile
 from pathlib import PurePath
 
 from graticule_ide import built_ins, details
+from graticule_ide.chips import summary_if_slow
 from graticule_ide.inspection import describe
 from graticule_ide.lexical import LINE_END
 from graticule_ide.pages.inlining import is_quick_to_count
@@ -14,6 +15,7 @@ from graticule_ide.pages.page import Page
 from graticule_ide.signatures import Reader, parameter_types, result_type, signature
 from graticule_ide.symbols.model import Kind, Symbol
 from graticule_language.algebra.clifford import Algebra, Product, grade
+from graticule_language.chips import Chip
 from graticule_language.display import describe_unit
 from graticule_language.elaborate.declarations import definition
 from graticule_language.elaborate.results import Header
@@ -93,6 +95,8 @@ def _item(reader: Reader, declaration: Declaration) -> Page:
         excuse = "Cost: too much to count while you type; `graticule inspect` counts it"
         documentation = parsed(db, declaration).documentation
         return Page(signature(reader, declaration), (*lines, excuse), documentation)
+    if isinstance(found, Chip) and (summary := summary_if_slow(found)):
+        return Page(signature(reader, declaration), summary, parsed(db, declaration).documentation)
     described = describe(reader, declaration)
     page = Page(described.signature, described.lines, described.documentation)
     if isinstance(found, Atom):

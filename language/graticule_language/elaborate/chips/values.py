@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from functools import reduce
-from operator import truediv
 from typing import TypeVar
 
 from graticule_language import limits
 from graticule_language.chips.blueprint import Pair, Written
 from graticule_language.chips.fabric import PowerState
-from graticule_language.chips.vocabulary import FORMATS, Parameter, Sign
+from graticule_language.chips.vocabulary import FORMATS, Parameter, Sign, unit_of
 from graticule_language.diagnostics import Code
 from graticule_language.display import show_type
 from graticule_language.elaborate import constants
@@ -19,8 +17,6 @@ from graticule_language.suggestions import closest, replacements
 from graticule_language.syntax import tree
 from graticule_language.syntax.chip_words import items
 from graticule_language.types import Array, Bool, Int, Tuple, Type
-from graticule_language.units.built_in import built_in_unit
-from graticule_language.units.unit import ONE, Unit
 
 T = TypeVar("T")
 
@@ -34,10 +30,6 @@ _MEMBERS = {
 }
 _ADDRESS = "an address, `(column, row)`"
 _PAIR = "a pair of addresses, as in `((0, 0), (1, 0))`"
-
-
-def unit_of(parameter: Parameter) -> Unit:
-    return reduce(truediv, map(built_in_unit, parameter.unit.split("/"))) if parameter.unit else ONE
 
 
 def refuse(context: Context, value: tree.Expression, message: str) -> None:
