@@ -6,6 +6,7 @@ In a signature, `number` is an `int` or a `real`, and `multivector` any element 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from graticule_language import policies
 from graticule_language.chips.vocabulary import SETTINGS, Form, Parameter
 
 
@@ -155,6 +156,9 @@ MEASURES = _named(
 CHIP_SETTINGS = _named(
     *((name, f"{name} = {each.example};", each.meaning) for name, each in SETTINGS.items())
 )
+POLICY_SETTINGS = _named(
+    *((name, f"{name} = {it.example};", it.meaning) for name, it in policies.SETTINGS.items())
+)
 
 # Operators that give no value of their own.
 SIGNS = _named(
@@ -177,7 +181,11 @@ KEYWORDS = _named(
     ("system", "system name(in x: Type, out y: Type) { … }", "Kernels joined by channels."),
     ("test", "test name { … }", "Assertions that `graticule test` runs."),
     ("chip", "chip name { topology = grid(3, 3); }", "Describes hardware to place systems on."),
-    ("policy", "policy name { … }", "Named after `with`. Its settings are not used yet."),
+    (
+        "policy",
+        "policy name { … }",
+        "Says what a placement is to make small. It is named after `with`.",
+    ),
     ("mesh", "mesh name { … }", "A triangle mesh. Meshes are not read or checked yet."),
     ("on", "on chip, …", "Names the chips on which this must be feasible."),
     ("with", "on chip with policy", "Adds a policy to the chips."),

@@ -46,6 +46,7 @@ class Context:
         self.diagnostics: list[Diagnostic] = []
         self.mentions: list[Mention] = []
         self.chips: list[tuple[Declaration, Place]] = []
+        self.policy: Declaration | None = None
         self.requirements: list[Requirement] = []
         self.locals: dict[str, Local] = {}
         self.versions: dict[Vertex, Vertex] = {}  # each variable's current vertex

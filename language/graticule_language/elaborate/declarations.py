@@ -2,7 +2,15 @@
 
 from graticule_language import names
 from graticule_language.diagnostics import Code, Diagnostic, Label, has_errors
-from graticule_language.elaborate import algebras, annotations, chips, routines, systems, units
+from graticule_language.elaborate import (
+    algebras,
+    annotations,
+    chips,
+    policies,
+    routines,
+    systems,
+    units,
+)
 from graticule_language.elaborate.context import Context
 from graticule_language.elaborate.results import Definition, Elaboration, Generic, Header
 from graticule_language.hypergraph import Hypergraph, Region, Vertex
@@ -65,6 +73,7 @@ def _elaboration(
         is_whole=context.is_whole and not misparsed,
         misparsed=misparsed,
         requirements=tuple(context.requirements),
+        policy=context.policy,
     )
 
 
@@ -99,6 +108,8 @@ def _define(context: Context, item: tree.Item) -> Definition:
             return units.declare(context, item)
         case tree.Described(keyword="chip"):
             return chips.declare(context, item)
+        case tree.Described(keyword="policy"):
+            return policies.declare(context, item)
         case tree.Described(keyword="mesh"):
             context.undecided("meshes are not read or checked yet", item.name.span)
         case tree.Use():

@@ -9,6 +9,7 @@ from graticule_language.chips import Chip
 from graticule_language.diagnostics import Diagnostic
 from graticule_language.hypergraph import Hypergraph, Parameter, Size, Vertex
 from graticule_language.places import Declaration, Place, Span
+from graticule_language.policies import Policy
 from graticule_language.query import Database
 from graticule_language.requirements import Requirement
 from graticule_language.types import Number, Type
@@ -26,7 +27,7 @@ class Header:
     generics: tuple[tuple[str, Generic], ...] = ()  # with their arguments, or stand-ins
 
 
-Definition = Header | Type | Algebra | Atom | Chip | None
+Definition = Header | Type | Algebra | Atom | Chip | Policy | None
 """All that other declarations see of one. None if it is too broken to say."""
 
 
@@ -47,6 +48,7 @@ class Elaboration:
     is_whole: bool  # False if any part was lost, here or in something that it names
     misparsed: bool
     requirements: tuple[Requirement, ...] = ()
+    policy: Declaration | None = None  # named after `with`
 
 
 @dataclass(frozen=True, slots=True)

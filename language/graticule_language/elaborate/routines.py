@@ -64,7 +64,7 @@ def targets(context: Context, node: tree.Targets | None) -> None:
         if chip := named(context, path, "chip"):
             context.chips.append((chip, context.place(path.span)))
     if node.policy:
-        named(context, node.policy, "policy")
+        context.policy = named(context, node.policy, "policy")
 
 
 def port_type(
@@ -124,5 +124,6 @@ def named(context: Context, path: tree.Path, kind: str) -> Declaration | None:
         context.report(Code.TYPE_MISMATCH, f"`{meaning.name}` is not a {kind}", path.span)
     elif meaning is None or meaning.path:
         built_in = declarations(context.db, BUILT_IN_CHIPS) if is_chip else ()
-        context.report_unknown_item(kind, path.parts, (each.name for each in built_in))
+        chips = (each.name for each in built_in if keyword(context.db, each) == kind)
+        context.report_unknown_item(kind, path.parts, chips)
     return None

@@ -144,7 +144,12 @@ class ScopeWalk:
 
     def _setting(self, node: tree.Setting) -> None:
         self.setting(node.name)
-        self.visit(node.value)
+        if node.name.text != "positions":
+            self.visit(node.value)
+            return
+        # A policy names the nodes of whichever system uses it.
+        for each in chip_words.items(node.value):
+            self._form(each)
 
     def _described(self, item: tree.Described) -> None:
         self.visit(item.requirements)

@@ -57,6 +57,7 @@ def chips(site: Site) -> list[Item]:
         offers += (
             described(site, chip, Rank.OWN)
             for chip in modules.declarations(site.db, BUILT_IN_CHIPS)
+            if modules.keyword(site.db, chip) == "chip"
             if chip.name not in own
         )
     return offers
@@ -68,10 +69,11 @@ def kernels(site: Site) -> Iterator[Item]:
 
 def settings(site: Site) -> Iterator[Item]:
     item = site.finished.item
-    if not isinstance(item, tree.Described) or item.keyword != "chip":
+    if not isinstance(item, tree.Described) or item.keyword == "mesh":
         return
+    known = built_ins.CHIP_SETTINGS if item.keyword == "chip" else built_ins.POLICY_SETTINGS
     given = {each.name.text for each in item.settings}
-    for name, each in built_ins.CHIP_SETTINGS.items():
+    for name, each in known.items():
         if name not in given:
             value = each.signature.removeprefix(f"{name} = ").removesuffix(";")
             snippet = None if site.is_followed_by("=") else f"{name} = ${{1:{value}}};"

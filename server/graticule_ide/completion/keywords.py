@@ -58,7 +58,7 @@ def _makes_sense(site: Site, word: str) -> bool:
         case "loop":
             return declared_as == "kernel"
         case "require":
-            return declared_as != "chip"
+            return declared_as not in ("chip", "policy")
         case "in":  # the inch
             return declared_as != "unit" and not site.scope.role
     return True

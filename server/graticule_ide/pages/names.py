@@ -33,7 +33,7 @@ _BUILT_INS: dict[Kind, Mapping[str, built_ins.BuiltIn | built_ins.Function]] = {
     Kind.FUNCTION: {**built_ins.FORMS, **built_ins.FUNCTIONS},
     Kind.CONSTANT: built_ins.CONSTANTS,
     Kind.TYPE: built_ins.TYPES,
-    Kind.SETTING: built_ins.CHIP_SETTINGS,
+    Kind.SETTING: {**built_ins.CHIP_SETTINGS, **built_ins.POLICY_SETTINGS},
     Kind.WORD: {**built_ins.FORMS, **built_ins.REGIONS, **built_ins.MEASURES, **built_ins.TYPES},
 }
 _GENERICS = {

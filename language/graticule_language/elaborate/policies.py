@@ -1,0 +1,137 @@
+"""`policy` declarations."""
+
+import math
+from collections.abc import Mapping
+
+from graticule_language import limits
+from graticule_language.diagnostics import Code, Diagnostic, Severity
+from graticule_language.display import show_type
+from graticule_language.elaborate import constants, declarations
+from graticule_language.elaborate.context import Context
+from graticule_language.places import Declaration
+from graticule_language.policies import PREFERENCE, SETTINGS, Policy, Positions, Term
+from graticule_language.prose import listed
+from graticule_language.query import Database
+from graticule_language.suggestions import closest, question, replacements
+from graticule_language.syntax import tree
+from graticule_language.syntax.chip_words import items
+from graticule_language.types import Array, Int, Quantity, Tuple, Type
+from graticule_language.units.built_in import built_in_unit
+from graticule_language.units.unit import ONE, Unit
+
+_DEPENDENT = {"positions": "locality", "thermal_budget": "thermal_separation"}
+
+
+def policy(db: Database, declaration: Declaration) -> Policy | None:
+    """None if the declaration is not a policy, or has errors."""
+    definition = declarations.definition(db, declaration)
+    return definition if isinstance(definition, Policy) else None
+
+
+def declare(context: Context, item: tree.Described) -> Policy | None:
+    settings = _settings(context, item)
+    stated = {name: each.value for name, each in settings.items()}
+    weights: dict[bool, list[tuple[Term, float]]] = {False: [], True: []}
+    for name, value in stated.items():
+        _, _, term, is_preference = SETTINGS[name]
+        if term and is_preference and isinstance(value, tree.Boolean):
+            weights[True].append((term, PREFERENCE * value.value))
+        elif term:
+            unit = ONE / built_in_unit(term.unit) if term.unit else ONE
+            weights[is_preference].append((term, _amount(context, stated, name, unit) or 0.0))
+    separation = None
+    if apart := stated.get("thermal_separation"):
+        separation = constants.count(context, apart, "`thermal_separation`", 0, limits.CHIP_NODES)
+    listing = items(stated["positions"]) if "positions" in stated else ()
+    found = Policy(
+        context.place(item.name.span),
+        tuple(weights[False]),
+        tuple(weights[True]),
+        _amount(context, stated, "locality", ONE),
+        tuple(filter(None, [_positions(context, each) for each in listing])),
+        separation or 0,
+        _amount(context, stated, "thermal_budget", built_in_unit("W")) or 0.0,
+    )
+    for name, needed in _DEPENDENT.items():
+        if name in stated and needed not in stated:
+            hint = f"add `{needed} = {SETTINGS[needed].example};`"
+            _ignore(context, f"`{name}` does nothing without `{needed}`", settings[name].name, hint)
+    return found if context.is_whole else None
+
+
+def _settings(context: Context, item: tree.Described) -> dict[str, tree.Setting]:
+    """Other settings and requirements are passed over with a warning, their values unread."""
+    settings: dict[str, tree.Setting] = {}
+    for setting in item.settings:
+        name = setting.name
+        if name.text not in SETTINGS:
+            meant = closest(name.text, SETTINGS)
+            hint = question(meant) or f"a policy has {listed(f'`{each}`' for each in SETTINGS)}"
+            _ignore(context, f"a policy has no `{name.text}`, so it is ignored", name, hint, meant)
+        elif settings.setdefault(name.text, setting) is not setting:
+            context.report_repeat("a setting", name, settings[name.text].name.span)
+    for requirement in item.requirements:
+        _ignore(
+            context, "a policy's requirement is not checked", requirement, "move it to a system"
+        )
+    return settings
+
+
+def _ignore(
+    context: Context, message: str, at: tree.Node, hint: str, meant: list[str] | None = None
+) -> None:
+    place = context.place(at.span)
+    fixes = replacements(place, meant or ())
+    context.diagnostics.append(
+        Diagnostic(Code.UNDECIDED, message, place, (), hint, fixes, Severity.WARNING)
+    )
+
+
+def _amount(
+    context: Context, stated: Mapping[str, tree.Expression], name: str, unit: Unit
+) -> float | None:
+    if name not in stated:
+        return None
+    found = constants.in_unit(context, stated[name], f"`{name}`", unit)
+    if found and found < 0:
+        context.report(Code.TYPE_MISMATCH, f"`{name}` cannot be negative", stated[name].span)
+    elif found and not 1 / limits.CHIP_COST <= found <= limits.CHIP_COST:
+        message = f"`{name}` is too {'large' if found > 1 else 'small'}"
+        context.report(Code.LIMIT_EXCEEDED, message, stated[name].span)
+    return found
+
+
+def _positions(context: Context, value: tree.Expression) -> Positions | None:
+    numbers: list[float | None]
+    match value:
+        case tree.Call(arguments=(tree.Argument(name=None) as x, tree.Argument(name=None) as y)):
+            numbers = [constants.in_unit(context, at.value, "a coordinate", ONE) for at in (x, y)]
+        case tree.Call(arguments=(tree.Argument(name=None, value=listing),)):
+            if (constant := constants.of_any_type(context, listing, "a position")) is None:
+                return None
+            if not (_holds_points(constant.type) and all(map(math.isfinite, constant.row))):
+                found = show_type(constant.type)
+                message = f"positions are pairs of finite numbers without units, not {found}"
+                context.report(Code.TYPE_MISMATCH, message, listing.span)
+                return None
+            numbers = list(map(float, constant.row))
+        case _:
+            message = "a position is `node(x, y)`, or `node(list)` for a replicated node"
+            context.report(Code.TYPE_MISMATCH, message, value.span)
+            return None
+    known = [each or 0.0 for each in numbers]
+    name, place = "".join(value.callee.span.of(context.text).split()), context.place(value.span)
+    return Positions(name, tuple(zip(known[::2], known[1::2], strict=True)), place)
+
+
+def _holds_points(type_: Type) -> bool:
+    match type_:
+        case Array(element):
+            return _holds_points(element)
+        case Tuple((x, y)):
+            return all(
+                isinstance(each, Int)
+                or (isinstance(each, Quantity) and each.unit == ONE and each.form.is_real)
+                for each in (x, y)
+            )
+    return False
