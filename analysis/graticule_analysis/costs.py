@@ -13,7 +13,7 @@ from fractions import Fraction
 from graticule_analysis.ir.cost import counted_arithmetic
 from graticule_analysis.ir.model import Function, Op, Operation
 from graticule_language.chips import COST_SETTINGS, Chip
-from graticule_language.chips.fabric import Link, NodeClass, PowerState
+from graticule_language.chips.fabric import Link, LinkClass, LinkKind, NodeClass, PowerState
 
 BASIS = "estimated from a cost model; nothing was measured on hardware"
 TICKS_A_SECOND = 10**15
@@ -81,6 +81,7 @@ class Crossing:
 class Costs:
     figures: Mapping[str, float]  # by setting, in SI units; `link_bandwidth` only if it is stated
     assumed: tuple[str, ...]  # the settings that the chip leaves out
+    link: LinkClass
 
     def time(self, setting: str) -> int:
         return ticks(self.figures[setting])
@@ -89,10 +90,12 @@ class Costs:
         return Price(self.time(f"{work}_time"), self.figures[f"{work}_energy"])
 
     def crossing(self, size: int) -> Crossing:
-        """`size` is in bytes. A link of no stated bandwidth carries one value at a time."""
+        """`size` is in bytes. A link of no stated bandwidth carries one value at a time, a
+        buffered one as many as its depth, and shared memory any number."""
         latency, energy = self.time("link_latency"), self.figures["link_energy"]
         if "link_bandwidth" not in self.figures:
-            return Crossing(latency, latency, energy)
+            is_shared = self.link.kind is LinkKind.SHARED_MEMORY
+            return Crossing(0 if is_shared else latency // (self.link.depth or 1), latency, energy)
         occupied = round(size * TICKS_A_SECOND / _decimal(self.figures["link_bandwidth"]))
         return Crossing(occupied, occupied + latency, energy)
 
@@ -108,7 +111,9 @@ def costs_of(chip: Chip | None, part: NodeClass | Link | None = None) -> Costs:
             figures.setdefault(f"{work}_{measure}", float(default))
     if isinstance(part, NodeClass):
         _keep_to_states(figures, part.power_states)
-    return Costs(figures, tuple(name for name in COST_SETTINGS if name not in stated))
+    link = chip.blueprint.link if chip else LinkClass()
+    assumed = tuple(name for name in COST_SETTINGS if name not in stated)
+    return Costs(figures, assumed, part.link_class if isinstance(part, Link) else link)
 
 
 def _keep_to_states(figures: dict[str, float], states: frozenset[PowerState]) -> None:

@@ -14,6 +14,7 @@ from graticule_analysis.code import kernel_code
 from graticule_analysis.costs import Pricing, Work, costs_of
 from graticule_analysis.systems.network import BoundKernel
 from graticule_language.chips import Chip
+from graticule_language.chips.fabric import NodeClass
 from graticule_language.diagnostics import Diagnostic
 from graticule_language.places import Place
 from graticule_language.query import Database, query
@@ -106,11 +107,13 @@ class Unprofiled:
 
 
 @query
-def profile(db: Database, kernel: BoundKernel, chip: Chip | None) -> Profile | Unprofiled:
+def profile(
+    db: Database, kernel: BoundKernel, chip: Chip | None, node_class: NodeClass | None
+) -> Profile | Unprofiled:
     code = kernel_code(db, kernel, True)
     if isinstance(code, Diagnostic):
         return Unprofiled(False, code.place)
-    costs, ledger = costs_of(chip), Ledger()
+    costs, ledger = costs_of(chip, node_class), Ledger()
     trace = trace_efforts(code, costs, ledger, db.checkpoint)
     if trace.tail in (Tail.DATA, Tail.UNEXPLORED):
         return Unprofiled(trace.tail is Tail.DATA, trace.stopped_at or code.place)

@@ -74,7 +74,7 @@ def _profiles(
     """Only the system's own ports may be used for some data and not for other."""
     inner = {end for wire in wires for end in (wire.writer, *wire.readers)}
     kernels = dict.fromkeys(process.kernel for process in flat.processes)
-    by_kernel, profiles = {each: profile(db, each, chip) for each in kernels}, []
+    by_kernel, profiles = {each: profile(db, each, chip, None) for each in kernels}, []
     for node, process in enumerate(flat.processes):
         found = by_kernel[process.kernel]
         if isinstance(found, Profile):

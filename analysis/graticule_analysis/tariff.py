@@ -1,0 +1,68 @@
+"""What each node and each link of a chip with tiles costs."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from functools import cached_property
+
+from graticule_analysis.checks.colocation.floor import Arc, Floor, Tile, floor_of
+from graticule_analysis.costs import Costs, costs_of
+from graticule_language.chips import Chip
+from graticule_language.chips.fabric import Link, NodeClass
+from graticule_language.query import Database, query
+
+Route = tuple[Arc, ...]
+"""A tree: each arc starts at the writer, or where an earlier one ends."""
+
+
+@query
+def tariff_of(db: Database, chip: Chip) -> Tariff:
+    return Tariff(floor_of(db, chip))
+
+
+class Tariff:
+    """Links of one grade cost the same."""
+
+    def __init__(self, floor: Floor) -> None:
+        self.floor = floor
+        self.kinds = [costs_of(floor.chip, kind.node_class) for kind in floor.kinds]
+
+    def node_class(self, tile: Tile) -> NodeClass:
+        return self.floor.kinds[self.kind(tile)].node_class
+
+    def kind(self, tile: Tile) -> int:
+        kind = self.floor.kind_at(tile)
+        assert kind is not None
+        return kind
+
+    def node(self, tile: Tile) -> Costs:
+        return self.kinds[self.kind(tile)]
+
+    def link(self, arc: Arc) -> Costs:
+        return self.grades[self.grade(arc)]
+
+    def grade(self, arc: Arc) -> int:
+        return (
+            0 if self.floor.is_plain else self._graded[1][arc.start, arc.end, arc.link_class.name]
+        )
+
+    @cached_property
+    def grades(self) -> list[Costs]:
+        """There is always one, even on a chip without links."""
+        chip = self.floor.chip
+        own = Link(0, 0, chip.blueprint.link, chip.blueprint.pitch)
+        links = [] if self.floor.is_plain else self._graded[0]
+        return [costs_of(chip, link) for link in links or [own]]
+
+    @cached_property
+    def _graded(self) -> tuple[list[Link], Mapping[tuple[Tile, Tile, str], int]]:
+        """A link of each grade, and the grade of each way."""
+        fabric, ways = self.floor.chip.fabric, {}
+        grades: dict[Hashable, tuple[int, Link]] = {}
+        for link in fabric.links:
+            name = link.link_class.name
+            grade, _ = grades.setdefault((name, link.costs), (len(grades), link))
+            start, end = fabric.nodes[link.start].address, fabric.nodes[link.end].address
+            ways[start, end, name] = grade
+            ways.setdefault((end, start, name), grade)
+        return [link for _, link in grades.values()], ways
