@@ -126,6 +126,10 @@ class Routine:
             lines += [line, *self._insertions.get(position, ())]
         return "\n".join([*lines, "}"])
 
+    def hide(self) -> None:
+        """Makes it private to the module, so that no copy is left once it has been inlined."""
+        self._linkage = "internal"
+
     def do(self, instruction: str) -> None:
         self._lines.append(instruction)
 
