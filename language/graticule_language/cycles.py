@@ -4,8 +4,9 @@ This looks only at names, before anything is elaborated, so the answer does not 
 declaration of a cycle was asked about first, and no query ever waits on itself.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
+from graticule_language.components import strongly_connected
 from graticule_language.imports import is_standard
 from graticule_language.modules import declarations, parsed
 from graticule_language.names import Namespace, own_blade_algebras, resolve
@@ -41,7 +42,7 @@ def _cycles_in(
 ) -> Mapping[Declaration, frozenset[Declaration]]:
     return {
         member: component
-        for component in _strongly_connected(graph)
+        for component in strongly_connected(graph)
         for member in component
         if len(component) > 1 or member in graph[member]
     }
@@ -63,39 +64,3 @@ def _reachable(db: Database, root: Declaration) -> Mapping[Declaration, tuple[De
             graph[each] = _references(db, each)
             pending += graph[each]
     return graph
-
-
-def _strongly_connected(
-    graph: Mapping[Declaration, tuple[Declaration, ...]],
-) -> Iterator[frozenset[Declaration]]:
-    """Kosaraju's algorithm. NetworkX has one too, but takes too long to import."""
-    users: dict[Declaration, list[Declaration]] = {each: [] for each in graph}
-    for user, used in graph.items():
-        for each in used:
-            users[each].append(user)
-    unassigned = set(graph)
-    for root in reversed(_postorder(graph)):
-        if root not in unassigned:
-            continue
-        unassigned.remove(root)
-        component = [root]
-        for member in component:
-            fresh = unassigned.intersection(users[member])
-            unassigned -= fresh
-            component.extend(fresh)
-        yield frozenset(component)
-
-
-def _postorder(graph: Mapping[Declaration, tuple[Declaration, ...]]) -> list[Declaration]:
-    order: list[Declaration] = []
-    seen: set[Declaration] = set()
-    pending = [(root, False) for root in graph]
-    while pending:
-        declaration, finished = pending.pop()
-        if finished:
-            order.append(declaration)
-        elif declaration not in seen:
-            seen.add(declaration)
-            pending.append((declaration, True))
-            pending.extend((each, False) for each in graph[declaration])
-    return order
