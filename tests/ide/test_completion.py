@@ -531,7 +531,7 @@ def test_whatever_is_accepted_resolves(text):
             written += ".e1"
         if chosen.snippet:
             zeros = re.sub(
-                r"\$\{\d+:(?!mesh|rendezvous)\w+\}|(?<== )\$\d+|columns|rows", "1", chosen.snippet
+                r"\$\{\d+:(?!mesh|buffered)\w+\}|(?<== )\$\d+|columns|rows", "1", chosen.snippet
             )
             written = filled(zeros)
         found.workspace.change(found.file, accepted(found, completed, chosen, written))
