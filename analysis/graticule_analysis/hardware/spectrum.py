@@ -77,7 +77,8 @@ def _lowest_vector(laplacian: sparse.csc_array) -> Reals:
 
     def solved(block: Reals) -> Reals:
         found: Reals = factors.solve(block - block.mean(axis=0))
-        return found - found.mean(axis=0)
+        found -= found.mean(axis=0)
+        return found
 
     noise = numpy.random.default_rng(0).standard_normal((count, _BLOCK))
     noise -= noise.mean(axis=0)

@@ -112,7 +112,7 @@ class _Walk:
         for position, argument in enumerate(call.arguments):
             if argument.name:
                 yield Label(argument.name, form, call)
-            parameter = form.parameter(argument.name and argument.name.text, position)
+            parameter = form.parameter(argument.name.text if argument.name else None, position)
             yield from self.value(parameter, argument.value)
 
     def _nodes(self, parameter: Parameter, value: tree.Expression) -> Iterator[Piece]:

@@ -102,7 +102,7 @@ def _in_form(
     cursor: Cursor, form: Form, call: tree.Call, current: tree.Argument, depth: int
 ) -> OpenCall:
     def parameter(argument: tree.Argument) -> Parameter | None:
-        name = argument.name and argument.name.text
+        name = argument.name.text if argument.name else None
         name = cursor.word.of(cursor.text) if name == MARKER else name
         return form.parameter(name, call.arguments.index(argument))
 

@@ -19,7 +19,7 @@ def word_page(item: tree.Described, span: Span) -> Page | None:
         match piece:
             case chip_words.Label(name, form) if name.span == span:
                 found = form.parameter(name.text, 0)
-                return found and Page(built_ins.chip_parameter(found), (), found.meaning)
+                return Page(built_ins.chip_parameter(found), (), found.meaning) if found else None
             case chip_words.Word(name, parameter) if name.span == span:
                 return _word(name.text, parameter.sort) or Page(name.text, (), parameter.meaning)
     return None

@@ -175,7 +175,7 @@ class Reader:
         given: dict[str, Any] = {}
         spans: dict[str, Span] = {}
         for position, argument in enumerate(call.arguments):
-            parameter = form.parameter(argument.name and argument.name.text, position)
+            parameter = form.parameter(argument.name.text if argument.name else None, position)
             if parameter and parameter.name not in given:
                 given[parameter.name] = self.read(parameter, argument.value)
                 spans[parameter.name] = argument.value.span
