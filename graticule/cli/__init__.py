@@ -34,6 +34,10 @@ def _run(argv: Sequence[str] | None) -> Status:
         from graticule_server.stdio import serve
 
         serve()
+    if arguments.command == "place":
+        from graticule_backends.placement.search import compile_ahead
+
+        compile_ahead()
     from graticule.cli.commands import carry_out
 
     return carry_out(arguments)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graticule.cli.console import CallError, Status, say
+from graticule.cli.console import CallError, Status, note, say
 from graticule.cli.project import Project, say_json
 from graticule.cli.task_graphs import TaskGraph
 from graticule_backends.placement import search
@@ -52,7 +52,10 @@ def place_graph(project: Project, arguments: Namespace) -> Status:
         slots=nodes.slots,
         hierarchy=nodes.hierarchy,
     )
-    result = search.solve(problem, search.Budget(deadline=deadline))
+    budget = search.Budget(deadline=deadline)
+    if not budget.seconds_left:
+        note("note: starting up used all of --seconds, which left no time to search")
+    result = search.solve(problem, budget)
     if result.nodes is None:
         aim = "placement in which every edge has a route over the topology's links"
         if result.is_proved:

@@ -1,5 +1,6 @@
 """Assigns tasks to nodes at least cost. It knows nothing of the language: arrays in, arrays out."""
 
+from graticule_backends.placement.search.annealing import compile_ahead
 from graticule_backends.placement.search.budget import Budget
 from graticule_backends.placement.search.metrics import (
     MOST_TABLE_NODES,
@@ -21,6 +22,7 @@ __all__ = [
     "Problem",
     "Result",
     "Table",
+    "compile_ahead",
     "shortest_paths",
     "solve",
 ]

@@ -4,7 +4,7 @@ The temperature is steered so that a falling share of moves go uphill, whatever 
 """
 
 import math
-from threading import Event
+from threading import Event, Thread
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from graticule_backends.placement.search.bounds import meets
 from graticule_backends.placement.search.budget import Budget
 from graticule_backends.placement.search.flattening import rules_of, state_of
 from graticule_backends.placement.search.moves import sweep
-from graticule_backends.placement.search.native import bound
+from graticule_backends.placement.search.native import bound, compiled
 from graticule_backends.placement.search.problem import Problem
 from graticule_backends.placement.search.records import BEST_COST, BREACHES, UPHILL
 
@@ -22,7 +22,12 @@ _FROZEN = 0.001  # the share of moves that go uphill at the end
 _QUENCH = 0.97  # of the run; after that none do
 _STEPS = 100
 _FEWEST_MOVES, _MOST_WORK = 1_000, 500_000  # in a step
-_STIFFEST = 1e9
+_TRAPPED, _STIFFEST = 100, 1e9  # pressure, as a multiple of the temperature
+
+
+def compile_ahead() -> None:
+    """Lets another core compile the inner loop while the caller gets its problem ready."""
+    Thread(target=compiled, args=[sweep]).start()
 
 
 class Found(NamedTuple):
@@ -74,7 +79,13 @@ class Annealer:
             temperature *= min(max((wanted + 1) / (state.counters[UPHILL] + 1), 0.2), 5) ** 0.3
             temperature = min(max(temperature, self._unit / _STIFFEST), self._unit * _STIFFEST)
             stiffness *= 1.3 if state.counters[BREACHES] else 0.8
-            stiffness = min(max(stiffness, 1), _STIFFEST ** max(progress, 0.1))
+            stiffness = min(max(stiffness, 1), _STIFFEST)
+            if (
+                stiffness > _TRAPPED
+                and progress < _QUENCH / 2
+                and math.isinf(state.costs[BEST_COST])
+            ):
+                stiffness = 1  # the way out leads through more breaches
             done += stride
             progress = done / moves
             if math.isfinite(seconds):

@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True, slots=True)
@@ -11,6 +11,7 @@ class Budget:
 
     effort: float = 1.0  # scales the counts
     deadline: float | None = None  # by `time.monotonic`; the search then uses the time until it
+    proves: bool = True  # False leaves CP-SAT out, for a caller with a truer model of its own
 
     @property
     def seconds_left(self) -> float:
@@ -20,4 +21,4 @@ class Budget:
         """The first part of the time that is left."""
         if self.deadline is None:
             return self
-        return Budget(self.effort, time.monotonic() + fraction * self.seconds_left)
+        return replace(self, deadline=time.monotonic() + fraction * self.seconds_left)

@@ -13,6 +13,7 @@ from graticule_backends.placement.search.records import Ruler, Rules, State
 # With this many pairs a task, it is quicker to keep every task's cost on every node up to date.
 _DENSE_DEGREE = 8
 _MOST_DENSE = 256
+_PADDING = 32  # keeps two threads' counters out of one cache line
 
 
 def rules_of(problem: Problem) -> Rules:
@@ -114,6 +115,6 @@ def state_of(problem: Problem, rules: Rules, nodes: Ints, seed: int) -> State:
         loads=loads.ravel(),
         pulls=pulls.ravel(),
         shift=np.empty(rules.nodes if rules.is_dense else 0),
-        costs=np.array([cost, math.inf]),
-        counters=np.array([seed, breaches, 0], np.int64),
+        costs=np.pad([cost, math.inf], (0, _PADDING)),
+        counters=np.pad(np.array([seed, breaches, 0], np.int64), (0, _PADDING)),
     )

@@ -25,9 +25,12 @@ def bound(function: Callable[..., int], record: Any) -> Callable[..., int]:
 
     The record's arrays are shared with the machine code, and its numbers are copied now.
     """
+    return partial(compiled(function), ctypes.byref(_packed(record)))
+
+
+def compiled(function: Callable[..., int]) -> Callable[..., int]:
     with _COMPILING:
-        code = _compiled(function)
-    return partial(code, ctypes.byref(_packed(record)))
+        return _compiled(function)
 
 
 @cache
@@ -48,7 +51,8 @@ def _structure(record_type: Any) -> Any:
 
 
 def _packed(record: Any) -> Any:
-    packed = _structure(type(record))()
+    record_type: Any = type(record)
+    packed = _structure(record_type)()
     packed.owned = [record]
     for field in fields(record):
         value = getattr(record, field.name)

@@ -14,7 +14,7 @@ _WORKERS = 2
 # Shares of moves that go uphill. The first only mends an assignment, and the last forgets it.
 _HEATS = (0.015, 0.03, 0.06, 0.12, 0.25)
 _FEWEST_ROUNDS, _COUNTED_ROUNDS = 5, 12
-_MOST_WORK = 6e8  # a worker, at an effort of 1
+_MOST_WORK = 4e8  # a worker, at an effort of 1
 
 
 def annealed(annealer: Annealer, starts: list[Found], budget: Budget, fills_time: bool) -> Found:

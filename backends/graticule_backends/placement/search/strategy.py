@@ -71,7 +71,8 @@ def _suits_solver(problem: Problem, best: Found, budget: Budget) -> bool:
     tables = len(problem.pairs) + len(problem.limited) + 1
     is_small = problem.tasks <= _MOST_PROVED_TASKS and len(problem.pairs) <= _MOST_PROVED_PAIRS
     return (
-        (is_small or math.isinf(best.cost))
+        budget.proves
+        and (is_small or math.isinf(best.cost))
         and (tables * problem.nodes + problem.tasks) * problem.nodes <= _MOST_EXACT_TERMS
         and budget.seconds_left > _SECONDS_TO_LOAD_SOLVER
     )

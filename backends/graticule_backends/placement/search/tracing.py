@@ -22,7 +22,8 @@ _PIVOTS = 192
 _FEWEST_PIVOTS, _MOST_HOPS = 64, 400_000
 _ITERATIONS = 100
 _SHORTCUT, _DETOUR = 2.0, 0.1  # the most that one pivot pulls and pushes, as detours mean little
-_COHERENT = 0.25  # how well places fall on whole rows and columns, from 0 to 1
+_SNAP = 0.05  # of the way to a whole row and column, each iteration
+_ADJACENT = 0.65  # the share of pairs that must come out side by side
 _HOLD = 0.5  # in hops: what it costs a task to leave its traced node
 _HEAT, _MOVES_A_TASK, _MOST_MOVES = 0.08, 3_000, 10_000_000
 
@@ -36,9 +37,14 @@ def traced_starts(problem: Problem, rough: Ints, budget: Budget) -> Iterator[Int
     tasks = np.array(max(components(problem), key=len))
     places = _fitted(problem, tasks, np.stack([columns, rows])[:, rough[tasks]], budget)
     phases = np.exp(2j * np.pi * places).mean(axis=1)
-    if np.abs(phases).min() < _COHERENT:
-        return
     x, y = np.round(places - np.angle(phases)[:, None] / (2 * np.pi)).astype(np.int64)
+    cells = np.zeros((2, problem.tasks), np.int64)
+    cells[:, tasks] = x, y
+    lengths = np.ptp(cells[:, problem.pairs[np.isin(problem.pairs[:, 0], tasks)]], axis=2).sum(
+        axis=0
+    )
+    if np.mean(lengths == 1) < _ADJACENT:
+        return
     node_at = np.full((lattice.columns, lattice.rows), NOWHERE)
     node_at[columns, rows] = np.arange(problem.nodes)
     homes = np.full(problem.tasks, NOWHERE)
@@ -66,13 +72,16 @@ def _fitted(problem: Problem, tasks: Ints, rough: Ints, budget: Budget) -> Reals
     graph = Graph.undirected(problem.tasks, problem.pairs)
     hops = np.ascontiguousarray(graph.lengths_from(tasks[pivots])[:, tasks])
     places = np.ascontiguousarray(rough, np.float32)
+    trust = 1 / np.square(hops + 2)  # detours add up, and would stretch a narrow graph
+    trust /= trust.sum(axis=0)
     for iteration in range(_ITERATIONS):
         if not budget.seconds_left:
             break
         gaps = places[:, None] - places[:, pivots, None]
         errors = hops - np.abs(gaps).sum(axis=0)
         errors = np.clip(errors, -_SHORTCUT, max(_SHORTCUT * 0.85**iteration, _DETOUR))
-        places += np.einsum("apt,pt->at", np.clip(gaps, -1, 1, out=gaps), errors) / len(pivots)
+        places += np.einsum("apt,pt->at", np.clip(gaps, -1, 1, out=gaps), errors * trust)
+        places += _SNAP * (np.round(places) - places)
     return places.astype(np.float64)
 
 

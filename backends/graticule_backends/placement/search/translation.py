@@ -19,6 +19,7 @@ from graticule_backends.cpu.writer import (
     Kind,
     Module,
     Operand,
+    Routine,
     Variable,
     integer,
     real,
@@ -58,8 +59,7 @@ def signature_of(function: Callable[..., Any]) -> list[Any]:
 
 def translate(function: Callable[..., Any], module: Module) -> None:
     """Writes a routine of the function's name, and one for each function that it calls."""
-    if function.__name__ not in module:
-        _Translator(function, module).write()
+    _Translator(function, module).write()
 
 
 def _kind(python_type: Any) -> Kind:
@@ -75,7 +75,7 @@ class _Translator:
         self._variables: dict[str, tuple[Variable, Any]] = {}
         self._loops: list[tuple[str, str]] = []  # where `continue` and `break` go
 
-    def write(self) -> None:
+    def write(self) -> Routine:
         (definition,) = ast.parse(inspect.getsource(self._function)).body
         assert isinstance(definition, ast.FunctionDef)
         values = map(_Value, self._code.parameters, self._parameters)
@@ -83,6 +83,7 @@ class _Translator:
             self._store(ast.Name(parameter.arg), value)
         self._block(definition.body)
         self._code.do("ret i64 0" if self._result is None else "unreachable")
+        return self._code
 
     def _block(self, statements: list[ast.stmt]) -> None:
         for statement in statements:
@@ -108,13 +109,15 @@ class _Translator:
                 self._block(otherwise)
                 code.enter(end)
             case ast.While(test, body, []):
-                with self._loop() as end:
+                with self._loop(as_written=True) as end:
                     code.leave_unless(self._as(bool, test), end)
                     self._block(body)
             case ast.For(target, ast.Call(ast.Name("range"), [*first, last]), body, []):
                 (start,) = [self._as(int, each) for each in first] or [integer(0)]
                 index, stop = code.variable(I64, start), self._as(int, last)
-                with self._loop() as end:
+                # Only a loop of one update is worth the time that LLVM takes to vectorise it.
+                is_update = len(body) == 1 and isinstance(body[0], ast.AugAssign)
+                with self._loop(as_written=not is_update) as end:
                     current = code.read(index)
                     code.leave_unless(code.compare("icmp slt", current, stop), end)
                     code.assign(index, code.binary("add nsw", current, integer(1)))
@@ -130,13 +133,13 @@ class _Translator:
                 raise TypeError(f"cannot translate `{ast.unparse(statement)}`")
 
     @contextmanager
-    def _loop(self) -> Iterator[str]:
+    def _loop(self, as_written: bool) -> Iterator[str]:
         head, end = self._code.label(), self._code.label()
         self._code.enter(head)
         self._loops.append((head, end))
         yield end
         self._loops.pop()
-        self._code.jump(head)
+        self._code.do(f"br label %{head}" + (", !llvm.loop !0" if as_written else ""))
         self._code.start(end)
 
     def _store(self, target: ast.expr, value: _Value) -> None:
@@ -245,7 +248,8 @@ class _Translator:
                 other = self._converted(second, first.type)
                 return _Value(code.select(is_second.operand, other, first.operand), first.type)
         callee = self._function.__globals__[name]
-        translate(callee, code.module)
+        if callee.__name__ not in code.module:
+            _Translator(callee, code.module).write().hide()
         *parameters, result = signature_of(callee)
         passed = (self._converted(*each) for each in zip(arguments, parameters, strict=True))
         call = f"call {_kind(result)} @{callee.__name__}({', '.join(map(str, passed))})"
