@@ -35,6 +35,11 @@ class Needs(NamedTuple):
         return missing + [BOUNDARY] * (self.boundary and not is_boundary)
 
 
+def is_choosy(node_class: NodeClass, is_boundary: bool) -> bool:
+    """Whether there is any kernel that such a node could not run."""
+    return not is_boundary or node_class.operations is not None or node_class.formats is not None
+
+
 def needs_of(db: Database, network: Network) -> tuple[Needs, ...]:
     by_kernel = {}
     for kernel in dict.fromkeys(process.kernel for process in network.processes):
@@ -63,17 +68,17 @@ def _uses(db: Database, kernel: BoundKernel) -> Mapping[str, Place]:
     """A kernel needs a named format to hold a value, but a real one only to compute with it."""
     found: dict[str, Place] = {}
     body = saturated(db, Instance(kernel.declaration, (), kernel.generics))
-    for vertex in range(len(body.graph.edges)):
+    for vertex in body.graph.edges:
         for name in _named_formats(body.type_of(vertex)):
             found.setdefault(name, body.graph.place(vertex))
     code = kernel_code(db, kernel, True)
     if isinstance(code, Function):
-        for name, place in _computed(code):
+        for name, place in computed_needs(code):
             found.setdefault(name, place)
     return found
 
 
-def _computed(code: Function) -> Iterator[tuple[str, Place]]:
+def computed_needs(code: Function) -> Iterator[tuple[str, Place]]:
     pricing = Pricing(costs_of(None), code)
     for operation in code.body.walk():
         work, origin = str(pricing.work(operation)), operation.origin
