@@ -18,7 +18,9 @@ from graticule_language.elaborate.chips import chip as declared_chip
 from graticule_language.prose import counted
 
 _PREFIX = "chip placed_on { topology = "
-_SPARE_SECONDS, _SPARE_SHARE = 0.15, 0.03  # to start Python, and to print and exit
+_SPARE_SECONDS, _SPARE_SHARE = 0.25, 0.03  # to start Python, and to print and exit
+_WHOLLY_SEARCHED = 32  # tasks
+_ROOM = 4  # times the rows or columns that the tasks need
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,8 +82,13 @@ def _chip(project: Project, topology: str) -> tuple[Chip, Grid]:
 
 
 def _corner(grid: Grid, tasks: int) -> _Nodes:
-    """An empty row or column can be closed up at no cost, so more than one a task is no use."""
-    columns, rows = (min(size, max(tasks, 1)) for size in (grid.columns, grid.rows))
+    """An empty row or column can be closed up at no cost, so more than one a task is no use.
+
+    Beyond the sizes that are proved, it is cut further, to leave room only for a long, thin shape.
+    """
+    side = max(min(tasks, _WHOLLY_SEARCHED), math.ceil(_ROOM * math.sqrt(tasks)), 1)
+    length = min(max(side, _ROOM * tasks // min(grid.columns, grid.rows)), max(tasks, 1))
+    columns, rows = min(grid.columns, length), min(grid.rows, length)
     lattice = search.Lattice(columns, rows)
     return _Nodes(lattice, lattice.cells)
 

@@ -1,6 +1,7 @@
 """Settles small problems with CP-SAT."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,12 @@ def settle(problem: Problem, known: Found, budget: Budget) -> tuple[Found, float
         solver.parameters.max_deterministic_time = _DETERMINISTIC_TIME * budget.effort
     else:
         solver.parameters.max_time_in_seconds = budget.seconds_left
-    status = solver.solve(model.model)
+    # In a thread, since only then does this one hear an interrupt before the solver has finished.
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            status = pool.submit(solver.solve, model.model).result()
+        finally:
+            solver.stop_search()
     if status in (cp_model.OPTIMAL, cp_model.FEASIBLE):
         nodes = [next(n for n, there in row.items() if solver.value(there)) for row in model.at]
         known = min(known, Found.at(problem, np.array(nodes)), key=lambda found: found.cost)

@@ -27,7 +27,7 @@ def spectral_starts(problem: Problem, seats: Ints, budget: Budget) -> Iterator[I
         drawing = squared_up(axes[:, [0, second]])
         for turned in (drawing, drawing[:, ::-1]):
             for region in _regions(problem, seats, turned):
-                if not budget.seconds_left:
+                if attempts and not budget.seconds_left:
                     break
                 if region.tobytes() not in presses:
                     presses[region.tobytes()] = Press(

@@ -45,7 +45,7 @@ def _wishes(
     yield walking_start(problem, seats)
     if problem.tasks < _FEWEST_DRAWN or not len(problem.pairs):
         return
-    for index, nodes in enumerate(spectral_starts(problem, seats, budget.share(0.6))):
+    for index, nodes in enumerate(spectral_starts(problem, seats, budget)):
         yield nodes
         if index == 0:
             yield from traced_starts(problem, nodes, budget.share(0.8))

@@ -1,7 +1,7 @@
 """Which methods a problem gets, in which order, and for how long."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +17,7 @@ from graticule_backends.placement.search.starts import starts_for
 _MOST_PROVED_TASKS, _MOST_PROVED_PAIRS = 20, 24  # CP-SAT seldom finishes beyond these
 _MOST_EXACT_TERMS = 300_000
 _SECONDS_TO_LOAD_SOLVER = 2.0  # loading cannot be cut short
+_TIMED_EFFORT = 4  # before the solver, which may leave no time for more
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +39,7 @@ def solve(problem: Problem, budget: Budget | None = None, start: ArrayLike | Non
     if not problem.tasks:
         return Result(np.empty(0, np.int64), 0.0, 0.0, is_proved=True)
     bound = lower_bound(problem)
-    starts = starts_for(problem, given, bound, budget.share(0.6)) if math.isfinite(bound) else []
+    starts = starts_for(problem, given, bound, budget.share(0.8)) if math.isfinite(bound) else []
     if not starts:
         return Result(None, math.inf, math.inf, is_proved=True)
     best = starts[0]
@@ -55,7 +56,10 @@ def _improved(
     annealer = Annealer(problem, bound)
     if not _suits_solver(problem, starts[0], budget):
         return annealed(annealer, starts, budget, fills_time=True), bound
-    best = annealed(annealer, starts, budget.share(0.4), fills_time=False)
+    first = budget.share(0.4)
+    if budget.deadline is not None:
+        first = replace(first, effort=_TIMED_EFFORT * budget.effort)
+    best = annealed(annealer, starts, first, fills_time=False)
     if not meets(best.cost, bound) and _suits_solver(problem, best, budget):
         from graticule_backends.placement.search.exact import settle
 
