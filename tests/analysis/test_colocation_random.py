@@ -6,8 +6,8 @@ from random import Random
 import pytest
 
 from graticule_analysis.checks.colocation import check_colocation
-from graticule_analysis.checks.colocation.obligations import searching
 from graticule_analysis.checks.colocation.problem import problem_of
+from graticule_analysis.checks.colocation.search import Search
 from graticule_analysis.solver import discharge
 from graticule_analysis.systems.flatten import network
 from tests.analysis.placements import Case, clause_text, random_case
@@ -66,7 +66,8 @@ def test_the_search_alone_is_exact():
         system = network(source.db, source.declaration("top"))
         board = system.chips[0][0]
         problem, _ = problem_of(source.db, system, board)
-        verdict = discharge(source.db, searching(problem, range(len(case.words))))
+        search = Search(source.db, problem, range(len(case.words)))
+        verdict = discharge(source.db, search.obligation())
         assert verdict.status == ("sat" if case.is_feasible(case.clauses) else "unsat"), case
 
 

@@ -1,13 +1,16 @@
-"""Whether a system can be placed on a chip: groups, pins, slots and memory."""
+"""Whether a system can be placed on a chip: capabilities, room, links, groups and pins."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from graticule_analysis.checks.colocation import obligations
+from graticule_analysis.checks.colocation.blame import Conflict, conflict
+from graticule_analysis.checks.colocation.capabilities import missing_capabilities
 from graticule_analysis.checks.colocation.explanation import Explainer
 from graticule_analysis.checks.colocation.fixes import Mender
 from graticule_analysis.checks.colocation.problem import Problem, problem_of
-from graticule_analysis.checks.colocation.solving import Conflict, Placed, conflict, solve
+from graticule_analysis.checks.colocation.solving import Placed, solve
+from graticule_analysis.checks.colocation.words import Words
 from graticule_analysis.checks.findings import Findings
 from graticule_analysis.solver import Proof, Status, discharge
 from graticule_analysis.systems.network import Group, Network, Pin
@@ -22,22 +25,27 @@ _MOST_CONFLICTS = 8
 _MOST_MENDED = 3  # clauses of one conflict
 
 
-def check_colocation(db: Database, network: Network, chip: Chip, named_at: Place) -> Findings:
+def check_colocation(
+    db: Database, network: Network, chip: Chip, named_at: Place, *, is_rated: bool = True
+) -> Findings:
+    """Unless `is_rated`, a required throughput asks nothing of the links."""
+    if missing := missing_capabilities(db, network, chip, named_at):
+        return Findings(missing)
     if chip.grid is None:
         return Findings()
-    problem, stated = problem_of(db, network, chip)
+    problem, stated = problem_of(db, network, chip, is_rated=is_rated)
     if proof := _certificate(db, problem):
-        claim = f"a placement on `{chip.name}` meets every group and pin, and overloads no node"
+        claim = f"a placement on `{chip.name}` meets every group and pin, and overloads nothing"
         return Findings((), (replace(proof, claim=claim),))
     conflicts = _conflicts(db, problem, stated)
     culprits = [stated[found.clauses[-1]].place for found in conflicts if found.clauses]
     findings = Findings()
     for found in conflicts:
-        obligation = found.refuted.obligation(found.problem)
+        obligation = found.refuted.obligation(db, found.problem)
         if discharge(db, obligation).status is not Status.UNSAT:
             continue
         blamed = [stated[index] for index in found.clauses]
-        explainer = Explainer(db, network, chip, named_at, found.problem, blamed)
+        explainer = Explainer(Words(db, network, found.problem, named_at), blamed)
         diagnostic = explainer.diagnostic(found.refuted)
         places = list(dict.fromkeys(each.place for each in reversed(blamed)))
         # A fix must cure this conflict; the others have their own.
@@ -56,7 +64,7 @@ def _certificate(db: Database, problem: Problem) -> Proof | None:
     placed = solve(db, problem)
     if not isinstance(placed, Placed):
         return None
-    obligation = obligations.certifying(problem, placed.tiles)
+    obligation = obligations.certifying(problem, placed.tiles, placed.routes)
     status = discharge(db, obligation).status
     return Proof("colocation", "", obligation, status) if status is Status.SAT else None
 

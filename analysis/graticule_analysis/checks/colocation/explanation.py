@@ -3,176 +3,165 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from graticule_analysis.checks.colocation.counting import Apart, Outside, Resource, Shortage
-from graticule_analysis.checks.colocation.memory import contents
-from graticule_analysis.checks.colocation.problem import ONE_TILE, Extent, Pinned, Problem
+from graticule_analysis.checks.colocation.arguments import (
+    Apart,
+    Cut,
+    Homeless,
+    Outside,
+    Resource,
+    Severed,
+    Shortage,
+)
+from graticule_analysis.checks.colocation.floor import Amount, bandwidth_of, limit
+from graticule_analysis.checks.colocation.problem import Pinned
+from graticule_analysis.checks.colocation.shortfalls import (
+    Account,
+    crossing,
+    homeless,
+    shortage,
+    tied,
+)
 from graticule_analysis.checks.colocation.solving import Refuted
-from graticule_analysis.systems.network import Group, Network, Pin
-from graticule_analysis.systems.wording import MOST_NAMED, abridged, anchored, names, quoted_clause
-from graticule_language.chips import Chip
+from graticule_analysis.checks.colocation.words import MOST_LABELS, Words, quantity
+from graticule_analysis.systems.network import Group, Pin
+from graticule_analysis.systems.wording import abridged, anchored, quoted_clause
 from graticule_language.diagnostics import Code, Diagnostic, Label
 from graticule_language.places import Place
 from graticule_language.prose import counted, listed
-from graticule_language.query import Database
 
-_MOST_LABELS = 12  # of each kind
-
-
-def _added(terms: Sequence[tuple[str, int]]) -> str:
-    """`a` 400 B + `b` 400 B = 800 B"""
-    words = [f"{name} {size:,} B" for name, size in terms]
-    if len(terms) > MOST_NAMED:
-        rest = terms[MOST_NAMED - 1 :]
-        words[MOST_NAMED - 1 :] = [f"{len(rest):,} more {sum(size for _, size in rest):,} B"]
-    total = f" = {sum(size for _, size in terms):,} B" if len(terms) > 1 else ""
-    return " + ".join(words) + total
-
-
-def _amount(count: int, resource: Resource) -> str:
-    return counted(count, "slot") if resource is Resource.SLOTS else f"{count:,} B"
+_REMEDIES = {
+    Resource.MEMORY: "reduce the kernels' state and the depths of the channels they read",
+    Resource.FAN_IN: "gather the channels in stages",
+    Resource.FAN_OUT: "hand the values on in stages",
+    Resource.LANES: "send the values over fewer channels",
+    Resource.BANDWIDTH: "send less, or require less throughput",
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Explainer:
-    db: Database
-    network: Network
-    chip: Chip
-    named_at: Place
-    problem: Problem  # with the conflicting clauses alone
+    words: Words  # whose problem has the conflicting clauses alone
     stated: Sequence[Group | Pin]  # where each of those comes from
 
     def diagnostic(self, refuted: Refuted) -> Diagnostic:
-        match refuted.argument:
-            case Shortage() as shortage:
-                message, labels, hint = self._shortage(shortage)
-            case Outside(pin):
-                message, labels, hint = self._outside(pin)
-            case Apart() as apart:
-                message, labels, hint = self._apart(apart)
-            case None:
-                message, labels, hint = self._searched(refuted.processes)
-        labels = [*self._clause_labels(), *labels]
+        message, labels, remedy = self.account(refuted)
+        named_at = self.words.named_at
         if self.stated:
             code, place = Code.COLOCATION_INFEASIBLE, self.stated[-1].place
         else:
-            code, place = Code.RESOURCE_EXCEEDED, self.named_at
-        return anchored(Diagnostic(code, message, place, tuple(labels), hint), self.named_at)
+            code, place = Code.RESOURCE_EXCEEDED, named_at
+        labels = list(dict.fromkeys((*self._clause_labels(), *labels)))
+        hint = self._hint(remedy) if isinstance(remedy, Resource) else remedy
+        return anchored(Diagnostic(code, message, place, tuple(labels), hint), named_at)
 
-    def _name(self, process: int) -> str:
-        return f"`{self.network.processes[process].name}`"
+    def account(self, refuted: Refuted) -> Account:
+        match argument := refuted.argument:
+            case Outside(pin):
+                return self._outside(pin)
+            case Apart():
+                return self._apart(argument)
+            case Homeless():
+                return homeless(self.words, argument)
+            case Shortage():
+                return shortage(self.words, argument)
+            case Severed():
+                return self._severed(argument)
+            case Cut():
+                return crossing(self.words, argument)
+        return self._searched(refuted.processes)
 
-    def _region(self, extent: Extent) -> str:
-        columns, rows = self.problem.grid
-        known = {(columns, 1): "row", (1, rows): "column", ONE_TILE: "node"}
-        return known.get(extent, f"{extent[0]} × {extent[1]} block")
+    def _pins(self, indices: Iterable[int]) -> list[Pinned]:
+        pins = dict(self.words.problem.pins())
+        return [pins[index] for index in sorted(indices)]
 
-    def _shortage(self, shortage: Shortage) -> tuple[str, list[Label], str]:
-        processes, resource = shortage.processes, shortage.resource
-        labels = self._need_labels(processes, resource) + self._setting_labels(resource.value)
-        if resource is Resource.MEMORY and len(processes) == 1:
-            return self._too_large(processes[0])
-        region = self._region(shortage.window)
-        host = f"a {region} of `{self.chip.name}`"
-        subject = f"{names(self.network, processes)} cannot share a {region}"
-        if shortage.window == self.problem.grid and shortage.group is None:
-            host = f"`{self.chip.name}`"
-            subject = f"`{self.network.name}` does not fit on {host}"
-        if shortage.window != ONE_TILE:
-            labels += self._setting_labels("topology")
-        arithmetic = (
-            self._total(shortage, host) if shortage.most is None else self._crowding(shortage, host)
-        )
-        return f"{subject}: {arithmetic}", labels, self._hint(resource)
-
-    def _total(self, shortage: Shortage, host: str) -> str:
-        resource, tiles = shortage.resource, shortage.window[0] * shortage.window[1]
-        if resource is Resource.SLOTS:
-            needed = f"{counted(len(shortage.processes), 'kernel')} need a slot each"
+    def _outside(self, index: int) -> Account:
+        words, ((process, tile),) = self.words, self._pins([index])
+        floor, label = words.problem.floor, words.topology()
+        columns, rows = floor.extent
+        if not (0 <= tile[0] < columns and 0 <= tile[1] < rows):
+            where = f"outside {words.chip}, whose nodes run from (0, 0) to {columns - 1, rows - 1}"
+        elif any(node.address == tile for node in floor.chip.fabric.dead):
+            where, label = f"a dead node of {words.chip}", words.setting("dead", f"{tile} is dead")
         else:
-            needed = _added([(self._name(p), self.problem.sizes[p]) for p in shortage.processes])
-        offered = _amount(resource.offered(self.problem, shortage.window), resource)
-        if tiles > 1:
-            each = _amount(resource.offered(self.problem, ONE_TILE), resource)
-            offered = f"{tiles:,} nodes × {each} = {offered}"
-        return f"{needed}, but {host} has {offered}"
+            where = f"where {words.chip} has no node"
+        message = f"{words.name(process)} is pinned at {tile}, {where}"
+        return Account(message, [label], "a pin is (column, row), counted from 0")
 
-    def _crowding(self, shortage: Shortage, host: str) -> str:
-        resource, kind = shortage.resource, self._region(shortage.bin)
-        crowds = [
-            f"{self._crowd(crowd)} ({_amount(resource.needed(self.problem, crowd), resource)})"
-            for crowd in sorted(shortage.crowds)
-        ]
-        capacity = _amount(resource.offered(self.problem, shortage.bin), resource)
+    def _both(self, first: Pinned, second: Pinned) -> str:
+        name = self.words.name
         return (
-            f"a {kind} has {capacity}, so it holds at most {shortage.most} of {abridged(crowds)}; "
-            f"there are {len(crowds):,} of them, but {host} has {counted(shortage.bins, kind)}"
+            f"{name(first.process)} is pinned at {first.tile} and "
+            f"{name(second.process)} at {second.tile}"
         )
 
-    def _crowd(self, crowd: Sequence[int]) -> str:
-        if len(crowd) > 3:
-            return f"{self._name(crowd[0])} with {len(crowd) - 1:,} others"
-        return " + ".join(map(self._name, crowd))
-
-    def _too_large(self, index: int) -> tuple[str, list[Label], str]:
-        process = self.network.processes[index]
-        stored = contents(self.db, self.network, process)
-        message = (
-            f"`{process.name}` does not fit on a node of `{self.chip.name}`: it needs "
-            f"{_added([(each.description, each.size) for each in stored])}, "
-            f"but a node has {self.problem.memory:,} B"
-        )
-        labels = self._need_labels([index], Resource.MEMORY)
-        labels += (
-            Label(each.place, f"{each.description} takes {each.size:,} B")
-            for each in stored[:_MOST_LABELS]
-        )
-        hint = f"make {stored[0].description} smaller, or split the kernel in two"
-        return message, labels + self._setting_labels("memory"), hint
-
-    def _pinned(self, index: int) -> Pinned:
-        return dict(self.problem.pins())[index]
-
-    def _outside(self, index: int) -> tuple[str, list[Label], str]:
-        (process, tile), (columns, rows) = self._pinned(index), self.problem.grid
-        message = (
-            f"{self._name(process)} is pinned at {tile}, outside `{self.chip.name}`, "
-            f"whose nodes run from (0, 0) to {columns - 1, rows - 1}"
-        )
-        return message, self._setting_labels("topology"), "a pin is (column, row), counted from 0"
-
-    def _apart(self, apart: Apart) -> tuple[str, list[Label], str]:
-        first, second = (self._pinned(index) for index in sorted(apart.pins))
+    def _apart(self, apart: Apart) -> Account:
+        first, second = self._pins(apart.pins)
         if first.process == second.process:
-            message = (
-                f"{self._name(first.process)} is pinned at both {first.tile} and {second.tile}"
-            )
-            return message, [], "a kernel runs on one node: keep one of the pins"
+            name = self.words.name(first.process)
+            message = f"{name} is pinned at both {first.tile} and {second.tile}"
+            return Account(message, [], "a kernel runs on one node: keep one of the pins")
         line = ("column", "row")[apart.axis]
-        limit = f"share a {line}" if apart.span == 1 else f"lie within {counted(apart.span, line)}"
-        message = (
-            f"{self._name(first.process)} is pinned at {first.tile} and "
-            f"{self._name(second.process)} at {second.tile}, but they must {limit}"
-        )
-        return message, [], "move a pin, or give the group a larger region"
+        span = f"share a {line}" if apart.span == 1 else f"lie within {counted(apart.span, line)}"
+        message = f"{self._both(first, second)}, but they must {span}"
+        return Account(message, [], "move a pin, or give the group a larger region")
 
-    def _searched(self, processes: Sequence[int]) -> tuple[str, list[Label], str]:
-        problem = self.problem
+    def _severed(self, severed: Severed) -> Account:
+        reason, labels = tied(self.words, severed.tie)
+        pins = self._both(*self._pins(severed.pins))
+        message = f"{pins}, in different parts of {self.words.chip}, but {reason}"
+        return Account(message, labels, "move a pin")
+
+    def _searched(self, processes: Sequence[int]) -> Account:
+        words, problem = self.words, self.words.problem
         sized = [process for process in processes if problem.sizes[process]]
-        nodes = f"{problem.grid[0]} × {problem.grid[1]} nodes of {counted(problem.slots, 'slot')}"
-        labels = self._setting_labels("topology") + self._setting_labels("slots")
         resource = Resource.MEMORY if sized and problem.slots > 1 else Resource.SLOTS
+        kinds = [index for index, kind in enumerate(problem.floor.kinds) if kind.slots]
+        labels = [words.topology(), *words.capacity(Resource.SLOTS, kinds)]
+        nodes = abridged([self._nodes(kind, resource) for kind in kinds])
         if resource is Resource.MEMORY:
-            needs = abridged([f"{self._name(each)} {problem.sizes[each]:,} B" for each in sized])
-            nodes += f" and {problem.memory:,} B each, with {needs} to hold"
-            labels += self._need_labels(sized, resource) + self._setting_labels("memory")
-        places = dict.fromkeys(each.place for each in self.stated)
-        clauses = abridged([quoted_clause(self.db, place) for place in places])
-        failure = f"satisfies {clauses}" if clauses else "finds room for every kernel"
-        message = (
-            f"no placement of `{self.network.name}` on `{self.chip.name}` {failure}: "
-            f"the chip has {nodes}"
+            needs = abridged([f"{words.name(each)} {problem.sizes[each]:,} B" for each in sized])
+            nodes += f", with {needs} to hold"
+            labels += words.need_labels(sized, resource) + words.capacity(resource, kinds)
+        goals = [quoted_clause(words.db, p) for p in dict.fromkeys(e.place for e in self.stated)]
+        failure = f"satisfies {abridged(goals)}" if goals else "finds room for every kernel"
+        if streams := [index for index, _ in problem.streams_among(processes)]:
+            limits, resource = self._channel_limits()
+            failure += f" and carries {words.channels(streams)}"
+            nodes += f"; {limits}"
+            labels += words.stream_labels(streams, any(each.rate for each in problem.streams))
+        message = f"no placement of `{words.network.name}` on {words.chip} {failure}"
+        return Account(f"{message}: the chip has {nodes}", labels, resource)
+
+    def _nodes(self, index: int, resource: Resource) -> str:
+        floor = self.words.problem.floor
+        kind = floor.kinds[index]
+        nodes = counted(kind.nodes, self.words.kind(index))
+        if floor.is_uniform:
+            nodes = f"{floor.extent[0]} × {floor.extent[1]} nodes"
+        is_sized = resource is Resource.MEMORY and kind.node_class.memory is not None
+        return (
+            f"{nodes} of {counted(kind.slots, 'slot')}" + f" and {kind.memory:,} B each" * is_sized
         )
-        return message, labels, self._hint(resource)
+
+    def _channel_limits(self) -> tuple[str, Resource]:
+        """Those that could bind, and the first of them."""
+        problem = self.words.problem
+        floor, count = problem.floor, len(problem.streams)
+        nodes, links = [kind.node_class for kind in floor.kinds], floor.link_classes
+        rate = sum(each.rate for each in problem.streams)
+        stated: list[tuple[Resource, set[Amount], Amount]] = [
+            (Resource.FAN_IN, {limit(each.fan_in) for each in nodes}, count),
+            (Resource.FAN_OUT, {limit(each.fan_out) for each in nodes}, count),
+            (Resource.LANES, {limit(each.lanes) for each in links}, count),
+            (Resource.BANDWIDTH, set(map(bandwidth_of, links)), rate),
+        ]
+        limits = {
+            resource: f"`{resource}` is {listed((quantity(n, resource) for n in tight), 'or')}"
+            for resource, figures, most in stated
+            if (tight := sorted(each for each in figures if each < most))
+        }
+        parted = ["not every node can reach every other"] * (not floor.is_connected)
+        return listed([*limits.values(), *parted]), next(iter(limits), Resource.SLOTS)
 
     def _hint(self, resource: Resource) -> str:
         remedies: list[str] = []
@@ -180,8 +169,8 @@ class Explainer:
             remedies += ("give the group a larger region", "split it")
         if any(isinstance(each, Pin) for each in self.stated):
             remedies.append("move a pin")
-        if resource is Resource.MEMORY:
-            remedies.append("reduce the kernels' state and the depths of the channels they read")
+        if resource in _REMEDIES:
+            remedies.append(_REMEDIES[resource])
         elif not remedies:
             remedies.append("merge some kernels")
         return listed(remedies if self.stated else [*remedies, "use a larger chip"], "or")
@@ -190,29 +179,8 @@ class Explainer:
         labels: dict[Place, Label] = {}
         for each in self.stated:
             if isinstance(each, Pin):
-                message = f"{self._name(each.process)} must be at {each.column, each.row}"
+                message = f"{self.words.name(each.process)} must be at {each.column, each.row}"
             else:
-                message = f"{names(self.network, each.members)} must share a {each.region}"
+                message = f"{self.words.names(each.members)} must share a {each.region}"
             labels.setdefault(each.place, Label(each.place, message))
-        return list(labels.values())[-_MOST_LABELS:]
-
-    def _need_labels(self, processes: Sequence[int], resource: Resource) -> list[Label]:
-        labels: dict[Place, Label] = {}
-        for index in processes:
-            place = self.network.processes[index].place
-            if place not in labels and len(labels) < _MOST_LABELS:
-                needed = _amount(resource.needed(self.problem, [index]), resource)
-                labels[place] = Label(place, f"{self._name(index)} needs {needed}")
-        return list(labels.values())
-
-    def _setting_labels(self, setting: str) -> list[Label]:
-        message = {
-            "topology": f"`{self.chip.name}` has {counted(self.problem.grid[0], 'column')} "
-            f"and {counted(self.problem.grid[1], 'row')}",
-            "slots": f"a node hosts {counted(self.problem.slots, 'kernel')}",
-            "memory": f"a node has {self.problem.memory:,} B",
-        }[setting]
-        place = dict(self.chip.settings).get(setting)
-        if place is None:
-            return [Label(self.named_at, f"{message}, as `{setting}` is not stated")]
-        return [Label(place, message)]
+        return list(labels.values())[-MOST_LABELS:]

@@ -4,14 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from graticule_analysis.checks.colocation.problem import (
-    Clause,
-    Extent,
-    Pinned,
-    Problem,
-    Tile,
-    Together,
-)
+from graticule_analysis.checks.colocation.floor import Extent, Tile
+from graticule_analysis.checks.colocation.problem import Clause, Pinned, Problem, Together
 from graticule_analysis.checks.colocation.solving import Placed, solve
 from graticule_analysis.checks.colocation.splitting import listing, members
 from graticule_analysis.systems.network import Group, Pin
@@ -24,6 +18,7 @@ from graticule_language.query import Database
 from graticule_language.syntax import tree
 
 _MOST_TRIED = 6  # of each kind of change
+_FURTHEST_MOVE = 200  # steps, to which a better place for a pin is looked for
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,7 +108,7 @@ class Mender:
             return
 
     def _moved(self, index: int, pin: Pinned, syntax: tree.Pin, without: Placed) -> Fix:
-        nearby = islice(_nearest(pin.tile, self.problem), _MOST_TRIED * 2)
+        nearby = islice(_nearest(pin, self.problem), _MOST_TRIED * 2)
         working = (tile for tile in nearby if self._placed([index], [pin._replace(tile=tile)]))
         tile = next(working, without.tiles[pin.process])
         declaration = self.stated[index].place.declaration
@@ -156,13 +151,13 @@ def _spanned(groups: Sequence[Together], tiles: Sequence[Tile]) -> Extent:
     return max(width for width, _ in spans), max(height for _, height in spans)
 
 
-def _nearest(tile: Tile, problem: Problem) -> Iterator[Tile]:
-    """The other tiles of the grid, by their distance from it."""
-    columns, rows = problem.grid
+def _nearest(pin: Pinned, problem: Problem) -> Iterator[Tile]:
+    """The other tiles that could host its process, by their distance from it."""
+    tile, (columns, rows) = pin.tile, problem.grid
     column, row = min(max(tile[0], 0), columns - 1), min(max(tile[1], 0), rows - 1)
-    for distance in range(columns + rows):
+    for distance in range(min(columns + rows, _FURTHEST_MOVE)):
         for down in range(-distance, distance + 1):
             for across in sorted({abs(down) - distance, distance - abs(down)}):
                 other = column + across, row + down
-                if other != tile and problem.holds(other):
+                if other != tile and problem.may_host(pin.process, other):
                     yield other

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from math import inf
 from typing import NamedTuple
 
@@ -65,7 +65,7 @@ def bandwidth_of(link_class: LinkClass) -> Amount:
     return inf if link_class.bandwidth is None else _as_written(link_class.bandwidth)
 
 
-@cache
+@lru_cache
 def _as_written(figure: float) -> Fraction:
     return Fraction(f"{figure:.15g}")
 
@@ -78,7 +78,7 @@ def floor_of(db: Database, chip: Chip) -> Floor:
 
 @dataclass(frozen=True)
 class Floor:
-    chip: Chip  # which has tiles
+    chip: Chip  # one without tiles has a single node, and no `extent`
 
     def __hash__(self) -> int:
         return hash(self.chip.declaration)

@@ -1,46 +1,38 @@
 """Finds a placement quickly where there is room to spare. Failing to proves nothing."""
 
 import heapq
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
 
-from graticule_analysis.checks.colocation.problem import AXES, Alignment, Extent, Problem, Tile
-
-_BUDGET_A_PROCESS = 200  # tiles looked at
-_LEAST_BUDGET = 20_000
-
-Box = tuple[Tile, Tile]  # its least and greatest corners
+from graticule_analysis.checks.colocation.floor import AXES, Box, Extent, Tile
+from graticule_analysis.checks.colocation.hosting import Hosting
+from graticule_analysis.checks.colocation.room import Room, budget_for
 
 
-def greedy_placement(problem: Problem, given: Mapping[int, Tile]) -> tuple[Tile, ...] | None:
-    """`given` has tiles already chosen for some processes. Pins must be on the grid."""
-    alignment = Alignment(problem)
+def packings(hosting: Hosting, given: Mapping[int, Tile]) -> Iterator[tuple[Tile, ...]]:
+    """They take no account of channels. `given` has tiles already chosen for some units."""
     for spreads in (False, True):
-        packer = _Packer(problem, alignment, spreads)
-        if packer.pack([*given.items(), *(pin for _, pin in problem.pins())]):
-            return tuple(packer.tiles[unit] for unit in alignment.unit_of)
-    return None
+        packer = _Packer(hosting, spreads)
+        if packer.pack(given):
+            yield tuple(packer.tiles[unit] for unit in hosting.unit_of)
 
 
 class _Packer:
     """Places units, the sets of processes that share a tile, either packed tight or spread out."""
 
-    def __init__(self, problem: Problem, alignment: Alignment, spreads: bool) -> None:
+    def __init__(self, hosting: Hosting, spreads: bool) -> None:
         self.tiles: dict[int, Tile] = {}
-        self._problem = problem
-        self._alignment = alignment
+        self._problem = problem = hosting.problem
+        self._alignment, self._domains = hosting.alignment, hosting.domains
         self._spreads = spreads
-        self._needs = [
-            (sum(problem.sizes[process] for process in unit), len(unit)) for unit in alignment.units
-        ]
-        self._bytes: Counter[Tile] = Counter()
-        self._slots: Counter[Tile] = Counter()
-        self._budget = _LEAST_BUDGET + _BUDGET_A_PROCESS * len(problem.sizes)
+        self._needs = list(zip(hosting.sizes, map(len, hosting.units), strict=True))
+        self._room = Room(hosting)
+        self._budget = budget_for(problem)
         self._chip: Box = (0, 0), (problem.grid[0] - 1, problem.grid[1] - 1)
         self._cursors: dict[Extent, int] = {}
         self._groups = list(self._merged_groups())
-        self._groups_of: list[list[int]] = [[] for _ in alignment.units]
+        self._groups_of: list[list[int]] = [[] for _ in hosting.units]
         for index, (units, _) in enumerate(self._groups):
             for unit in units:
                 self._groups_of[unit].append(index)
@@ -61,16 +53,19 @@ class _Packer:
         return ((list(units), extent) for units, extent in dict.fromkeys(found) if len(units) > 1)
 
     def _largest_first(self, units: Sequence[int]) -> list[int]:
-        return sorted(units, key=self._needs.__getitem__, reverse=True)
+        """But those with the fewest kinds of node to choose from go before them."""
 
-    def pack(self, fixed: Sequence[tuple[int, Tile]]) -> bool:
-        for process, tile in fixed:
-            unit = self._alignment.unit_of[process]
-            if self.tiles.get(unit) != tile and not (
-                unit not in self.tiles and self._put_within(unit, (tile, tile))
-            ):
-                return False
-        return all(map(self._put_group, self._group_order())) and self._put_the_rest()
+        def urgency(unit: int) -> tuple[int, tuple[int, int], list[int]]:
+            return -len(self._domains[unit]), self._needs[unit], sorted(self._domains[unit])
+
+        return sorted(units, key=urgency, reverse=True)
+
+    def pack(self, given: Mapping[int, Tile]) -> bool:
+        return (
+            all(self._put_within(unit, (tile, tile)) for unit, tile in given.items())
+            and all(map(self._put_group, self._group_order()))
+            and self._put_the_rest()
+        )
 
     def _group_order(self) -> Iterator[int]:
         """The fullest groups go first, but any that is already started goes before them."""
@@ -102,7 +97,7 @@ class _Packer:
             for unit in unplaced:
                 if unit not in self.tiles:
                     break
-                self._load(unit, self.tiles.pop(unit), -1)
+                self._room.load(unit, self.tiles.pop(unit), -1)
             for other in touched:
                 self._windows.pop(other, None)
             self._windows.update(before)
@@ -125,12 +120,12 @@ class _Packer:
     def _put_within(self, unit: int, box: Box) -> bool:
         for group in self._groups_of[unit]:
             box = _overlap(box, self._windows.get(group, box))
-        candidates = (tile for tile in self._scan(box) if self._fits(unit, tile))
+        candidates = (tile for tile in self._scan(box) if self._room.fits(unit, tile))
         best = None
         for tile in candidates:
-            if best is None or self._bytes[tile] < self._bytes[best]:
+            if best is None or self._room.bytes[tile] < self._room.bytes[best]:
                 best = tile
-            if not (self._spreads and self._bytes[best]):
+            if not (self._spreads and self._room.bytes[best]):
                 break
         if best is not None:
             self._put(unit, best)
@@ -145,20 +140,9 @@ class _Packer:
                     return
                 yield column, row
 
-    def _fits(self, unit: int, tile: Tile) -> bool:
-        size, slots = self._needs[unit]
-        return (
-            self._slots.get(tile, 0) + slots <= self._problem.slots
-            and self._bytes.get(tile, 0) + size <= self._problem.memory
-        )
-
-    def _load(self, unit: int, tile: Tile, sign: int) -> None:
-        self._bytes[tile] += sign * self._needs[unit][0]
-        self._slots[tile] += sign * self._needs[unit][1]
-
     def _put(self, unit: int, tile: Tile) -> None:
         self.tiles[unit] = column, row = tile
-        self._load(unit, tile, 1)
+        self._room.load(unit, tile)
         for group in self._groups_of[unit]:
             columns, rows = self._groups[group][1]
             reach = (column - columns + 1, row - rows + 1), (column + columns - 1, row + rows - 1)
@@ -166,41 +150,57 @@ class _Packer:
 
     def _put_the_rest(self) -> bool:
         units = self._largest_first([u for u in range(len(self._needs)) if u not in self.tiles])
-        columns, rows = self._problem.grid
-        every_tile = ((column, row) for row in range(rows) for column in range(columns))
-        tiles = list(islice(every_tile, len(self._needs)))
+        floor = self._problem.floor
+        kinds = range(len(floor.kinds))
+        tiles = [list(islice(floor.tiles_of(kind), len(self._needs))) for kind in kinds]
         return self._spread(units, tiles) if self._spreads else self._fill(units, tiles)
 
-    def _fill(self, units: Sequence[int], tiles: list[Tile]) -> bool:
+    def _open_kinds(self, unit: int) -> list[int]:
+        return [kind for kind in sorted(self._domains[unit]) if self._room.admits(unit, kind)]
+
+    def _fill(self, units: Sequence[int], tiles: Sequence[list[Tile]]) -> bool:
         """First fit. A tile that one unit has passed over is no use to another of its size."""
-        position, previous = 0, None
+        positions, previous = [0] * len(tiles), None
         for unit in units:
             if self._needs[unit] != previous:
-                position, previous = 0, self._needs[unit]
-            while position < len(tiles) and not self._fits(unit, tiles[position]):
-                position += 1
-            if position == len(tiles):
+                positions, previous = [0] * len(tiles), self._needs[unit]
+            for kind in self._open_kinds(unit):
+                at, free = positions[kind], tiles[kind]
+                while at < len(free) and not self._room.fits(unit, free[at]):
+                    at += 1
+                positions[kind] = at
+                if at < len(free):
+                    self._put(unit, free[at])
+                    if self._room.slots[free[at]] == self._problem.floor.kinds[kind].slots:
+                        del free[at]
+                    break
+            else:
                 return False
-            self._put(unit, tiles[position])
-            if self._slots[tiles[position]] == self._problem.slots:
-                del tiles[position]
         return True
 
-    def _spread(self, units: Sequence[int], tiles: Sequence[Tile]) -> bool:
+    def _spread(self, units: Sequence[int], tiles: Sequence[Sequence[Tile]]) -> bool:
         """Puts each unit on the tile with the most memory left that can take it."""
-        heap = [(self._bytes[tile], self._slots[tile], tile) for tile in tiles]
-        heapq.heapify(heap)
-        for unit in units:
-            passed = []
-            while heap and not self._fits(unit, heap[0][2]):
+        room, kinds = self._room, self._problem.floor.kinds
+        heaps = [sorted((room.bytes[t], room.slots[t], t) for t in each) for each in tiles]
+
+        def put_on(unit: int, kind: int) -> bool:
+            heap, passed = heaps[kind], []
+            while heap and not room.fits(unit, heap[0][2]):
                 passed.append(heapq.heappop(heap))
-            if not heap:
-                return False
-            tile = heapq.heappop(heap)[2]
-            self._put(unit, tile)
-            for entry in (*passed, (self._bytes[tile], self._slots[tile], tile)):
-                if entry[1] < self._problem.slots:
+            if heap:
+                tile = heapq.heappop(heap)[2]
+                self._put(unit, tile)
+                passed.append((room.bytes[tile], room.slots[tile], tile))
+            for entry in passed:
+                if entry[1] < kinds[kind].slots:
                     heapq.heappush(heap, entry)
+            return unit in self.tiles
+
+        for unit in units:
+            chosen = [kind for kind in self._open_kinds(unit) if heaps[kind]]
+            chosen.sort(key=lambda kind: heaps[kind][0][0] - kinds[kind].memory)
+            if not any(put_on(unit, kind) for kind in chosen):
+                return False
         return True
 
 

@@ -1,158 +1,199 @@
-"""Placement in SMT-LIB2. Process 3 is at column `x3` and row `y3`; clauses are named by number."""
+"""What Z3 confirms without a search: an argument against a problem, or a placement for it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from math import inf
 
-from graticule_analysis.checks.colocation.counting import Argument, Shortage
-from graticule_analysis.checks.colocation.problem import AXES, Extent, Pinned, Problem, Tile
+from graticule_analysis.checks.colocation import formulas
+from graticule_analysis.checks.colocation.arguments import (
+    Argument,
+    Bar,
+    Cut,
+    Homeless,
+    Outside,
+    Severed,
+    Shortage,
+    Tie,
+    Unable,
+)
+from graticule_analysis.checks.colocation.floor import AXES, ONE_TILE, Amount, Arc, Tile
+from graticule_analysis.checks.colocation.formulas import (
+    NAMES,
+    at,
+    every,
+    fits,
+    integer,
+    some,
+    within,
+)
+from graticule_analysis.checks.colocation.problem import Alignment, Problem
+from graticule_analysis.checks.colocation.room import Route
 from graticule_analysis.solver import Assertion, Obligation
 
-_NAMES = "xy"
-_SEARCH_BUDGET = 10_000_000
-_CHECKING_BUDGET = 200_000_000  # for questions that take no search, however long they are
-
-
-def _integer(value: int) -> str:
-    return str(value) if value >= 0 else f"(- {-value})"
-
-
-def _all(formulas: Iterable[str]) -> str:
-    return f"(and true true {' '.join(formulas)})"
-
-
-def _sum(terms: Iterable[object]) -> str:
-    return f"(+ 0 0 {' '.join(map(str, terms))})"
-
-
-def _within(
-    problem: Problem, members: Sequence[int], extent: Extent, group: int | None
-) -> Iterator[str]:
-    """A window that is neither one tile wide nor the whole grid starts where its group's does."""
-    for axis in AXES:
-        name, span = _NAMES[axis], extent[axis]
-        if span == 1 < problem.grid[axis]:
-            yield from (f"(= {name}{members[0]} {name}{member})" for member in members[1:])
-        elif span < problem.grid[axis]:
-            yield from (
-                f"(<= 0 (- {name}{each} {name}_from{group}) {span - 1})" for each in members
-            )
-
-
-def _clauses(problem: Problem) -> Iterator[Assertion]:
-    for index, clause in enumerate(problem.clauses):
-        formulas: Iterable[str]
-        if isinstance(clause, Pinned):
-            formulas = _at(clause.process, clause.tile)
-        else:
-            formulas = _within(problem, clause.members, clause.extent, index)
-        yield Assertion(_all(formulas), f"clause{index}")
-
-
-def _at(process: int, tile: Tile) -> Iterator[str]:
-    return (f"(= {_NAMES[axis]}{process} {_integer(tile[axis])})" for axis in AXES)
-
-
-def _on_grid(problem: Problem, processes: Iterable[int]) -> Assertion:
-    return Assertion(
-        _all(
-            f"(<= 0 {_NAMES[axis]}{process} {problem.grid[axis] - 1})"
-            for process in processes
-            for axis in AXES
-        )
-    )
-
-
-def _unknowns(problem: Problem, processes: Sequence[int]) -> str:
-    suffixes = [*map(str, processes), *(f"_from{index}" for index, _ in problem.groups())]
-    return "\n".join(f"(declare-const {name}{each} Int)" for each in suffixes for name in _NAMES)
+_BUDGET = 200_000_000  # for questions that take no search, however long they are
 
 
 def refuting(problem: Problem, argument: Argument) -> Obligation:
     """Unsatisfiable if the clauses lead to the argument's premise and its arithmetic is right."""
-    processes = problem.constrained()
-    lemmas = []
-    if isinstance(argument, Shortage):
-        premise, conclusion = _premise(problem, argument), _enough(problem, argument)
-        lemmas.append(Assertion(f"(=> {premise} {conclusion})"))
-    assertions = (_on_grid(problem, processes), *lemmas, *_clauses(problem))
-    return Obligation("QF_LIA", _unknowns(problem, processes), assertions, _CHECKING_BUDGET)
+    lemmas = _Lemmas(problem)
+    stated = list(map(Assertion, lemmas.of(argument)))
+    processes = sorted({*problem.constrained(), *lemmas.processes})
+    declarations = "\n".join((*formulas.coordinates(problem, processes), *lemmas.declarations))
+    assertions = Assertion(formulas.on_grid(problem, processes)), *stated
+    return Obligation("QF_LIA", declarations, (*assertions, *formulas.clauses(problem)), _BUDGET)
 
 
-def _premise(problem: Problem, shortage: Shortage) -> str:
-    formulas: list[str] = []
-    if len(shortage.processes) > 1:
-        formulas += _within(problem, shortage.processes, shortage.window, shortage.group)
-    for crowd in shortage.crowds:
-        formulas += _within(problem, crowd, shortage.bin, None)
-    return _all(formulas)
+class _Lemmas:
+    """What any placement implies, by what the chip has."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.processes: set[int] = set()
+        self.declarations: list[str] = []
+        self._problem = problem
+        self._pins = dict(problem.pins())
+
+    def of(self, argument: Argument) -> Iterator[str]:
+        match argument:
+            case Outside(pin):
+                yield f"(not {at(*self._pins[pin])})"
+            case Homeless(processes, _, bars):
+                premise = every((*self._shared([processes]), *self._pinned(processes)))
+                yield f"(=> {premise} {some(map(_cleared, bars))})"
+            case Shortage():
+                yield from self._shortage(argument)
+            case Severed(pins, tie):
+                yield from self._tied(tie)
+                first, second = (self._pins[pin] for pin in pins)
+                parts = f"(distinct part{first.process} part{second.process})"
+                yield f"(=> (and {at(*first)} {at(*second)}) {parts})"
+            case Cut():
+                yield from self._cut(argument)
+
+    def _shared(self, crowds: Iterable[Sequence[int]]) -> Iterator[str]:
+        for crowd in crowds:
+            self.processes.update(crowd)
+            yield from within(self._problem, crowd, ONE_TILE)
+
+    def _pinned(self, processes: Iterable[int]) -> Iterator[str]:
+        """On a chip whose nodes are all alike, no argument but a cut cares where they are."""
+        chosen = set(processes)
+        if self._problem.streams or not self._problem.floor.is_uniform:
+            yield from (at(*pin) for pin in self._pins.values() if pin.process in chosen)
+
+    def _shortage(self, shortage: Shortage) -> Iterator[str]:
+        problem, processes = self._problem, shortage.processes
+        premise = list(self._pinned(shortage.tie.processes if shortage.tie else processes))
+        for members, extent, group in (
+            (processes, shortage.window, shortage.group),
+            *((crowd, shortage.bin, None) for crowd in shortage.crowds),
+        ):
+            if found := list(within(problem, members, extent, group)):
+                self.processes.update(members)
+                premise += found
+        if shortage.tie:
+            yield from self._tied(shortage.tie)
+            premise += (f"(= part{processes[0]} part{each})" for each in processes[1:])
+        yield f"(=> {every(premise)} {_enough(shortage)})"
+
+    def _tied(self, tie: Tie) -> Iterator[str]:
+        """Where links are one-way, parts are numbered so that none leads to an earlier one."""
+        self.declarations += formulas.declared((f"part{each}" for each in tie.processes), "Int")
+        relation, inside = "<=" if tie.is_both_ways else "=", set(tie.processes)
+        for stream in (self._problem.streams[index] for index in tie.streams):
+            readers = (each for each in stream.readers if each in inside)
+            yield every(f"({relation} part{stream.writer} part{each})" for each in readers)
+        for unit in self._units(inside):
+            same = every(f"(= part{unit[0]} part{each})" for each in unit[1:])
+            yield f"(=> {every(self._shared([unit]))} {same})"
+
+    def _units(self, processes: set[int]) -> list[tuple[int, ...]]:
+        return [u for u in Alignment(self._problem).units if u[1:] and u[0] in processes]
+
+    def _cut(self, cut: Cut) -> Iterator[str]:
+        ends = {end for chain in cut.chains for step in chain for end in step[1:]}
+        if cut.is_whole_chip:
+            units = (unit for unit in Alignment(self._problem).units if ends.intersection(unit))
+            premise = every((*self._shared(units), *self._pinned(ends)))
+            yield f"(=> {premise} {fits(((None, w) for w in cut.weights), cut.capacities)})"
+            return
+        self.processes |= ends
+        self.declarations += formulas.declared((f"before{each}" for each in sorted(ends)), "Bool")
+        tiles, crossed = Alignment(self._problem).tiles(), []
+        for chain in cut.chains:
+            first, last = chain[0].writer, chain[-1].reader
+            yield f"(=> {at(first, tiles[first])} before{first})"
+            yield f"(=> {at(last, tiles[last])} (not before{last}))"
+            crossed.append(some(f"(and before{w} (not before{r}))" for _, w, r in chain))
+        yield fits(zip(crossed, cut.weights, strict=True), cut.capacities)
 
 
-def _enough(problem: Problem, shortage: Shortage) -> str:
-    """What any placement that meets the premise would imply."""
-    weights = sorted(shortage.resource.needed(problem, crowd) for crowd in shortage.crowds)
-    capacity = shortage.resource.offered(problem, shortage.bin)
-    if shortage.most is None:
-        return f"(<= {_sum(weights)} (* {shortage.bins} {capacity}))"
-    few_enough = f"(<= {len(weights)} (* {shortage.bins} {shortage.most}))"
-    return f"(or {few_enough} (<= {_sum(weights[: shortage.most + 1])} {capacity}))"
+def _cleared(bar: Bar) -> str:
+    if isinstance(bar, Unable):
+        return "false"
+    return fits(((None, need) for _, need in bar.needs), (bar.offered, bar.spared))
 
 
-def searching(problem: Problem, processes: Sequence[int]) -> Obligation:
-    """Satisfiable if these processes, which include all that the clauses name, can be placed."""
-    assertions = [_on_grid(problem, processes), *map(Assertion, _capacities(problem, processes))]
-    if not problem.clauses:
-        # Tiles are then interchangeable, so the largest processes may as well take the first.
-        largest = sorted(processes, key=lambda process: -problem.sizes[process])
-        assertions += (
-            Assertion(f"(<= (+ x{process} (* {problem.grid[0]} y{process})) {rank})")
-            for rank, process in enumerate(largest)
-        )
-    assertions += _clauses(problem)
-    declarations = _unknowns(problem, processes)
-    return Obligation("QF_LIA", declarations, tuple(assertions), _SEARCH_BUDGET, wants_model=True)
+def _enough(shortage: Shortage) -> str:
+    weights, supply = sorted(shortage.weights), shortage.supply
+    if not shortage.is_crowded:
+        offered = formulas.total(f"(* {each.number} {each.capacity})" for each in supply)
+        return f"(<= {formulas.total(weights)} {offered})"
+    held = formulas.total(f"(* {each.number} {each.most})" for each in supply)
+    one_more = (
+        f"(<= {formulas.total(weights[: (each.most or 0) + 1])} {each.capacity})" for each in supply
+    )
+    return some((f"(<= {len(weights)} {held})", *one_more))
 
 
-def _capacities(problem: Problem, processes: Sequence[int]) -> Iterator[str]:
-    """A tile's load is checked at the first process on it, whose companions all come later."""
-    for position, process in enumerate(processes):
-        room = problem.memory - problem.sizes[process]
-        companions = []
-        for other in processes[position + 1 :]:
-            shares = f"(and (= x{process} x{other}) (= y{process} y{other}))"
-            if problem.slots == 1 or problem.sizes[other] > room:
-                yield f"(not {shares})"
-            else:
-                companions.append((shares, problem.sizes[other]))
-        if len(companions) >= problem.slots:
-            yield f"(< {_sum(f'(ite {shares} 1 0)' for shares, _ in companions)} {problem.slots})"
-        if sum(size for _, size in companions) > room:
-            sizes = (f"(ite {shares} {size} 0)" for shares, size in companions)
-            yield f"(<= {_sum(sizes)} {_integer(room)})"
-
-
-def tiles_in(model: Iterable[tuple[str, object]], processes: Iterable[int]) -> dict[int, Tile]:
-    values = {name: int(str(value)) for name, value in model}
-    return {each: (values.get(f"x{each}", 0), values.get(f"y{each}", 0)) for each in processes}
-
-
-def certifying(problem: Problem, tiles: Sequence[Tile]) -> Obligation:
-    """Satisfiable if this placement meets every clause and overloads no tile."""
+def certifying(problem: Problem, tiles: Sequence[Tile], routes: Sequence[Route]) -> Obligation:
+    """Satisfiable if this placement meets every clause, and overloads no node and no link."""
     values = {str(process): tile for process, tile in enumerate(tiles)}
     for index, group in problem.groups():
         columns, rows = zip(*(tiles[member] for member in group.members), strict=True)
         values[f"_from{index}"] = min(columns), min(rows)
     definitions = "\n".join(
-        f"(define-fun {_NAMES[axis]}{suffix} () Int {_integer(tile[axis])})"
+        f"(define-fun {NAMES[axis]}{suffix} () Int {integer(tile[axis])})"
         for suffix, tile in values.items()
         for axis in AXES
     )
-    hosted = defaultdict(list)
+    loads = *_node_loads(problem, tiles), *_link_loads(problem, routes)
+    assertions = formulas.on_grid(problem, range(len(tiles))), *loads
+    stated = *map(Assertion, assertions), *formulas.clauses(problem)
+    return Obligation("QF_LIA", definitions, stated, _BUDGET)
+
+
+def _node_loads(problem: Problem, tiles: Sequence[Tile]) -> Iterator[str]:
+    floor, hosted = problem.floor, defaultdict(list)
     for process, tile in enumerate(tiles):
         hosted[tile].append(process)
-    assertions = [_on_grid(problem, range(len(tiles))), *_clauses(problem)]
+    read, written = defaultdict(set), defaultdict(set)
+    for index, stream in enumerate(problem.streams):
+        for reader in stream.readers:
+            if not floor.is_near(tiles[stream.writer], tiles[reader]):
+                written[tiles[stream.writer]].add(index)
+                read[tiles[reader]].add(index)
     for tile, processes in hosted.items():
-        formulas = [formula for process in processes for formula in _at(process, tile)]
-        formulas.append(f"(<= {len(processes)} {problem.slots})")
-        formulas.append(f"(<= {_sum(problem.sizes[each] for each in processes)} {problem.memory})")
-        assertions.append(Assertion(_all(formulas)))
-    return Obligation("QF_LIA", definitions, tuple(assertions), _CHECKING_BUDGET)
+        if not all(problem.may_host(process, tile) for process in processes):
+            yield "false"
+        node = floor.kinds[floor.kind_at(tile) or 0].node_class
+        loads = (
+            ([len(processes)], node.slots),
+            ([problem.sizes[process] for process in processes], node.memory),
+            ([len(read[tile])], node.fan_in),
+            ([len(written[tile])], node.fan_out),
+        )
+        limits = (f"(<= {formulas.total(n)} {most})" for n, most in loads if most is not None)
+        yield every((*(at(process, tile) for process in processes), *limits))
+
+
+def _link_loads(problem: Problem, routes: Sequence[Route]) -> Iterator[str]:
+    rates: defaultdict[Hashable, dict[int, Amount]] = defaultdict(dict)
+    arcs: dict[Hashable, Arc] = {}
+    for index, route in enumerate(routes):
+        for arc in route:
+            arcs[arc.pool], rates[arc.pool][index] = arc, problem.streams[index].rate
+    for pool, arc in arcs.items():
+        if arc.lanes < inf:
+            yield f"(<= {len(rates[pool])} {arc.lanes})"
+        if arc.bandwidth < inf and any(rates[pool].values()):
+            yield fits(((None, rate) for rate in rates[pool].values()), (arc.bandwidth,))

@@ -20,7 +20,7 @@ from graticule_analysis.checks.colocation.floor import (
     limit,
 )
 from graticule_analysis.checks.colocation.memory import footprints
-from graticule_analysis.checks.colocation.needs import needs_of
+from graticule_analysis.checks.colocation.needs import is_choosy, needs_of
 from graticule_analysis.checks.colocation.traffic import required_throughputs, traffic_of
 from graticule_analysis.systems.network import Group, Network, Pin, Region
 from graticule_analysis.systems.partition import Partition
@@ -36,6 +36,10 @@ class Together(NamedTuple):
     members: tuple[int, ...]
     extent: Extent
 
+    def is_met(self, tiles: Sequence[Tile]) -> bool:
+        lines = zip(*(tiles[member] for member in self.members), strict=True)
+        return all(max(at) - min(at) < span for at, span in zip(lines, self.extent, strict=True))
+
 
 class Pinned(NamedTuple):
     process: int
@@ -44,6 +48,9 @@ class Pinned(NamedTuple):
     @property
     def members(self) -> tuple[int, ...]:
         return (self.process,)
+
+    def is_met(self, tiles: Sequence[Tile]) -> bool:
+        return tiles[self.process] == self.tile
 
 
 Clause = Together | Pinned
@@ -121,6 +128,7 @@ class Alignment:
     """Which processes the clauses force to share a column (axis 0), a row (axis 1) or a tile."""
 
     def __init__(self, problem: Problem) -> None:
+        self._problem = problem
         self.lines = (Partition(), Partition())
         for axis, lines in enumerate(self.lines):
             pinned = defaultdict(list)
@@ -142,6 +150,11 @@ class Alignment:
         for process, unit in enumerate(self.unit_of):
             members_of[unit].append(process)
         self.units = [tuple(each) for each in members_of]  # the sets that share a tile
+
+    def tiles(self) -> dict[int, Tile]:
+        """Of the processes that are pinned, or share a tile with one that is."""
+        pinned = {self.unit_of[pin.process]: pin.tile for _, pin in self._problem.pins()}
+        return {process: tile for unit, tile in pinned.items() for process in self.units[unit]}
 
     def units_among(self, processes: Iterable[int]) -> list[int]:
         return list(dict.fromkeys(self.unit_of[process] for process in processes))
@@ -186,10 +199,7 @@ def problem_of(
 
 def _hosts(db: Database, network: Network, floor: Floor) -> tuple[frozenset[int], ...]:
     kinds = [(at, kind) for at, kind in enumerate(floor.kinds) if kind.slots]
-    if all(
-        kind.is_boundary and kind.node_class.operations is None and kind.node_class.formats is None
-        for _, kind in kinds
-    ):
+    if not any(is_choosy(*kind[:2]) for _, kind in kinds):
         return (frozenset(at for at, _ in kinds),) * len(network.processes)
     needs = needs_of(db, network)
     able = {

@@ -1,0 +1,83 @@
+"""Placement in SMT-LIB2. Process 3 is at column `x3` and row `y3`; clauses are named by number."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from math import lcm
+
+from graticule_analysis.checks.colocation.floor import AXES, Amount, Extent, Tile
+from graticule_analysis.checks.colocation.problem import Pinned, Problem
+from graticule_analysis.solver import Assertion, joined
+
+NAMES = "xy"
+
+
+def integer(value: int) -> str:
+    return str(value) if value >= 0 else f"(- {-value})"
+
+
+def every(formulas: Iterable[str]) -> str:
+    return joined("and", formulas, "true")
+
+
+def some(formulas: Iterable[str]) -> str:
+    return joined("or", formulas, "false")
+
+
+def total(terms: Iterable[object]) -> str:
+    return joined("+", map(str, terms), "0")
+
+
+def fits(needs: Iterable[tuple[str | None, Amount]], offers: Iterable[Amount]) -> str:
+    """The needs, each under its condition if it has one, add up to no more than the offers."""
+    taken, given = [(when, Fraction(n)) for when, n in needs], list(map(Fraction, offers))
+    scale = lcm(*(each.denominator for each in (*(n for _, n in taken), *given)))
+    terms = (f"(ite {when} {n * scale} 0)" if when else n * scale for when, n in taken)
+    return f"(<= {total(terms)} {total(each * scale for each in given)})"
+
+
+def at(process: int, tile: Tile) -> str:
+    return every(f"(= {NAMES[axis]}{process} {integer(tile[axis])})" for axis in AXES)
+
+
+def together(first: int, second: int) -> str:
+    return f"(and (= x{first} x{second}) (= y{first} y{second}))"
+
+
+def within(
+    problem: Problem, members: Sequence[int], extent: Extent, group: int | None = None
+) -> Iterator[str]:
+    """A window that is neither one tile wide nor the whole grid starts where its group's does."""
+    for axis in AXES:
+        name, span = NAMES[axis], extent[axis]
+        if span == 1 < problem.grid[axis]:
+            yield from (f"(= {name}{members[0]} {name}{member})" for member in members[1:])
+        elif span < problem.grid[axis]:
+            yield from (
+                f"(<= 0 (- {name}{each} {name}_from{group}) {span - 1})" for each in members
+            )
+
+
+def clauses(problem: Problem) -> Iterator[Assertion]:
+    for index, clause in enumerate(problem.clauses):
+        if isinstance(clause, Pinned):
+            formula = at(*clause)
+        else:
+            formula = every(within(problem, clause.members, clause.extent, index))
+        yield Assertion(formula, f"clause{index}")
+
+
+def on_grid(problem: Problem, processes: Iterable[int]) -> str:
+    return every(
+        f"(<= 0 {NAMES[axis]}{process} {problem.grid[axis] - 1})"
+        for process in processes
+        for axis in AXES
+    )
+
+
+def declared(names: Iterable[str], sort: str) -> list[str]:
+    return [f"(declare-const {name} {sort})" for name in names]
+
+
+def coordinates(problem: Problem, processes: Iterable[int]) -> list[str]:
+    suffixes = [*map(str, processes), *(f"_from{index}" for index, _ in problem.groups())]
+    return declared((f"{name}{each}" for each in suffixes for name in NAMES), "Int")

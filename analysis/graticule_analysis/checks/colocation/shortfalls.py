@@ -1,0 +1,242 @@
+"""The arithmetic of each argument in which a chip has too little of something."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from graticule_analysis.checks.colocation.arguments import (
+    Bar,
+    Bins,
+    Cut,
+    Excess,
+    Homeless,
+    Resource,
+    Shortage,
+    Tie,
+    Unable,
+)
+from graticule_analysis.checks.colocation.floor import ONE_TILE
+from graticule_analysis.checks.colocation.memory import contents
+from graticule_analysis.checks.colocation.needs import needs_of, place_of_need
+from graticule_analysis.checks.colocation.words import (
+    MOST_LABELS,
+    Words,
+    added,
+    need_text,
+    quantity,
+)
+from graticule_analysis.systems.wording import MOST_NAMED, abridged
+from graticule_language.diagnostics import Label
+from graticule_language.prose import counted, listed
+
+
+class Account(NamedTuple):
+    message: str
+    labels: list[Label]
+    remedy: Resource | str  # what to have more of, or a hint
+
+
+def homeless(words: Words, argument: Homeless) -> Account:
+    processes, tile = argument.processes, argument.tile
+    is_uniform = words.problem.floor.is_uniform
+    accounts = [_barred(words, argument, bar) for bar in argument.bars]
+    reasons = list(dict.fromkeys(each.message for each in accounts))
+    if len(reasons) > MOST_NAMED:
+        reasons[MOST_NAMED - 1 :] = [f"and likewise on {len(reasons) - MOST_NAMED + 1} more kinds"]
+    node = "a node" if tile is None or is_uniform else f"the node at {tile}"
+    if words.problem.grid == ONE_TILE and len(processes) > 1:
+        subject = f"`{words.network.name}` does not fit on {words.chip}"
+    elif len(processes) > 1:
+        subject = f"{words.names(processes)} cannot share {node}"
+    else:
+        subject = f"{words.name(processes[0])} does not fit on {node} of {words.chip}"
+    if not accounts:
+        return Account(f"{subject}: no node has a slot", [words.topology()], Resource.SLOTS)
+    labels = [label for each in accounts for label in each.labels]
+    return Account(f"{subject}: {'; '.join(reasons)}", labels, accounts[-1].remedy)
+
+
+def _barred(words: Words, argument: Homeless, bar: Bar) -> Account:
+    host, processes = words.a_kind(bar.kind), argument.processes
+    if isinstance(bar, Unable):
+        return _unable(words, bar)
+    if bar.resource not in (Resource.SLOTS, Resource.MEMORY):
+        return _gate(words, bar, "they" if processes[1:] else "it")
+    labels = words.need_labels((process for process, _ in bar.needs), bar.resource)
+    labels += words.capacity(bar.resource, [bar.kind])
+    offered = quantity(bar.offered, bar.resource)
+    if bar.resource is Resource.MEMORY and len(bar.needs) == 1:
+        stored = contents(words.db, words.network, words.network.processes[bar.needs[0][0]])
+        labels += (
+            Label(e.place, f"{e.description} takes {e.size:,} B") for e in stored[:MOST_LABELS]
+        )
+        who = words.name(bar.needs[0][0]) if processes[1:] else "it"
+        needed = added([(each.description, each.size) for each in stored])
+        hint = f"make {stored[0].description} smaller, or split the kernel in two"
+        return Account(f"{who} needs {needed}, but {host} has {offered}", labels, hint)
+    needed = _needed(words, [process for process, _ in bar.needs], bar.resource)
+    return Account(f"{needed}, but {host} of {words.chip} has {offered}", labels, bar.resource)
+
+
+def _needed(words: Words, processes: Sequence[int], resource: Resource) -> str:
+    if resource is Resource.MEMORY:
+        return added([(words.name(each), words.problem.sizes[each]) for each in processes])
+    if len(processes) == 1:
+        return "it needs a slot"
+    return f"{counted(len(processes), 'kernel')} need a slot each"
+
+
+def _unable(words: Words, bar: Unable) -> Account:
+    db, network, kind = words.db, words.network, words.problem.floor.kinds[bar.kind]
+    name, process = words.name(bar.process), network.processes[bar.process]
+    lacks = needs_of(db, network)[bar.process].lacks(*kind[:2])
+    labels = [
+        Label(place_of_need(db, network, process, each), f"{name} needs {need_text(each)} here")
+        for each in lacks
+    ]
+    message = f"{name} needs {listed(map(need_text, lacks))}, which {words.a_kind(bar.kind)} lacks"
+    return Account(message, labels, Resource.SLOTS)
+
+
+def _gate(words: Words, bar: Excess, subject: str) -> Account:
+    host, resource, streams = words.a_kind(bar.kind), bar.resource, [at for at, _ in bar.needs]
+    verb = ("read" if bar.is_inward else "write") + "s" * (subject == "it")
+    needed = f"{subject} {verb} {words.carried(bar.needs, resource)}"
+    if bar.spared:
+        spared = quantity(bar.spared, resource) if resource is Resource.BANDWIDTH else bar.spared
+        way = "or its memory " * (resource.startswith("fan") and words.problem.floor.shares_memory)
+        needed += f", of which sharing the node {way}saves at most {spared}"
+    if resource in (Resource.FAN_IN, Resource.FAN_OUT):
+        offered = f"{host} has a `{resource}` of {bar.offered}"
+    else:
+        links = f"the links {'into' if bar.is_inward else 'out of'} {host}"
+        offered = f"{links} have at most {quantity(bar.offered, resource)}"
+    if not bar.offered and resource in (Resource.LANES, Resource.BANDWIDTH):
+        offered = f"no link leads {'into' if bar.is_inward else 'out of'} {host} there"
+        source = words.topology()
+    else:
+        source = words.setting(resource, offered)
+    labels = [*words.stream_labels(streams, resource is Resource.BANDWIDTH), source]
+    return Account(f"{needed}, but {offered}", labels, resource)
+
+
+def shortage(words: Words, argument: Shortage) -> Account:
+    processes, resource, problem = argument.processes, argument.resource, words.problem
+    if resource is Resource.MEMORY:
+        processes = [process for process in processes if problem.sizes[process]]
+    labels = words.need_labels(processes, resource) + words.capacity(resource, argument.kinds)
+    labels.append(words.topology())
+    region = words.region(argument.window)
+    host = f"a {region} of {words.chip}"
+    subject = f"{words.names(argument.processes)} cannot share a {region}: "
+    if argument.window == problem.grid and argument.group is None:
+        host, subject = words.chip, f"`{words.network.name}` does not fit on {words.chip}: "
+    if argument.tie:
+        reason, tie_labels = tied(words, argument.tie)
+        host, subject, labels = "the best such part", f"{subject}{reason}; ", labels + tie_labels
+    if any(kind.slots and at not in argument.kinds for at, kind in enumerate(problem.floor.kinds)):
+        kinds = listed(map(words.a_kind, sorted(argument.kinds)), "or")
+        subject += f"only {kinds} can take {words.names(processes)}; "
+        labels += _confinement(words, processes[0], argument.kinds)
+    if argument.is_crowded:
+        return Account(subject + _crowding(words, argument, host), labels, resource)
+    is_bound = argument.window != problem.grid and not problem.floor.is_uniform
+    offered = f"{'at most ' * is_bound}{_supplied(words, argument)}"
+    message = f"{subject}{_needed(words, processes, resource)}, but {host} has {offered}"
+    return Account(message, labels, resource)
+
+
+def _confinement(words: Words, process: int, kinds: frozenset[int]) -> list[Label]:
+    """What one of the processes needs that the other kinds of node lack."""
+    unable = (
+        Unable(at, process)
+        for at, kind in enumerate(words.problem.floor.kinds)
+        if kind.slots and at not in kinds | words.problem.hosts[process]
+    )
+    return [label for bar in unable for label in _unable(words, bar).labels]
+
+
+def _bin(words: Words, argument: Shortage, bins: Bins) -> str:
+    return words.region(argument.bin) if bins.kind is None else words.kind(bins.kind)
+
+
+def _supplied(words: Words, argument: Shortage) -> str:
+    resource, supply = argument.resource, argument.supply
+    total = quantity(sum(each.number * each.capacity for each in supply), resource)
+    if sum(each.number for each in supply) <= 1:
+        return total
+    terms = (
+        f"{counted(each.number, _bin(words, argument, each))} × {quantity(each.capacity, resource)}"
+        for each in supply
+    )
+    return f"{' + '.join(terms)} = {total}"
+
+
+def _crowding(words: Words, argument: Shortage, host: str) -> str:
+    resource, supply = argument.resource, argument.supply
+    crowds = [
+        f"{_crowd(words, crowd)} ({quantity(weight, resource)})"
+        for crowd, weight in sorted(zip(argument.crowds, argument.weights, strict=True))
+    ]
+    holds = (
+        f"{f'a {words.region(argument.bin)}' if each.kind is None else words.a_kind(each.kind)} "
+        f"has {quantity(each.capacity, resource)}, so it holds at most {each.most}"
+        for each in supply
+    )
+    bins = listed(counted(each.number, _bin(words, argument, each)) for each in supply)
+    return (
+        f"{listed(holds)} of {abridged(crowds)}; "
+        f"there are {len(crowds):,} of them, but {host} has {bins}"
+    )
+
+
+def _crowd(words: Words, crowd: Sequence[int]) -> str:
+    if len(crowd) > 3:
+        return f"{words.name(crowd[0])} with {len(crowd) - 1:,} others"
+    return " + ".join(map(words.name, crowd))
+
+
+def tied(words: Words, tie: Tie) -> tuple[str, list[Label]]:
+    rate = quantity(tie.rate, Resource.BANDWIDTH)
+    links = f"links of at least {rate}" if tie.rate else "links"
+    reason = (
+        f"{words.channels(tie.streams)} {'keep' if tie.streams[1:] else 'keeps'} "
+        f"{words.names(tie.processes)} in one part that {links} join"
+        f"{' in both directions' * tie.is_both_ways}"
+    )
+    labels = words.stream_labels(tie.streams, bool(tie.rate))
+    if tie.rate:
+        return reason, [*labels, words.setting(Resource.BANDWIDTH, f"links have less than {rate}")]
+    return reason, [*labels, words.topology()]
+
+
+def crossing(words: Words, cut: Cut) -> Account:
+    resource, steps = cut.resource, [step for chain in cut.chains for step in chain]
+    labels = words.stream_labels([step.stream for step in steps], resource is Resource.BANDWIDTH)
+    writers = words.names(dict.fromkeys(chain[0].writer for chain in cut.chains))
+    readers = words.names(dict.fromkeys(chain[-1].reader for chain in cut.chains))
+    if not cut.links:
+        message = (
+            f"no route on {words.chip} leads from {writers} to {readers}, "
+            f"so it cannot carry {words.channels(step.stream for step in steps)}"
+        )
+        return Account(message, [*labels, words.topology()], Resource.SLOTS)
+    streams = words.problem.streams
+    lightest = (min(chain, key=lambda step: streams[step.stream].rate) for chain in cut.chains)
+    needs = [(step.stream, weight) for step, weight in zip(lightest, cut.weights, strict=True)]
+    needed = words.carried(needs, resource)
+    if len(steps) > len(cut.chains):
+        needed = f"no less than {needed}"
+    links = [
+        (f"the bus `{arc.pool}`" if isinstance(arc.pool, str) else f"{arc.start} → {arc.end}", room)
+        for arc, room in zip(cut.links, cut.capacities, strict=True)
+    ]
+    way, which = f"go from {writers} to {readers}", "the narrowest cut between them has"
+    if cut.is_whole_chip:
+        way, which = "go from one node to another", "all its links have"
+    message = (
+        f"{words.chip} cannot carry {needed}, which must {way}: {which} {added(links, resource)}"
+    )
+    total = quantity(sum(cut.capacities), resource)
+    return Account(
+        message, [*labels, words.setting(resource, f"those links have {total}")], resource
+    )
