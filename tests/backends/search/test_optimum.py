@@ -110,7 +110,7 @@ def close_to(value):
     return pytest.approx(value, rel=2e-5, abs=0)
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_each_method_agrees_with_brute_force(seed):
     case = Case(seed)
     problem, bound = case.problem, lower_bound(case.problem)

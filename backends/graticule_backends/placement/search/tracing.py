@@ -23,7 +23,7 @@ _FEWEST_PIVOTS, _MOST_HOPS = 64, 400_000
 _ITERATIONS = 100
 _SHORTCUT, _DETOUR = 2.0, 0.1  # the most that one pivot pulls and pushes, as detours mean little
 _SNAP = 0.05  # of the way to a whole row and column, each iteration
-_ADJACENT = 0.65  # the share of pairs that must come out side by side
+_ADJACENT = 0.6  # the share of pairs that must come out side by side
 _HOLD = 0.5  # in hops: what it costs a task to leave its traced node
 _HEAT, _MOVES_A_TASK, _MOST_MOVES = 0.08, 3_000, 10_000_000
 
@@ -35,21 +35,25 @@ def traced_starts(problem: Problem, rough: Ints, budget: Budget) -> Iterator[Int
     if len(problem.pairs) > _MOST_PAIRS * problem.tasks or len(lattice) > 2 * problem.nodes:
         return
     tasks = np.array(max(components(problem), key=len))
-    places = _fitted(problem, tasks, np.stack([columns, rows])[:, rough[tasks]], budget)
-    phases = np.exp(2j * np.pi * places).mean(axis=1)
-    x, y = np.round(places - np.angle(phases)[:, None] / (2 * np.pi)).astype(np.int64)
-    cells = np.zeros((2, problem.tasks), np.int64)
-    cells[:, tasks] = x, y
-    lengths = np.ptp(cells[:, problem.pairs[np.isin(problem.pairs[:, 0], tasks)]], axis=2).sum(
-        axis=0
-    )
-    if np.mean(lengths == 1) < _ADJACENT:
-        return
     node_at = np.full((lattice.columns, lattice.rows), NOWHERE)
     node_at[columns, rows] = np.arange(problem.nodes)
-    homes = np.full(problem.tasks, NOWHERE)
-    homes[tasks] = node_at[_shifted_into(x, lattice.columns), _shifted_into(y, lattice.rows)]
-    yield homes
+    pairs = problem.pairs[np.isin(problem.pairs[:, 0], tasks)]
+    best, homes = _ADJACENT, None
+    # Far pivots set a whole graph straight. Where pairs are missing their detours stretch it.
+    for is_local in (False, True):
+        places = _fitted(
+            problem, tasks, np.stack([columns, rows])[:, rough[tasks]], is_local, budget
+        )
+        phases = np.angle(np.exp(2j * np.pi * places).mean(axis=1, keepdims=True)) / (2 * np.pi)
+        x, y = np.round(places - phases).astype(np.int64)
+        cells = np.zeros((2, problem.tasks), np.int64)
+        cells[:, tasks] = _shifted_into(x, lattice.columns), _shifted_into(y, lattice.rows)
+        if (adjacent := np.mean(np.ptp(cells[:, pairs], axis=2).sum(axis=0) == 1)) > best:
+            best, homes = adjacent, np.full(problem.tasks, NOWHERE)
+            homes[tasks] = node_at[*cells[:, tasks]]
+            yield homes
+    if homes is None:
+        return
     # Equal weights, because heavy pairs would freeze before the light ones had found their places.
     hop = problem.distances.closest(1)[0]
     held = Problem(
@@ -65,14 +69,14 @@ def traced_starts(problem: Problem, rough: Ints, budget: Budget) -> Iterator[Int
         yield Annealer(held, 0).run(start, _HEAT, moves, 0, budget).nodes
 
 
-def _fitted(problem: Problem, tasks: Ints, rough: Ints, budget: Budget) -> Reals:
+def _fitted(problem: Problem, tasks: Ints, rough: Ints, is_local: bool, budget: Budget) -> Reals:
     """A row of columns and a row of rows, by robust city-block scaling against some pivots."""
     count = min(_PIVOTS, max(_MOST_HOPS // len(tasks), _FEWEST_PIVOTS))
     pivots = np.random.default_rng(0).permutation(len(tasks))[:count]
     graph = Graph.undirected(problem.tasks, problem.pairs)
     hops = np.ascontiguousarray(graph.lengths_from(tasks[pivots])[:, tasks])
     places = np.ascontiguousarray(rough, np.float32)
-    trust = 1 / np.square(hops + 2)  # detours add up, and would stretch a narrow graph
+    trust = 1 / np.square(hops + 2) if is_local else np.ones_like(hops)
     trust /= trust.sum(axis=0)
     for iteration in range(_ITERATIONS):
         if not budget.seconds_left:
@@ -81,7 +85,7 @@ def _fitted(problem: Problem, tasks: Ints, rough: Ints, budget: Budget) -> Reals
         errors = hops - np.abs(gaps).sum(axis=0)
         errors = np.clip(errors, -_SHORTCUT, max(_SHORTCUT * 0.85**iteration, _DETOUR))
         places += np.einsum("apt,pt->at", np.clip(gaps, -1, 1, out=gaps), errors * trust)
-        places += _SNAP * (np.round(places) - places)
+        places += is_local * _SNAP * (np.round(places) - places)
     return places.astype(np.float64)
 
 
