@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 
 from graticule_analysis.checks.colocation.floor import Arc, Floor, Tile, floor_of
 from graticule_analysis.costs import Costs, costs_of
-from graticule_language.chips import Chip
+from graticule_language.chips import COST_SETTINGS, Chip
 from graticule_language.chips.fabric import Link, NodeClass
 from graticule_language.query import Database, query
-
-Route = tuple[Arc, ...]
-"""A tree: each arc starts at the writer, or where an earlier one ends."""
 
 
 @query
 def tariff_of(db: Database, chip: Chip) -> Tariff:
     return Tariff(floor_of(db, chip))
+
+
+def assumed_by(nodes: Iterable[Costs], links: Iterable[Costs]) -> dict[str, float | None]:
+    """The settings that any of them leaves out, each with the figure that is taken for it."""
+    own = list(nodes), list(links)
+    return {
+        setting: costs.figures.get(setting)
+        for setting in COST_SETTINGS
+        for costs in own[setting.startswith("link_")]
+        if setting in costs.assumed
+    }
 
 
 class Tariff:

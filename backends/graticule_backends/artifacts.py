@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from graticule_backends.placement import Plan
+    from graticule_backends.placement.plan import Plan
 
 
 @dataclass(frozen=True, slots=True)

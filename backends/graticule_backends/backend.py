@@ -1,6 +1,6 @@
 """What a back end is given, and what it must offer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NoReturn, Protocol
 
@@ -13,6 +13,7 @@ from graticule_backends.errors import ProgramError
 from graticule_language.chips import Chip
 from graticule_language.diagnostics import Code, Diagnostic
 from graticule_language.places import Declaration, Place
+from graticule_language.policies import Policy
 from graticule_language.query import Database
 from graticule_language.types import Number
 
@@ -39,6 +40,8 @@ class Job:
     number: NumberFormat
     emit: str | None
     arch: str | None = None
+    policy: Policy | None = None  # instead of the system's own
+    earlier: Mapping[str, object] | None = None  # the report of the build that this replaces
 
     @property
     def stem(self) -> str:

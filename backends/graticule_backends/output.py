@@ -36,6 +36,15 @@ def publish(
     return report
 
 
+def earlier_report(directory: Path) -> Mapping[str, object]:
+    """It is empty unless the folder holds a build by this version."""
+    with suppress(OSError):
+        report = _read_json(directory / REPORT)
+        if isinstance(report, dict) and report.get(_FORMAT_KEY) == _FORMAT:
+            return report
+    return {}
+
+
 def _replace(directory: Path, contents: Mapping[str, bytes]) -> None:
     staging = directory / _STAGING
     _recover(directory)

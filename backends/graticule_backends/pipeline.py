@@ -1,6 +1,6 @@
 """Builds or runs a function or a system for a target. The caller has refused files with errors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from graticule_analysis.code import function_code, kernel_code
@@ -11,7 +11,7 @@ from graticule_backends import reference, targets
 from graticule_backends.artifacts import Artifacts
 from graticule_backends.backend import Backend, Job, System, refuse
 from graticule_backends.errors import ProgramError, UsageError
-from graticule_backends.output import publish
+from graticule_backends.output import earlier_report, publish
 from graticule_backends.running.calls import run_calls
 from graticule_backends.running.ports import run_system
 from graticule_language import modules
@@ -31,6 +31,8 @@ class Options:
     number: str | None = None
     emit: str | None = None
     arch: str | None = None
+    policy: str | None = None
+    afresh: bool = False  # rather than from the placement of an earlier build in the same folder
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +44,9 @@ class RunResult:
 def build(db: Database, entry: Declaration, options: Options, directory: Path) -> dict[str, object]:
     """Writes the artifacts and gives the report. Raises ProgramError or UsageError."""
     backend, job = prepare(db, entry, options)
+    earlier = {} if options.afresh else earlier_report(directory)
+    if (earlier.get("name"), earlier.get("target")) == (entry.name, options.target):
+        job = replace(job, earlier=earlier)
     listing = _listing(job)
     made = backend.build(job) | listing
     if isinstance(job.subject, System):
@@ -112,7 +117,8 @@ def prepare(db: Database, entry: Declaration, options: Options) -> tuple[Backend
         raise UsageError(f"--arch is for `--target cpu`, not for `{options.target}`")
     _choose("--arch", options.arch, backend.architectures)
     number = number_format(options, subject.place)
-    return backend, Job(db, entry, subject, chip, number, options.emit, options.arch)
+    policy = targets.find_policy(db, entry.module, options.policy, chip)
+    return backend, Job(db, entry, subject, chip, number, options.emit, options.arch, policy)
 
 
 def _choose(flag: str, choice: str | None, choices: tuple[str, ...]) -> None:

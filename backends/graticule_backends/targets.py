@@ -11,9 +11,11 @@ from graticule_backends.errors import UsageError
 from graticule_language import modules
 from graticule_language.chips import Chip, Family
 from graticule_language.elaborate.chips import chip
-from graticule_language.imports import BUILT_IN_CHIPS, used_modules
-from graticule_language.names import lookup
-from graticule_language.places import Declaration, Place
+from graticule_language.elaborate.policies import policy
+from graticule_language.imports import used_modules
+from graticule_language.names import chip_named, chips_in_view, lookup
+from graticule_language.places import Place
+from graticule_language.policies import Policy
 from graticule_language.prose import listed, quoted
 from graticule_language.query import Database
 
@@ -37,7 +39,7 @@ def _mesh() -> Backend:
         return job.subject.network, job.chip
 
     def build(job: Job) -> Artifacts:
-        return build_system(job.db, *hosted(job))
+        return build_system(job.db, *hosted(job), job.policy, job.earlier)
 
     def runner(job: Job) -> Runner:
         build(job)
@@ -55,13 +57,35 @@ def find_chip(db: Database, module: str, target: str) -> Chip | None:
     """The chip that a module knows by this name, or None for `reference`."""
     if target == REFERENCE:
         return None
-    declaration = _chip_named(db, module, target)
+    declaration = chip_named(db, module, target)
     if declaration is None:
         known = listed((f"`{name}`" for name in known_targets(db, module)), "and")
         raise UsageError(f"there is no target {quoted(target)}; the targets are {known}")
     found = chip(db, declaration)
     if found is None:
         raise UsageError(f"the chip {quoted(target)} has errors; `graticule check` shows them")
+    return found
+
+
+def find_policy(db: Database, module: str, name: str | None, target: Chip | None) -> Policy | None:
+    """The policy that a module knows by this name, for a target that places systems."""
+    if name is None:
+        return None
+    if target is None or target.grid is None:
+        own = target.name if target else REFERENCE
+        raise UsageError(f"--policy is for a chip with tiles, and `{own}` has none")
+    declaration = lookup(db, module, name)
+    if declaration is None or modules.keyword(db, declaration) != "policy":
+        names = [
+            f"`{each.name}`"
+            for path in used_modules(db, module)
+            for each in modules.declarations(db, path)
+            if modules.keyword(db, each) == "policy" and lookup(db, module, each.name) == each
+        ]
+        known = f"the policies are {listed(names, 'and')}" if names else "the file declares none"
+        raise UsageError(f"there is no policy {quoted(name)}; {known}")
+    if (found := policy(db, declaration)) is None:
+        raise UsageError(f"the policy {quoted(name)} has errors; `graticule check` shows them")
     return found
 
 
@@ -74,20 +98,5 @@ def find_backend(target: Chip | None, entry: Place) -> Backend:
     return _BACKENDS[target.family]()
 
 
-def _chip_named(db: Database, module: str, name: str) -> Declaration | None:
-    """A function that happens to be called `cpu` does not hide the target."""
-    for scope in (module, BUILT_IN_CHIPS):
-        declaration = lookup(db, scope, name)
-        if declaration is not None and modules.keyword(db, declaration) == "chip":
-            return declaration
-    return None
-
-
 def known_targets(db: Database, module: str) -> list[str]:
-    names = (
-        declaration.name
-        for path in (*used_modules(db, module), BUILT_IN_CHIPS)
-        for declaration in modules.declarations(db, path)
-        if _chip_named(db, module, declaration.name) == declaration
-    )
-    return [REFERENCE, *dict.fromkeys(names)]
+    return [REFERENCE, *(each.name for each in chips_in_view(db, module))]

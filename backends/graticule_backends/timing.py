@@ -6,7 +6,7 @@ from graticule_analysis.checks.timing.report import Json, timing_json
 from graticule_analysis.checks.timing.terrain import Layout
 from graticule_analysis.systems.network import Network
 from graticule_backends.errors import ProgramError
-from graticule_backends.placement import Plan
+from graticule_backends.placement.plan import Plan
 from graticule_language.chips import Chip
 from graticule_language.diagnostics import has_errors
 from graticule_language.modules import declaration_text

@@ -106,6 +106,14 @@ def _parser() -> ArgumentParser:
     )
     place.set_defaults(started=time.monotonic())
 
+    build.add_argument(
+        "--afresh", action="store_true", help="do not keep the placement of an earlier build in DIR"
+    )
+    for placing in (run, simulate, build):
+        placing.add_argument(
+            "--policy", metavar="P", help="place by this policy, not the one named after `with`"
+        )
+
     test = command("test", "run the `test` declarations of files")
     test.add_argument("paths", nargs="+", metavar="PATH", help="a file, or a folder to search")
     test.add_argument(

@@ -10,7 +10,6 @@ from graticule.cli.chips import chip_command
 from graticule.cli.console import CallError, Status, harmless, note, say
 from graticule.cli.explaining import explain
 from graticule.cli.project import Project, RefusedError, say_json, status_of, tally
-from graticule_ide.entries import UnknownEntryError, find_entry
 from graticule_ide.located import FileDiagnostic
 from graticule_language.diagnostics import Code
 from graticule_language.places import Declaration
@@ -94,7 +93,7 @@ def _run(project: Project, arguments: Namespace) -> Status:
         check_output(arguments.output, [file, *filter(None, [arguments.input])])
     data = b"" if arguments.input is None else read_bytes(arguments.input)
     _refuse_errors(project, file)
-    options = Options(arguments.target, arguments.number)
+    options = Options(arguments.target, arguments.number, policy=arguments.policy)
     request = Request(
         file, arguments.name, entry, options, arguments.input, data, arguments.take, arguments.steps
     )
@@ -124,7 +123,14 @@ def _build(project: Project, arguments: Namespace) -> Status:
 
     file = project.load(arguments.file)
     entry = _entry(project, file, arguments.name)
-    options = pipeline.Options(arguments.target, arguments.number, arguments.emit, arguments.arch)
+    options = pipeline.Options(
+        arguments.target,
+        arguments.number,
+        arguments.emit,
+        arguments.arch,
+        arguments.policy,
+        arguments.afresh,
+    )
     diagnostics = project.workspace.check(file)
     errors = {each.code for each in diagnostics if each.is_error}
     if options.emit == "promela" and errors and errors <= {Code.DEADLOCK, Code.RATE_MISMATCH}:
@@ -230,6 +236,8 @@ def _format(project: Project, arguments: Namespace) -> Status:
 
 
 def _entry(project: Project, file: str, name: str) -> Declaration:
+    from graticule_ide.entries import UnknownEntryError, find_entry
+
     try:
         entry = find_entry(project.workspace, file, name)
     except UnknownEntryError as error:

@@ -57,13 +57,14 @@ def simulate_system(
         raise RefusedError(found)
     options = Options(REFERENCE, arguments.number)
     request = Request(file, arguments.name, entry, options, arguments.input, given, None, None)
-    data = _input(project, request)
+    data = read_input(project, request)
     with _recording(outputs) as recorders:
         simulation = simulate(
             project.workspace.db,
             entry,
             data,
             target=arguments.target,
+            policy=arguments.policy,
             number=arguments.number,
             take=arguments.take,
             steps=arguments.steps,
@@ -97,7 +98,7 @@ def read_trace(project: Project, arguments: Namespace) -> Status:
     return Status.OK
 
 
-def _input(project: Project, request: Request) -> object:
+def read_input(project: Project, request: Request) -> object:
     if format_of(request.input) is Format.JSON:
         return read_json(project, request.input, request.data)
     from graticule.cli.data.run import FileRun

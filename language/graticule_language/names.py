@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from graticule_language.imports import BUILT_IN_CHIPS, imports, is_standard
-from graticule_language.modules import declared_with, keyword, outline, parsed
+from graticule_language.imports import BUILT_IN_CHIPS, imports, is_standard, used_modules
+from graticule_language.modules import declarations, declared_with, keyword, outline, parsed
 from graticule_language.places import Declaration
 from graticule_language.query import Database, query
 from graticule_language.syntax import tree
@@ -93,7 +93,8 @@ def aliased_by(db: Database, path: str, alias: str) -> Declaration | None:
 
 
 def built_in_chip(db: Database, name: str) -> Declaration | None:
-    return declared(db, BUILT_IN_CHIPS, Namespace.ITEMS, name)
+    found = declared(db, BUILT_IN_CHIPS, Namespace.ITEMS, name)
+    return found if found and keyword(db, found) == "chip" else None
 
 
 def lookup(db: Database, path: str, dotted_name: str) -> Declaration | None:
@@ -146,3 +147,19 @@ def spelling(db: Database, path: str, declaration: Declaration) -> str:
 
 def _opened(db: Database, path: str) -> list[str]:
     return [use.path for use in imports(db, path) if not use.failure and not use.alias]
+
+
+def chip_named(db: Database, module: str, name: str) -> Declaration | None:
+    """A function that happens to be called `cpu` does not hide the chip."""
+    for scope in (module, BUILT_IN_CHIPS):
+        declaration = lookup(db, scope, name)
+        if declaration is not None and keyword(db, declaration) == "chip":
+            return declaration
+    return None
+
+
+def chips_in_view(db: Database, module: str) -> list[Declaration]:
+    """Those that the module knows by their own names, the built-in ones last."""
+    paths = dict.fromkeys((*used_modules(db, module), BUILT_IN_CHIPS))
+    every = (each for path in paths for each in declarations(db, path))
+    return [each for each in every if chip_named(db, module, each.name) == each]

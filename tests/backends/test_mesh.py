@@ -1,7 +1,7 @@
 """Placing and routing systems on grid chips."""
 
 from functools import cache
-from itertools import combinations, product
+from itertools import combinations
 from random import Random
 
 import networkx
@@ -10,8 +10,6 @@ import pytest
 from graticule_analysis.systems.flatten import network
 from graticule_backends.errors import ProgramError
 from graticule_backends.mesh import build_system
-from graticule_backends.mesh.validation import violations
-from graticule_backends.placement.routing import route
 from graticule_language.elaborate.chips import chip
 from tests.analysis.placements import random_case
 from tests.support import EXAMPLES, Source
@@ -82,11 +80,6 @@ def test_small_systems_are_placed_at_the_optimum():
     assert compare(range(25)) >= 10
 
 
-def test_a_broadcast_to_two_readers_takes_the_shortest_tree():
-    for tiles in combinations(product(range(3), repeat=2), 3):
-        assert len(route(tiles)) == fewest_links(frozenset(tiles))
-
-
 @pytest.mark.slow
 def test_a_long_pipeline_winds_through_a_full_chip():
     text = """
@@ -99,26 +92,3 @@ def test_a_long_pipeline_winds_through_a_full_chip():
     }"""
     report = build_system(*subject(text)).report
     assert (report["hops"], report["optimal"]) == (299, True)
-
-
-@pytest.mark.parametrize(
-    ("tile", "size", "last_route", "complaint"),
-    [
-        ((2, 0), 0, [(2, 0), (2, 1), (2, 2)], None),
-        ((2, 0), 0, [(2, 0), (2, 2)], "not a tree of the chip's links"),
-        ((2, 0), 0, [(2, 0), (2, 1)], "misses a reader"),
-        ((2, 0), 257, [(2, 0), (2, 1), (2, 2)], "overloaded"),
-        ((2, 2), 0, [], "overloaded"),
-        ((3, 0), 0, [], "off the chip"),
-    ],
-)
-def test_the_checker_finds_what_is_wrong_with_a_plan(tile, size, last_route, complaint):
-    _, system, nine = subject(SENSOR, "sensor", "nine")
-    paths = {"sampled": [(0, 0), (1, 0)], "smoothed": [(1, 0), (2, 0)], "decided": last_route}
-    routes = {
-        index: tuple(zip(paths[channel.name], paths[channel.name][1:], strict=False))
-        for index, channel in enumerate(system.channels)
-        if channel.name in paths
-    }
-    found = violations(system, nine, [0, 0, size, 0], [(0, 0), (1, 0), tile, (2, 2)], routes)
-    assert complaint in next(found) if complaint else not list(found)

@@ -1,41 +1,45 @@
-"""Builds a system for a grid chip: where each kernel goes, each channel's route, and the code."""
+"""Builds a system for a mesh chip: where each kernel goes, each channel's route, and the code."""
 
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
 from graticule_analysis.checks.colocation import check_colocation
 from graticule_analysis.checks.colocation.memory import footprints
-from graticule_analysis.checks.colocation.problem import problem_of
-from graticule_analysis.checks.colocation.solving import Placed, solve
-from graticule_analysis.checks.deadlock.wiring import wiring_of
 from graticule_analysis.code import kernel_code
 from graticule_analysis.ir.printer import print_function
 from graticule_analysis.systems.network import BoundKernel, Network
 from graticule_backends.artifacts import Artifacts
 from graticule_backends.errors import ProgramError, UsageError
+from graticule_backends.mesh.continuity import Earlier
 from graticule_backends.mesh.listing import Listing
-from graticule_backends.mesh.validation import violations
-from graticule_backends.placement import Net, Plan, Route, place_and_route
+from graticule_backends.mesh.placed import Placement
+from graticule_backends.mesh.relays import routed_verdict
 from graticule_language.chips import Chip
-from graticule_language.diagnostics import Code, Diagnostic, Severity
+from graticule_language.diagnostics import Diagnostic, Severity
+from graticule_language.elaborate import policies
+from graticule_language.elaborate.declarations import elaborate
+from graticule_language.policies import Policy
 from graticule_language.query import Database
 
 __all__ = ["Placement", "build_system", "obstacles", "place_system"]
 
 
-class Placement(NamedTuple):
-    plan: Plan
-    routes: Mapping[int, Route]  # by channel; a system's own ports have none
-
-
-def build_system(db: Database, network: Network, chip: Chip) -> Artifacts:
-    plan, routes = place_system(db, network, chip)
+def build_system(
+    db: Database,
+    network: Network,
+    chip: Chip,
+    policy: Policy | None = None,
+    earlier: Mapping[str, object] | None = None,
+) -> Artifacts:
+    """`earlier` is the report of a build whose placement is to be kept as far as it can be."""
+    placement = place_system(db, network, chip, policy, Earlier.in_report(earlier or {}))
+    deadlock = routed_verdict(db, network, placement.plan)
     paths, files = _code_files(db, network)
     code_files = [paths[process.kernel] for process in network.processes]
-    listing = Listing(network, chip, plan, routes, footprints(db, network), code_files)
-    return Artifacts({"placement.txt": listing.text().encode(), **files}, listing.report(), plan)
+    listing = Listing(network, chip, placement, deadlock, footprints(db, network), code_files)
+    files = {"placement.txt": listing.text().encode(), **files}
+    return Artifacts(files, listing.report(), placement.plan)
 
 
 def obstacles(db: Database, network: Network, chip: Chip) -> tuple[Diagnostic, ...]:
@@ -45,23 +49,23 @@ def obstacles(db: Database, network: Network, chip: Chip) -> tuple[Diagnostic, .
     return check_colocation(db, network, chip, next(named, network.place)).diagnostics
 
 
-def place_system(db: Database, network: Network, chip: Chip) -> Placement:
-    doubts = obstacles(db, network, chip)
-    assert chip.grid
-    problem, _ = problem_of(db, network, chip)
-    feasible = solve(db, problem)
-    if doubts or not isinstance(feasible, Placed):
+def place_system(
+    db: Database,
+    network: Network,
+    chip: Chip,
+    policy: Policy | None = None,
+    earlier: Earlier | None = None,
+) -> Placement:
+    """Without a policy, it is the one that the system names after `with`, if any."""
+    if doubts := obstacles(db, network, chip):
         # Without a placement there is nothing to build, so even `undecided` is an error here.
         raise ProgramError(replace(each, severity=Severity.ERROR) for each in doubts)
-    wiring, channels = wiring_of(network)
-    ends = ((wire.writer, *wire.readers) for wire in wiring.wires)
-    nets = [Net(tuple(dict.fromkeys(end.process for end in each))) for each in ends]
-    plan = place_and_route(problem, nets, feasible.tiles)
-    routes, sizes = dict(zip(channels, plan.routes, strict=True)), footprints(db, network)
-    if violation := next(violations(network, chip, sizes, plan.tiles, routes), None):
-        message = f"the placement found for `{network.name}` is invalid: {violation}"
-        raise ProgramError([Diagnostic(Code.INTERNAL_ERROR, message, network.place)])
-    return Placement(plan, routes)
+    if policy is None and (named := elaborate(db, network.place.declaration).policy):
+        policy = policies.policy(db, named)
+    # This brings NumPy and the search engine, which `obstacles` does without.
+    from graticule_backends.mesh.placing import placed
+
+    return placed(db, network, chip, policy, earlier)
 
 
 def _code_files(db: Database, network: Network) -> tuple[dict[BoundKernel, str], dict[str, bytes]]:

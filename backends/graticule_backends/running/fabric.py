@@ -58,9 +58,16 @@ class Tile:
 
 
 @dataclass(eq=False, slots=True)
+class Medium:
+    """One direction of a link, or a whole bus. Values take it in the order that they reach it."""
+
+    free: int = 0
+
+
+@dataclass(eq=False, slots=True)
 class Link:
-    """One direction of a link. Values take it in the order in which they reach it."""
+    """The way from one tile to another over a medium."""
 
     number: int
-    free: int = 0
+    medium: Medium
     queued: int = 0  # the time that values have waited for it, summed

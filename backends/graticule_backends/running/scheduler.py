@@ -270,15 +270,16 @@ class Scheduler:
         return True
 
     def _cross(self, pipe: Pipe, leg: Leg, index: int, origin: int, row: Row) -> None:
-        time, crossing = self.now, pipe.crossing
-        for link in leg.links:
-            if link.free > time:
-                link.queued += link.free - time
-                time = link.free
-            link.free = time + crossing.occupied
+        time = self.now
+        for link, crossing in leg.links:
+            medium = link.medium
+            if medium.free > time:
+                link.queued += medium.free - time
+                time = medium.free
+            freed = medium.free = time + crossing.occupied
             if self._log is not None:
                 arrival = time + crossing.time
-                self._log.append(("hop", link.number, pipe.number, index, time, link.free, arrival))
+                self._log.append(("hop", link.number, pipe.number, index, time, freed, arrival))
             time += crossing.time
         if time > pipe.last_arrival:
             pipe.last_arrival = time

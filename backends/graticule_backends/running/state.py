@@ -13,7 +13,6 @@ from graticule_backends.running.fabric import Link, Tile
 from graticule_language.types import Direction
 
 NO_INPUT = -1
-_NO_CROSSING = Crossing(0, 0, 0.0)
 
 Token = tuple[int, int, Row]
 """When it arrives; when the newest input that it depends on was read, or NO_INPUT; its value."""
@@ -76,7 +75,7 @@ class Leg:
     Nothing can then overtake a value along it, so that crossing all of it is one event.
     """
 
-    links: list[Link] = field(default_factory=list)
+    links: list[tuple[Link, Crossing]] = field(default_factory=list)
     inboxes: list[Inbox] = field(default_factory=list)  # at its end
     onward: list[Leg] = field(default_factory=list)
 
@@ -95,7 +94,6 @@ class Pipe:
     inboxes: list[Inbox] = field(default_factory=list)
     near: list[Inbox] = field(default_factory=list)  # those that no link leads to
     legs: list[Leg] = field(default_factory=list)  # that start at the writer
-    crossing: Crossing = _NO_CROSSING
     last_arrival: int = 0
 
 

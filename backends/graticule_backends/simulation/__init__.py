@@ -4,8 +4,9 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from graticule_analysis.costs import BASIS, Costs, Pricing, Work, costs_of, seconds
+from graticule_analysis.costs import BASIS, Pricing, Work, costs_of, seconds
 from graticule_analysis.ir.model import Function
+from graticule_analysis.tariff import assumed_by
 from graticule_backends import pipeline, targets
 from graticule_backends.backend import System
 from graticule_backends.errors import ProgramError, UsageError
@@ -59,6 +60,7 @@ def simulate(
     data: object = None,
     *,
     target: str | None = None,
+    policy: str | None = None,
     number: str | None = None,
     take: int | None = None,
     steps: int | None = None,
@@ -81,13 +83,21 @@ def simulate(
         raise ProgramError([error.diagnostic]) from None
 
     costs, meter, watch = costs_of(chip), Meter(), _Watch(db, recorders, progress)
-    kernels = {code: MeteredKernel(code, real, costs, meter) for code in dict.fromkeys(system.code)}
+    chosen = targets.find_policy(db, entry.module, policy, chip)
+    placement = place_system(db, network, chip, chosen) if chip and chip.grid else None
+    kinds, hosts = [costs], [0] * len(system.code)
+    if placement:
+        tariff = placement.objective.tariff
+        kinds, hosts = tariff.kinds, list(map(tariff.kind, placement.plan.tiles))
+    keys = list(zip(system.code, hosts, strict=True))
+    kernels = {
+        key: MeteredKernel(key[0], real, kinds[key[1]], meter) for key in dict.fromkeys(keys)
+    }
     instruments = Instruments(meter, watch.log, watch.heartbeat)
-    programs = [kernels[code] for code in system.code]
+    programs = [kernels[key] for key in keys]
     run = Scheduler(network, programs, inputs, Allowance(steps, PACE), take, instruments)
-    if chip and chip.grid:
-        placement = place_system(db, network, chip)
-        layout = lay_out(run.nodes, run.pipes, chip.grid, placement, costs, watch.log)
+    if placement:
+        layout = lay_out(run.nodes, run.pipes, placement, watch.log)
     else:
         layout = spread_out(run.nodes, costs, watch.log)
 
@@ -105,10 +115,10 @@ def simulate(
         **about,
         "basis": BASIS,
         "placed": layout.grid is not None,
-        "assumed": _assumed(costs, kernels, layout),
+        "assumed": _assumed(dict.fromkeys(system.code), layout),
         "ending": failures[0].code.value if failures else "take" if run.has_enough else "quiet",
         "deadlock": describe_waits(waits),
-        **Accounts(run, layout, costs).report(),
+        **Accounts(run, layout).report(),
     }
     watch.flush()
     for recorder in recorders:
@@ -132,14 +142,14 @@ def _chip(db: Database, entry: Declaration, system: System, target: str | None) 
     return next((chip for chip, _ in system.network.chips), None)
 
 
-def _assumed(costs: Costs, code: Iterable[Function], layout: Layout) -> dict[str, float | None]:
+def _assumed(code: Iterable[Function], layout: Layout) -> dict[str, float | None]:
     """The figures that the chip leaves out, but for those of work that this system never does."""
-    unused = {*Work, *(() if layout.links else ("link",))}
+    unused: set[str | None] = {*Work}
     for function in code:
-        unused.difference_update(map(Pricing(costs, function).work, function.body.walk()))
+        unused.difference_update(map(Pricing(costs_of(None), function).work, function.body.walk()))
     return {
-        setting: costs.figures.get(setting)
-        for setting in costs.assumed
+        setting: figure
+        for setting, figure in assumed_by(layout.tile_costs, layout.link_costs).items()
         if setting.partition("_")[0] not in unused
     }
 

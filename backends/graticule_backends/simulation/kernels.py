@@ -5,12 +5,13 @@ that the user wrote goes into the source text but numbers.
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import cycle, repeat
 from typing import Any, NoReturn, cast
 
-from graticule_analysis.costs import Costs, Pricing
+from graticule_analysis.costs import Costs, Pricing, Work
 from graticule_analysis.ir.arithmetic import (
     FLOAT64,
     INT_MAX,
@@ -68,6 +69,15 @@ class MeteredKernel:
         exec(compile(writer.source(), "<kernel>", "exec"), writer.objects)
         self._generator: Callable[[Budget, Meter], Kernel] = writer.objects["kernel"]
         self._meter = meter
+        self._stretches, self._runs = writer.stretches, writer.objects["runs"]
+        self._runs += [0] * len(self._stretches)
+
+    def work(self) -> Counter[Work]:
+        """What all its instances have done so far."""
+        done: Counter[Work] = Counter()
+        for stretch, runs in zip(self._stretches, self._runs, strict=True):
+            done.update({work: count * runs for work, count in stretch.items()})
+        return done
 
     def start(self, budget: Budget) -> Kernel:
         return self._generator(budget, self._meter)
@@ -89,7 +99,8 @@ class _Scope:
 class _Writer:
     def __init__(self, function: Function, number: NumberFormat, pricing: Pricing) -> None:
         self.objects: dict[str, Any] = {"Send": Send, "Receive": Receive}
-        self.objects |= {"wrap": wrap, "fail": _fail}
+        self.objects |= {"wrap": wrap, "fail": _fail, "runs": []}
+        self.stretches: list[Counter[Work]] = []  # `runs` counts how often each has run
         self._function = function
         self._number = number
         self._pricing = pricing
@@ -166,6 +177,9 @@ class _Writer:
 
     def _charge(self, operations: Sequence[Operation]) -> None:
         price = self._pricing.price(operations)
+        if work := Counter(filter(None, map(self._pricing.work, operations))):
+            self._line(f"runs[{len(self.stretches)}] += 1")
+            self.stretches.append(work)
         if price.time:
             self._line(f"meter.time += {price.time}")
         if price.energy:

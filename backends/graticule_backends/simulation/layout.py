@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 
+from graticule_analysis.checks.colocation.floor import Arc
 from graticule_analysis.checks.colocation.memory import bytes_of
-from graticule_analysis.costs import Costs
-from graticule_backends.mesh import Placement
-from graticule_backends.placement import Route
-from graticule_backends.running.fabric import Link, Record, Tile
+from graticule_analysis.checks.colocation.room import Route
+from graticule_analysis.costs import Costs, Crossing
+from graticule_backends.mesh.placed import Placement
+from graticule_backends.running.fabric import Link, Medium, Record, Tile
 from graticule_backends.running.state import Inbox, Leg, Node, Pipe
 from graticule_language.chips import Grid
 
@@ -24,17 +25,20 @@ class Layout:
     grid: Grid | None  # None if the system is not placed
     tiles: list[Tile] = field(default_factory=list)
     positions: list[Position | None] = field(default_factory=list)  # of each tile
-    links: dict[tuple[Position, Position], Link] = field(default_factory=dict)
-    carried: dict[Link, list[Pipe]] = field(default_factory=dict)
-
-    @property
-    def empty_tiles(self) -> int:
-        return self.grid.columns * self.grid.rows - len(self.tiles) if self.grid else 0
+    tile_costs: list[Costs] = field(default_factory=list)  # likewise
+    links: dict[Arc, Link] = field(default_factory=dict)
+    link_costs: list[Costs] = field(default_factory=list)  # of each link
+    carried: defaultdict[Link, list[tuple[Pipe, Crossing]]] = field(
+        default_factory=lambda: defaultdict(list)
+    )
+    empty_tiles: int = 0
+    empty_power: float = 0.0  # what those draw together
 
     def add_tile(self, position: Position | None, costs: Costs, log: list[Record] | None) -> Tile:
         tile = Tile(len(self.tiles), costs.time("sleep_after"), costs.time("wake_time"), log)
         self.tiles.append(tile)
         self.positions.append(position)
+        self.tile_costs.append(costs)
         return tile
 
 
@@ -47,50 +51,58 @@ def spread_out(nodes: Iterable[Node], costs: Costs, log: list[Record] | None) ->
 
 
 def lay_out(
-    nodes: Sequence[Node],
-    pipes: Sequence[Pipe],
-    grid: Grid,
-    placement: Placement,
-    costs: Costs,
-    log: list[Record] | None,
+    nodes: Sequence[Node], pipes: Sequence[Pipe], placement: Placement, log: list[Record] | None
 ) -> Layout:
-    layout, positions = Layout(grid), placement.plan.tiles
-    tiles = {at: layout.add_tile(at, costs, log) for at in sorted(set(positions))}
+    tariff, positions = placement.objective.tariff, placement.plan.tiles
+    layout = Layout(tariff.floor.chip.grid)
+    tiles = {at: layout.add_tile(at, tariff.node(at), log) for at in sorted(set(positions))}
     for node, at in zip(nodes, positions, strict=True):
         node.tile = tiles[at]
+    occupied = Counter(map(tariff.kind, tiles))
+    for index, (kind, costs) in enumerate(zip(tariff.floor.kinds, tariff.kinds, strict=True)):
+        layout.empty_tiles += kind.nodes - occupied[index]
+        layout.empty_power += (kind.nodes - occupied[index]) * costs.figures["asleep_power"]
+    media: defaultdict[Hashable, Medium] = defaultdict(Medium)
+    users = Counter(arc.pool for route in placement.routes.values() for arc in route)
     for channel, route in placement.routes.items():
-        for hop in route:
-            link = layout.links.setdefault(hop, Link(len(layout.links)))
-            layout.carried.setdefault(link, []).append(pipes[channel])
-    for channel, route in placement.routes.items():
+        for arc in (each for each in route if each not in layout.links):
+            layout.links[arc] = Link(len(layout.links), media[arc.pool])
+            layout.link_costs.append(tariff.link(arc))
         if route:
-            _route(pipes[channel], route, positions, layout, costs)
+            _route(pipes[channel], route, positions, layout, users)
     return layout
 
 
 def _route(
-    pipe: Pipe, route: Route, positions: Sequence[Position], layout: Layout, costs: Costs
+    pipe: Pipe,
+    route: Route,
+    positions: Sequence[Position],
+    layout: Layout,
+    users: Counter[Hashable],
 ) -> None:
-    source = route[0][0]
-    hops_to = {source: 0}
-    for start, end in route:
-        hops_to[end] = hops_to[start] + 1
-    readers: dict[Position, list[Inbox]] = {at: [] for at in hops_to}
-    latency = costs.time("link_latency")
+    source, size = route[0].start, bytes_of(pipe.channel.token)
+    links = [layout.links[arc] for arc in route]
+    way_back = {source: 0}
+    for arc, link in zip(route, links, strict=True):
+        way_back[arc.end] = way_back[arc.start] + layout.link_costs[link.number].time(
+            "link_latency"
+        )
+    readers: dict[Position, list[Inbox]] = {at: [] for at in way_back}
     for inbox in pipe.inboxes:
         at = positions[inbox.reader.number]
-        inbox.way_back = hops_to[at] * latency
+        inbox.way_back = way_back[at]
         readers[at].append(inbox)
-    pipe.crossing, pipe.near = costs.crossing(bytes_of(pipe.channel.token)), readers[source]
+    pipe.near = readers[source]
 
-    ways_on = Counter(start for start, _ in route)
+    ways_on = Counter(arc.start for arc in route)
     ending_at: dict[Position, Leg] = {}
-    for start, end in route:
-        link, leg = layout.links[start, end], ending_at.get(start)
-        if leg is None or readers[start] or ways_on[start] > 1 or len(layout.carried[link]) > 1:
+    for (start, end, _, pool), link in zip(route, links, strict=True):
+        leg, crossing = ending_at.get(start), layout.link_costs[link.number].crossing(size)
+        if leg is None or readers[start] or ways_on[start] > 1 or users[pool] > 1:
             following = Leg()
             (pipe.legs if leg is None else leg.onward).append(following)
             leg = following
-        leg.links.append(link)
+        leg.links.append((link, crossing))
         leg.inboxes = readers[end]
         ending_at[end] = leg
+        layout.carried[link].append((pipe, crossing))

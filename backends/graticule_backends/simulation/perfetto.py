@@ -132,11 +132,11 @@ def _described(kind: int, track: bytes, name: str) -> bytes:
 
 
 def _durations(header: Json) -> Iterator[int]:
-    costs = header["costs"]
-    yield from (ticks(costs[name]) for name in costs if name.endswith(("_time", "_latency")))
-    if "link_bandwidth" in costs:
-        sizes = {channel["bytes"] for channel in header["channels"]}
-        yield from (ticks(size / costs["link_bandwidth"]) for size in sizes)
+    sizes = {channel["bytes"] for channel in header["channels"]}
+    for costs in (header["costs"], *header.get("class_costs", ())):
+        yield from (ticks(costs[name]) for name in costs if name.endswith(("_time", "_latency")))
+        if "link_bandwidth" in costs:
+            yield from (ticks(size / costs["link_bandwidth"]) for size in sizes)
 
 
 def _tile_names(header: Json) -> Iterator[str]:

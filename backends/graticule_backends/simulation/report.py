@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from math import fsum
 from typing import Any
 
-from graticule_analysis.costs import TICKS_A_SECOND, Costs, seconds
+from graticule_analysis.costs import TICKS_A_SECOND, seconds
 from graticule_analysis.ir.interpreter import Send
-from graticule_backends.running.fabric import Link, Tile
+from graticule_backends.running.fabric import Link, Medium, Tile
 from graticule_backends.running.scheduler import Scheduler
 from graticule_backends.running.state import Node, Outlet, Pipe
 from graticule_backends.running.waits import Wait
@@ -30,8 +30,11 @@ class _Times:
 class Accounts:
     """Closes the tiles' last idle spells, so there is one for each run."""
 
-    def __init__(self, run: Scheduler, layout: Layout, costs: Costs) -> None:
-        self._run, self._layout, self._costs = run, layout, costs
+    def __init__(self, run: Scheduler, layout: Layout) -> None:
+        self._run, self._layout = run, layout
+        self._held: Counter[Medium] = Counter()
+        for link, carried in layout.carried.items():
+            self._held[link.medium] += sum(pipe.sent * each.occupied for pipe, each in carried)
         self._hosted: dict[Tile, list[Node]] = {tile: [] for tile in layout.tiles}
         for node in run.nodes:
             self._hosted[node.tile].append(node)
@@ -44,7 +47,7 @@ class Accounts:
         run, layout, times = self._run, self._layout, self._times.values()
         energy = self._energy()
         on_tiles = sum(each.running + each.waking for each in times)
-        on_links = [self._busy(link) for link in layout.links.values()]
+        on_links = self._held.values()
         tile_time = run.now * len(layout.tiles)
         return {
             "events": count_events(run.pipes),
@@ -64,7 +67,7 @@ class Accounts:
             "tiles": [self._tile(tile) for tile in layout.tiles],
             "links": [
                 {"from": list(start), "to": list(end), **self._link(link)}
-                for (start, end), link in layout.links.items()
+                for (start, end, *_), link in layout.links.items()
             ],
         }
 
@@ -74,7 +77,7 @@ class Accounts:
         return _Times(running, waking, self._run.now - running - waking - tile.asleep, tile.asleep)
 
     def _tile_energy(self, tile: Tile) -> dict[str, float]:
-        figures, times = self._costs.figures, self._times[tile]
+        figures, times = self._layout.tile_costs[tile.number].figures, self._times[tile]
         changes = tile.sleeps * figures["sleep_energy"] + tile.wakes * figures["wake_energy"]
         return {
             "operations": fsum(node.energy for node in self._hosted[tile]),
@@ -93,8 +96,7 @@ class Accounts:
             for term, joules in self._tile_energy(tile).items():
                 terms[term] += joules
         terms["links"] = fsum(map(self._link_energy, layout.links.values()))
-        unused = seconds(layout.empty_tiles * self._run.now)
-        terms["asleep"] += unused * self._costs.figures["asleep_power"]
+        terms["asleep"] += seconds(self._run.now) * layout.empty_power
         return {"total": fsum(terms.values()), **terms}
 
     def _dormancy(self) -> Json:
@@ -137,20 +139,17 @@ class Accounts:
         }
 
     def _link(self, link: Link) -> Json:
-        pipes = self._layout.carried[link]
+        pipes = [pipe for pipe, _ in self._layout.carried[link]]
         return {
             "channels": [pipe.channel.name for pipe in pipes],
             "values": sum(pipe.sent for pipe in pipes),
-            "saturation": _share(self._busy(link), self._run.now),
+            "saturation": _share(self._held[link.medium], self._run.now),
             "queued_seconds": seconds(link.queued),
             "energy_joules": _tidy(self._link_energy(link)),
         }
 
-    def _busy(self, link: Link) -> int:
-        return sum(pipe.sent * pipe.crossing.occupied for pipe in self._layout.carried[link])
-
     def _link_energy(self, link: Link) -> float:
-        return fsum(pipe.sent * pipe.crossing.energy for pipe in self._layout.carried[link])
+        return fsum(pipe.sent * each.energy for pipe, each in self._layout.carried[link])
 
     def _position(self, tile: Tile) -> list[int] | None:
         position = self._layout.positions[tile.number]

@@ -49,10 +49,12 @@ class Recorder(Protocol):
 
 def header_of(nodes: Sequence[Node], pipes: Sequence[Pipe], layout: Layout, costs: Costs) -> Json:
     """A record's node, channel, tile or link is a position in one of these lists."""
+    others = {id(each): each for each in (*layout.tile_costs, *layout.link_costs)}.values()
     return {
         "ticks_a_second": TICKS_A_SECOND,
         "fields": FIELDS,
         "costs": costs.figures,
+        "class_costs": [each.figures for each in others if each.figures != costs.figures],
         "grid": layout.grid and (layout.grid.columns, layout.grid.rows),
         "nodes": [
             {
@@ -73,7 +75,7 @@ def header_of(nodes: Sequence[Node], pipes: Sequence[Pipe], layout: Layout, cost
             for pipe in pipes
         ],
         "tiles": [{"at": position} for position in layout.positions],
-        "links": [{"from": start, "to": end} for start, end in layout.links],
+        "links": [{"from": start, "to": end} for start, end, *_ in layout.links],
     }
 
 

@@ -94,7 +94,7 @@ def figures(source, placed):
     flat = network(db, top)
     chip, layout = next((chip for chip, _ in flat.chips), None), None
     if chip and placed:
-        plan, _ = place_system(db, flat, chip)
+        plan = place_system(db, flat, chip).plan
         layout = Layout(plan.tiles, plan.routes)
     return timing_json(db, Site(top, chip, layout), QUICK)
 

@@ -32,7 +32,7 @@ from graticule_analysis.systems.network import BoundKernel, Network, Process
 from graticule_language.diagnostics import Code, Diagnostic, Label, has_errors
 from graticule_language.query import Database, query
 
-__all__ = ["DeadlockReport", "check_deadlock", "obstacles"]
+__all__ = ["DeadlockReport", "check_deadlock", "obstacles", "wiring_verdict"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +68,14 @@ def check_deadlock(db: Database, network: Network) -> DeadlockReport:
     if (proofs := _freedom(db, wiring)) is None:
         return DeadlockReport("undecided", _unconfirmed(network))
     return DeadlockReport("free", Findings(tuple(redundant_barriers(db, network)), proofs))
+
+
+def wiring_verdict(db: Database, wiring: Wiring) -> Literal["free", "deadlock", "undecided"]:
+    """Without the reasons, for a network that no source describes."""
+    verdicts = {type(verdict) for _, verdict in decide(db, wiring)}
+    if verdicts & {Stuck, Unbalanced}:
+        return "deadlock"
+    return "undecided" if Open in verdicts or _freedom(db, wiring) is None else "free"
 
 
 @query

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from graticule_analysis.checks.timing.figures import Bound, Cause, Figure, Share, joules
 from graticule_analysis.checks.timing.model import TimedModel
 from graticule_analysis.checks.timing.throughput import Pace
-from graticule_analysis.costs import TICKS_A_SECOND
+from graticule_analysis.costs import TICKS_A_SECOND, Costs
 
 Energies = Mapping[Cause, float]
 CAUSES = (Cause.OPERATIONS, Cause.TRAFFIC, Cause.POWER)
@@ -15,21 +15,25 @@ def energy_bound(energies: Energies, times: float) -> Bound:
     return Bound(tuple(Share(cause, joules(energies[cause] * times)) for cause in CAUSES))
 
 
+def _idle(costs: Costs, side: int) -> float:
+    """The least or the most that a tile draws while it has no work."""
+    powers = [costs.figures[f"{state}_power"] for state in ("asleep", "blocked", "running")]
+    return max(powers[:2]) if side else min(powers)
+
+
 class EnergyBounds:
     """No period may be able to take no time."""
 
     def __init__(self, model: TimedModel, paces: Sequence[Pace]) -> None:
         self._model = model
         self._paces = paces
-        powers = [
-            model.costs.figures[f"{state}_power"] for state in ("asleep", "blocked", "running")
-        ]
-        self._idle = min(powers), max(powers[:2])
-        tiles = model.terrain.tiles
-        occupied = min(tiles, len(model.profiles))
+        census, layout = model.terrain.census, model.terrain.layout
+        tiles = layout.tiles if layout else range(sum(count for _, count in census))
+        occupied = dict(zip(tiles, (host.costs for host in model.terrain.hosts), strict=False))
+        awake = sum(_idle(each, 1) - each.figures["asleep_power"] for each in occupied.values())
         self._standing = (
-            tiles * self._idle[0],
-            occupied * self._idle[1] + (tiles - occupied) * powers[0],
+            sum(count * _idle(costs, 0) for costs, count in census),
+            sum(count * costs.figures["asleep_power"] for costs, count in census) + awake,
         )
         self._own = [[self._of_a_period(each, side) for each in paces] for side in (0, 1)]
         self._all = [
@@ -58,16 +62,15 @@ class EnergyBounds:
 
     def _of_a_period(self, pace: Pace, side: int) -> Energies:
         """Beyond what its tiles would draw if they were idle. At worst each stretch wakes one."""
-        model, figures = self._model, self._model.costs.figures
-        running = max(0.0, figures["running_power"] - self._idle[side])
-        waking = figures["sleep_energy"] + figures["wake_energy"] + figures["wake_time"] * running
-        found = dict.fromkeys(CAUSES, 0.0)
+        model, found = self._model, dict.fromkeys(CAUSES, 0.0)
         for node, cycles in pace.period.items():
-            profile = model.profiles[node]
+            profile, costs = model.profiles[node], model.terrain.hosts[node].costs
+            running = max(0.0, costs.figures["running_power"] - _idle(costs, side))
+            waking = costs.figures["sleep_energy"] + costs.figures["wake_energy"]
+            waking += costs.figures["wake_time"] * running
             busy = profile.cycle_effort[side] / TICKS_A_SECOND
             found[Cause.OPERATIONS] += cycles * profile.cycle_effort[2 + side]
             found[Cause.POWER] += cycles * (busy * running + side * len(profile.cycle) * waking)
         for wire, values in model.flows(pace.period):
-            crossed = values * model.terrain.links[wire][side]
-            found[Cause.TRAFFIC] += crossed * model.crossings[wire].energy
+            found[Cause.TRAFFIC] += values * model.terrain.energies[wire][side]
         return found

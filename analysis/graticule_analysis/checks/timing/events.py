@@ -12,7 +12,6 @@ from typing import Any, NamedTuple, TypeVar
 from graticule_analysis.checks.deadlock.wiring import End
 from graticule_analysis.checks.timing.figures import Cause, Share
 from graticule_analysis.checks.timing.model import Period, TimedModel
-from graticule_analysis.costs import Work
 from graticule_language.places import Place
 
 T = TypeVar("T")
@@ -50,8 +49,6 @@ class Order:
     def __init__(self, model: TimedModel, checkpoint: Callable[[], None]) -> None:
         self.model = model
         self.checkpoint = checkpoint
-        self._latency = model.costs.time("link_latency")
-        self._port_time = model.costs.of(Work.PORT).time
 
     def causes(self, event: Event) -> list[Arc]:
         kind, node, position = event
@@ -76,10 +73,9 @@ class Order:
         wire = model.wires[index]
         arcs = [own if wire.depth else Arc((OFFERED, node, position), 0, 0, *own[3:])]
         if ordinal >= wire.depth:
-            for end, hops in zip(wire.readers, model.terrain.hops[index], strict=True):
+            for end, way in zip(wire.readers, model.terrain.ways[index], strict=True):
                 taken = model.profiles[end.process].position(end.port, ordinal - wire.depth)
-                least, most = hops.least * self._latency, hops.most * self._latency
-                arcs.append(Arc((DONE, end.process, taken), least, most, Cause.ROOM, index, place))
+                arcs.append(Arc((DONE, end.process, taken), *way.back, Cause.ROOM, index, place))
         return arcs
 
     def departure(self, node: int, position: int) -> Event:
@@ -90,21 +86,20 @@ class Order:
     def may_queue(self, wire: int, reader: int) -> bool:
         """Whether a value can find a link still held by the one before it."""
         model = self.model
-        is_slow = model.crossings[wire].occupied > self._port_time
-        return is_slow and model.wires[wire].depth > 1 and model.terrain.hops[wire][reader].most > 0
+        depth, writer, _ = model.wires[wire]
+        port_time = model.terrain.hosts[writer.process].port_time
+        return depth > 1 and model.terrain.ways[wire][reader].held.most > port_time
 
     def _flight(self, wire: int, reader: int, ordinal: int, place: Place | None) -> Arc:
         model = self.model
-        (node, port), hops = model.wires[wire].writer, model.terrain.hops[wire][reader]
+        (node, port), way = model.wires[wire].writer, model.terrain.ways[wire][reader]
         kind = DONE if model.wires[wire].depth else OFFERED
         sent = kind, node, model.profiles[node].position(port, ordinal)
-        time = model.crossings[wire].time
-        most = hops.most * (time + model.link_waits[wire])
-        return Arc(sent, hops.least * time, most, Cause.CHANNEL, wire, place)
+        most = way.flight.most + way.hops.most * model.link_waits[wire]
+        return Arc(sent, way.flight.least, most, Cause.CHANNEL, wire, place)
 
     def _arrival(self, wire: int, reader: int, ordinal: int) -> list[Arc]:
-        held = self.model.crossings[wire].occupied
-        least = held if self.model.terrain.hops[wire][reader].least else 0
+        least, held = self.model.terrain.ways[wire][reader].held
         queue = Arc((ARRIVED, (wire, reader), ordinal - 1), least, held, Cause.LINK, wire, None)
         return [self._flight(wire, reader, ordinal, None), *([queue] if ordinal else ())]
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter, deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import NamedTuple
 
 from graticule_analysis.checks.colocation.problem import Tile
 from graticule_analysis.checks.timing.figures import Bound, Cause, Share, gathered
-from graticule_analysis.checks.timing.terrain import Hop, Route
+from graticule_analysis.checks.timing.terrain import Hop
 from graticule_language.places import Place
 
 
@@ -66,24 +66,28 @@ class Leg:
 
 
 def legs_of(
-    route: Route, source: Tile, inboxes: Iterable[tuple[Tile, Inbox]], users: Mapping[Hop, int]
+    route: Sequence[Hop],
+    source: Tile,
+    inboxes: Iterable[tuple[Tile, Inbox]],
+    users: Mapping[Hashable, int],
 ) -> Leg:
     """A leg of no length at the writer, from which the rest lead on. They are cut where the
     simulator cuts them, since that decides who is first when two reach a link together."""
     readers: dict[Tile, list[Inbox]] = {}
     for tile, inbox in inboxes:
         readers.setdefault(tile, []).append(inbox)
-    ways_on = Counter(start for start, _ in route)
+    ways_on = Counter(hop.start for hop in route)
     ending_at = {source: Leg(inboxes=readers.get(source, []))}
-    for start, end in route:
+    for hop in route:
+        start, end, pool, _ = hop
         leg = ending_at[start]
-        if start == source or start in readers or ways_on[start] > 1 or users[start, end] > 1:
+        if start == source or start in readers or ways_on[start] > 1 or users[pool] > 1:
             leg = Leg()
             ending_at[start].onward.append(leg)
-        leg.hops.append((start, end))
+        leg.hops.append(hop)
         leg.inboxes, ending_at[end] = readers.get(end, []), leg
     return ending_at[source]
 
 
-def link_users(routes: Sequence[Route]) -> Counter[Hop]:
-    return Counter(hop for route in routes for hop in route)
+def link_users(routes: Iterable[Sequence[Hop]]) -> Counter[Hashable]:
+    return Counter(hop.pool for route in routes for hop in route)

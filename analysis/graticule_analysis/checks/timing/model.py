@@ -15,8 +15,7 @@ from graticule_analysis.checks.deadlock.model import Model
 from graticule_analysis.checks.deadlock.verdict import BUDGET
 from graticule_analysis.checks.deadlock.wiring import End, Wire, links
 from graticule_analysis.checks.timing.profiles import Profile
-from graticule_analysis.checks.timing.terrain import Hop, Range, Terrain
-from graticule_analysis.costs import Costs, Crossing
+from graticule_analysis.checks.timing.terrain import Terrain
 from graticule_analysis.reachability import reachable
 
 Period = Mapping[int, int]
@@ -34,10 +33,8 @@ class Course(NamedTuple):
 class TimedModel:
     profiles: tuple[Profile, ...]
     wires: tuple[Wire, ...]
-    crossings: tuple[Crossing, ...]  # for each wire
     inputs: frozenset[End]
     outputs: Mapping[End, int]  # with their channels
-    costs: Costs
     terrain: Terrain
     has_waits: bool = True  # for tiles and links that are busy, and for waking
 
@@ -47,8 +44,7 @@ class TimedModel:
 
     def undisturbed(self) -> TimedModel:
         """With the shortest routes that there can be, and nothing in their way."""
-        hops = tuple(tuple(Range(n, n) for n, _ in each) for each in self.terrain.hops)
-        return replace(self, terrain=replace(self.terrain, hops=hops), has_waits=False)
+        return replace(self, terrain=self.terrain.undisturbed(), has_waits=False)
 
     @cached_property
     def is_exact(self) -> bool:
@@ -114,13 +110,15 @@ class TimedModel:
         each of its other nodes gets in first at most once."""
         if not self.has_waits:
             return [0] * len(self.profiles)
-        waking, longest = self.costs.time("wake_time"), [each.longest for each in self.profiles]
+        waking = [host.wake_time for host in self.terrain.hosts]
+        longest = [each.longest for each in self.profiles]
         if (layout := self.terrain.layout) is None:
-            return [waking + sum(nlargest(self.terrain.slots - 1, longest))] * len(longest)
+            others = sum(nlargest(self.terrain.slots - 1, longest))
+            return [time + others for time in waking]
         loads: defaultdict[object, int] = defaultdict(int)
         for tile, own in zip(layout.tiles, longest, strict=True):
             loads[tile] += own
-        return [waking + loads[tile] - own for tile, own in zip(layout.tiles, longest, strict=True)]
+        return [waking[at] + loads[tile] - longest[at] for at, tile in enumerate(layout.tiles)]
 
     @cached_property
     def link_waits(self) -> list[int]:
@@ -128,21 +126,28 @@ class TimedModel:
         No channel has more values on their way than its depth."""
         if not self.has_waits:
             return [0] * len(self.wires)
-        queues = [
-            max(wire.depth, 1) * crossing.occupied * (count.most > 0)
-            for wire, crossing, count in zip(
-                self.wires, self.crossings, self.terrain.links, strict=True
-            )
-        ]
-        if (layout := self.terrain.layout) is None:
-            busiest = [sum(queues)] * len(queues)
-        else:
-            loads: defaultdict[Hop, int] = defaultdict(int)
-            for route, own in zip(layout.routes, queues, strict=True):
-                for hop in route:
-                    loads[hop] += own
-            busiest = [max(map(loads.__getitem__, route), default=0) for route in layout.routes]
+        depths = [max(wire.depth, 1) for wire in self.wires]
+        if self.terrain.layout is None:
+            holds = [max(way.held.most for way in ways) for ways in self.terrain.ways]
+            queues = [depth * held for depth, held in zip(depths, holds, strict=True)]
+            # On a bus, a wire can even be in its own way.
+            whole, turns = sum(queues), self.terrain.turns
+            return [
+                whole * turns - held if whole * turns > own > 0 else 0
+                for own, held in zip(queues, holds, strict=True)
+            ]
+        loads: defaultdict[object, int] = defaultdict(int)
+        for hops, depth in zip(self.terrain.hops, depths, strict=True):
+            for hop in hops:
+                loads[hop.pool] += depth * hop.crossing.occupied
         return [
-            load - crossing.occupied if load > own > 0 else 0
-            for load, own, crossing in zip(busiest, queues, self.crossings, strict=True)
+            max(
+                (
+                    loads[pool] - it.occupied
+                    for *_, pool, it in hops
+                    if loads[pool] > depth * it.occupied
+                ),
+                default=0,
+            )
+            for hops, depth in zip(self.terrain.hops, depths, strict=True)
         ]

@@ -14,14 +14,13 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
 
-from graticule_analysis.checks.colocation.problem import Tile
 from graticule_analysis.checks.deadlock.wiring import End, links
 from graticule_analysis.checks.timing.energy import CAUSES, Energies
 from graticule_analysis.checks.timing.events import OutOfBudgetError
 from graticule_analysis.checks.timing.fabric import Inbox, Leg, Trail, legs_of, link_users
 from graticule_analysis.checks.timing.figures import Bound, Cause
 from graticule_analysis.checks.timing.model import Course, TimedModel
-from graticule_analysis.checks.timing.terrain import Hop, Layout
+from graticule_analysis.checks.timing.terrain import Layout
 from graticule_analysis.costs import EVENTS_A_TURN, TICKS_A_SECOND, seconds
 from graticule_analysis.reachability import reachable
 from graticule_analysis.systems.partition import Partition
@@ -67,7 +66,7 @@ def _neighbourhoods(model: TimedModel, layout: Layout) -> list[tuple[int, ...]]:
     for wire, route in zip(model.wires, layout.routes, strict=True):
         partition.join(end.process for end in (wire.writer, *wire.readers))
         for hop in route:
-            users[hop].append(wire.writer.process)
+            users[hop.pool].append(wire.writer.process)
     for nodes in users.values():
         partition.join(nodes)
     return partition.sets(range(len(layout.tiles)))
@@ -85,8 +84,6 @@ class _Replay:
         self._model, self._layout = model, layout
         self._budget, self._checkpoint = budget, checkpoint
         self._cycles = {node: n for period in course.periods for node, n in period.items()}
-        self._sleep_after = model.costs.time("sleep_after")
-        self._wake_time = model.costs.time("wake_time")
         self._inboxes: list[list[Inbox]] = []
         self._legs: list[Leg] = []
         self._written: defaultdict[int, list[int]] = defaultdict(list)
@@ -96,7 +93,7 @@ class _Replay:
         self._phases = [(_RUNNING, EVENTS_A_TURN)] * len(model.profiles)
         self._turns = [self._drive(node) for node in range(len(model.profiles))]
         self._tiles_free = dict.fromkeys(layout.tiles, 0)
-        self._links_free: defaultdict[Hop, int] = defaultdict(int)
+        self._links_free: defaultdict[object, int] = defaultdict(int)
         self._now = 0
         self._agenda: list[tuple[int, int, object, _Turns]] = []
         self._tickets = count()
@@ -110,12 +107,11 @@ class _Replay:
         self._power = dict.fromkeys(CAUSES, 0.0)
 
     def _connect(self) -> None:
-        model, tiles, users = self._model, self._layout.tiles, link_users(self._layout.routes)
-        latency = model.costs.time("link_latency")
+        model, tiles, users = self._model, self._layout.tiles, link_users(self._model.terrain.hops)
         for index, (_, writer, readers) in enumerate(model.wires):
-            ends = zip(readers, model.terrain.hops[index], strict=True)
-            inboxes = [Inbox(end.process, hops.least * latency) for end, hops in ends]
-            route, source = self._layout.routes[index], tiles[writer.process]
+            ends = zip(readers, model.terrain.ways[index], strict=True)
+            inboxes = [Inbox(end.process, way.back.least) for end, way in ends]
+            route, source = model.terrain.hops[index], tiles[writer.process]
             # An unplaced system has no links, so its values arrive as they leave.
             placed = ((tiles[inbox.reader] if route else source, inbox) for inbox in inboxes)
             self._inboxes.append(inboxes)
@@ -133,7 +129,7 @@ class _Replay:
         return reachable(readers, ((each.writer.process, each.reader.process) for each in arcs))
 
     def result(self) -> Replayed:
-        model, figures = self._model, self._model.costs.figures
+        model = self._model
         latencies = {
             end: (self._worst[end].bound(), self._first[end].bound())
             if end in self._worst
@@ -144,9 +140,9 @@ class _Replay:
             or not model.profiles[end.process].rates[end.port]
         }
         busy = (node for node in self._cycles if model.profiles[node].cycle_effort.least)
-        awake = len({self._layout.tiles[node] for node in busy})
-        asleep = model.terrain.tiles - awake
-        standing = awake * figures["blocked_power"] + asleep * figures["asleep_power"]
+        awake = {self._layout.tiles[n]: model.terrain.hosts[n].costs.figures for n in busy}.values()
+        standing = sum(costs.figures["asleep_power"] * n for costs, n in model.terrain.census)
+        standing += sum(figures["blocked_power"] - figures["asleep_power"] for figures in awake)
         power = {**self._power, Cause.POWER: self._power[Cause.POWER] + standing / TICKS_A_SECOND}
         return Replayed(latencies, self._cycle_times, power)
 
@@ -200,12 +196,13 @@ class _Replay:
                 position = -1 - (position - len(profile.prefix)) % len(profile.cycle)
             free = self._tiles_free[self._layout.tiles[node]] - now
             is_busy = node in self._cycles and profile.cycle_effort.least
-            state.append(
-                (position, self._phases[node], is_busy and max(free, -self._sleep_after - 1))
-            )
+            asleep = -model.terrain.hosts[node].sleep_after - 1
+            state.append((position, self._phases[node], is_busy and max(free, asleep)))
             for wire in self._written[node]:
                 state += (inbox.state(now) for inbox in self._inboxes[wire])
-                state += (max(0, self._links_free[hop] - now) for hop in self._layout.routes[wire])
+                state += (
+                    max(0, self._links_free[it.pool] - now) for it in model.terrain.hops[wire]
+                )
                 state.append(min(self._sent[wire], model.wires[wire].depth))
         self._budget -= len(state) // 2
         return tuple(state)
@@ -215,12 +212,12 @@ class _Replay:
 
     def _drive(self, node: int) -> _Turns:
         model, phases, profile = self._model, self._phases, self._model.profiles[node]
-        tile, share, trail = self._layout.tiles[node], EVENTS_A_TURN, None
+        share, trail = EVENTS_A_TURN, None
         for port, effort, place, _ in profile.acts():
             self._spent[Cause.OPERATIONS] += effort.least_energy
             if effort.least:
                 phases[node] = _RUNNING, (share := EVENTS_A_TURN)
-                yield self._occupy(tile, effort.least)
+                yield self._occupy(node, effort.least)
             end, issued = End(node, port), self._now
             wire, reader = model.wire_at.get(end, (None, None))
             if wire is not None and reader is not None:
@@ -255,14 +252,15 @@ class _Replay:
                 yield self._now
         phases[node] = _ENDED, 0
         if profile.entry.least:
-            yield self._occupy(tile, profile.entry.least)
+            yield self._occupy(node, profile.entry.least)
 
-    def _occupy(self, tile: Tile, duration: int) -> int:
-        """Gives the time at which the tile has done this work too."""
-        figures, free = self._model.costs.figures, self._tiles_free[tile]
+    def _occupy(self, node: int, duration: int) -> int:
+        """Gives the time at which the node's tile has done this work too."""
+        tile, host = self._layout.tiles[node], self._model.terrain.hosts[node]
+        figures, free = host.costs.figures, self._tiles_free[tile]
         blocked = figures["blocked_power"]
-        if (slept := self._now - free - self._sleep_after) > 0:
-            duration += self._wake_time
+        if (slept := self._now - free - host.sleep_after) > 0:
+            duration += host.wake_time
             changes = figures["sleep_energy"] + figures["wake_energy"]
             self._spent[Cause.POWER] += changes + seconds(slept) * (
                 figures["asleep_power"] - blocked
@@ -291,23 +289,23 @@ class _Replay:
         trail = trail and Trail(trail.origin, self._now, trail, Cause.NODE, end.process, place)
         self._deliver(self._legs[wire], self._now, trail)
         for leg in self._legs[wire].onward:
-            self._cross(wire, leg, trail)
+            self._cross(leg, trail)
         if end in self._model.outputs:
             self._collect(end, trail)
 
-    def _cross(self, wire: int, leg: Leg, trail: Trail | None) -> None:
-        time, crossing, free = self._now, self._model.crossings[wire], self._links_free
-        for hop in leg.hops:
-            time = max(time, free[hop])
-            free[hop] = time + crossing.occupied
+    def _cross(self, leg: Leg, trail: Trail | None) -> None:
+        time, free = self._now, self._links_free
+        for _, _, pool, crossing in leg.hops:
+            time = max(time, free[pool])
+            free[pool] = time + crossing.occupied
             time += crossing.time
-        self._spent[Cause.TRAFFIC] += len(leg.hops) * crossing.energy
+            self._spent[Cause.TRAFFIC] += crossing.energy
         self._deliver(leg, time, trail)
         for following in leg.onward:
-            self._schedule(time, following, self._cross_later(wire, following, trail))
+            self._schedule(time, following, self._cross_later(following, trail))
 
-    def _cross_later(self, wire: int, leg: Leg, trail: Trail | None) -> _Turns:
-        self._cross(wire, leg, trail)
+    def _cross_later(self, leg: Leg, trail: Trail | None) -> _Turns:
+        self._cross(leg, trail)
         yield None
 
     def _deliver(self, leg: Leg, time: int, trail: Trail | None) -> None:

@@ -8,8 +8,7 @@ from graticule_analysis.checks.deadlock import check_deadlock
 from graticule_analysis.checks.deadlock.wiring import End, Wire, wiring_of
 from graticule_analysis.checks.timing.model import Course, TimedModel
 from graticule_analysis.checks.timing.profiles import Profile, Unprofiled, profile
-from graticule_analysis.checks.timing.terrain import Layout, terrain_of
-from graticule_analysis.costs import costs_of
+from graticule_analysis.checks.timing.terrain import Layout, Terrain, terrain_of
 from graticule_analysis.systems.flatten import network
 from graticule_analysis.systems.network import Network
 from graticule_language.chips import Chip
@@ -46,9 +45,10 @@ def subject_of(db: Database, site: Site) -> Subject | Untimed:
     if flat is None or check_deadlock(db, flat).verdict != "free":
         return Untimed("it is not proved free of deadlock")
     wiring, channels = wiring_of(flat)
-    if (terrain := terrain_of(db, flat, wiring.wires, site.chip, site.layout)) is None:
-        return Untimed("time is estimated only on a full grid of like nodes and links")
-    if isinstance(profiles := _profiles(db, flat, wiring.wires, site.chip), Untimed):
+    sizes = [bytes_of(flat.channels[each].token) for each in channels]
+    if (terrain := terrain_of(db, flat, wiring.wires, sizes, site.chip, site.layout)) is None:
+        return Untimed("the chip's nodes differ in cost, so that is left to `graticule build`")
+    if isinstance(profiles := _profiles(db, flat, wiring.wires, site.chip, terrain), Untimed):
         return profiles
     inputs, outputs = set(), {}
     for node, process in enumerate(flat.processes):
@@ -57,26 +57,21 @@ def subject_of(db: Database, site: Site) -> Subject | Untimed:
                 inputs.add(End(node, port))
             elif side is Direction.OUT and each.direction is Direction.OUT:
                 outputs[End(node, port)] = each.channel
-    costs, sizes = costs_of(site.chip), [bytes_of(flat.channels[each].token) for each in channels]
-    by_size = {size: costs.crossing(size) for size in set(sizes)}
-    crossings = tuple(by_size[size] for size in sizes)
-    model = TimedModel(
-        profiles, wiring.wires, crossings, frozenset(inputs), outputs, costs, terrain
-    )
+    model = TimedModel(profiles, wiring.wires, frozenset(inputs), outputs, terrain)
     if (course := model.course(db.checkpoint)) is None:
         return Untimed("its period is too long to work through within the budget")
     return Subject(flat, channels, model, course)
 
 
 def _profiles(
-    db: Database, flat: Network, wires: tuple[Wire, ...], chip: Chip | None
+    db: Database, flat: Network, wires: tuple[Wire, ...], chip: Chip | None, terrain: Terrain
 ) -> tuple[Profile, ...] | Untimed:
     """Only the system's own ports may be used for some data and not for other."""
     inner = {end for wire in wires for end in (wire.writer, *wire.readers)}
-    kernels = dict.fromkeys(process.kernel for process in flat.processes)
-    by_kernel, profiles = {each: profile(db, each, chip, None) for each in kernels}, []
+    keys = [(p.kernel, at.node_class) for p, at in zip(flat.processes, terrain.hosts, strict=True)]
+    known, profiles = {key: profile(db, key[0], chip, key[1]) for key in dict.fromkeys(keys)}, []
     for node, process in enumerate(flat.processes):
-        found = by_kernel[process.kernel]
+        found = known[keys[node]]
         if isinstance(found, Profile):
             unsure = (a.place for a in found.distinct if not a.is_sure and (node, a.port) in inner)
             found = Unprofiled(True, place) if (place := min(unsure, default=None)) else found

@@ -49,21 +49,21 @@ def _loads(model: TimedModel, period: Period) -> Iterator[Bound]:
         )
     loads.clear()
     for wire, values in model.flows(period):
-        for link in layout.routes[wire] if layout else [wire] * model.terrain.links[wire].least:
-            held = Share(Cause.LINK, values * model.crossings[wire].occupied, wire)
-            if held not in loads[link][-1:]:
-                loads[link].append(held)
+        if layout:
+            for hop in model.terrain.hops[wire]:
+                loads[hop.pool].append(Share(Cause.LINK, values * hop.crossing.occupied, wire))
+        elif held := max(way.held.least for way in model.terrain.ways[wire]):
+            loads[wire].append(Share(Cause.LINK, values * held, wire))
     yield from (Bound(tuple(shares)) for shares in loads.values())
 
 
 def _one_at_a_time(model: TimedModel, period: Period) -> Iterator[Share]:
     """Every delay of a period, which no cycle has more of."""
-    latency = model.costs.time("link_latency")
     for node, cycles in period.items():
         profile = model.profiles[node]
         waits = len(profile.cycle) * model.tile_waits[node]
         yield Share(Cause.NODE, cycles * (profile.cycle_effort.most + waits), node)
     for wire, values in model.flows(period):
-        crossing, hops = model.crossings[wire], sum(each.most for each in model.terrain.hops[wire])
-        both_ways = crossing.time + model.link_waits[wire] + latency
-        yield Share(Cause.CHANNEL, values * hops * both_ways, wire)
+        ways, wait = model.terrain.ways[wire], model.link_waits[wire]
+        both_ways = sum(way.flight.most + way.hops.most * wait + way.back.most for way in ways)
+        yield Share(Cause.CHANNEL, values * both_ways, wire)

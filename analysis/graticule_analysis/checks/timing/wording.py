@@ -98,14 +98,14 @@ def assumed(subject: Subject, measure: Measure) -> list[str]:
     """The costs that the chip leaves out, and whose defaults add to this measure."""
     model = subject.model
     kinds = {work for each in dict.fromkeys(model.profiles) for work in each.work}
-    has_links = any(each.most for each in model.terrain.links)
+    has_links = any(way.hops.most for ways in model.terrain.ways for way in ways)
     used = {f"{kind}_time" for kind in kinds} | ({"link_latency"} if has_links else set())
     if measure is Measure.ENERGY:
         used |= {f"{kind}_energy" for kind in (*kinds, *(["link"] if has_links else []))}
         used |= {"running_power", "blocked_power", "asleep_power"}
-    if measure is Measure.ENERGY or model.costs.time("wake_time"):
+    if measure is Measure.ENERGY or any(host.wake_time for host in model.terrain.hosts):
         used.add("sleep_after")
-    return [setting for setting in model.costs.assumed if setting in used]
+    return [setting for setting in model.terrain.assumed if setting in used]
 
 
 def _largest(shares: Sequence[Share], count: int) -> list[Share]:

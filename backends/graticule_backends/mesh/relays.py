@@ -1,0 +1,70 @@
+"""The network as it is routed, with a kernel for each tile that passes a channel on."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from graticule_analysis.checks.colocation.floor import Tile
+from graticule_analysis.checks.colocation.room import Route
+from graticule_analysis.checks.deadlock import wiring_verdict
+from graticule_analysis.checks.deadlock.wiring import End, Wire, Wiring, wiring_of
+from graticule_analysis.systems.network import BoundKernel, Network
+from graticule_backends.errors import ProgramError
+from graticule_backends.placement.plan import Plan
+from graticule_language.diagnostics import Code, Diagnostic
+from graticule_language.imports import BUILT_IN_CHIPS
+from graticule_language.names import Namespace, declared
+from graticule_language.query import Database
+from graticule_language.types import INT
+
+_IN, _OUT = range(2)
+
+
+def routed_verdict(db: Database, network: Network, plan: Plan) -> dict[str, object]:
+    """Raises ProgramError if the routed network deadlocks."""
+    wiring = wiring_of(network)[0]
+    routed = with_relays(db, wiring, plan.tiles, plan.routes)
+    verdict = wiring_verdict(db, routed)
+    if verdict == "deadlock":
+        message = f"`{network.name}` deadlocks as it is routed"
+        raise ProgramError([Diagnostic(Code.DEADLOCK, message, network.place)])
+    return {"verdict": verdict, "relays": len(routed.kernels) - len(wiring.kernels)}
+
+
+def with_relays(
+    db: Database, wiring: Wiring, tiles: Sequence[Tile], routes: Sequence[Route]
+) -> Wiring:
+    """Each channel has a lane of its own on a link, so no relay serves two.
+
+    A channel's buffer is with its reader. Those of buffered links are left out: a network that is
+    free of deadlock stays so with more room.
+    """
+    declaration = declared(db, BUILT_IN_CHIPS, Namespace.ITEMS, "relay")
+    assert declaration
+    relay, kernels, wires = BoundKernel(declaration, (INT, INT), ()), [*wiring.kernels], []
+
+    def add_relay() -> End:
+        kernels.append(relay)
+        return End(len(kernels) - 1, _IN)
+
+    for wire, route in zip(wiring.wires, routes, strict=True):
+        readers, onward = defaultdict(list), defaultdict(list)
+        for end in wire.readers:
+            readers[tiles[end.process]].append(end)
+        for arc in route:
+            onward[arc.start].append(arc.end)
+        pending = [(wire.writer, tiles[wire.writer.process])]
+        for index, (sender, tile) in enumerate(pending):
+            fed = [] if index else [*readers[tile]]
+            fed += (end for following in onward[tile] for end in readers[following])
+            relays = {following: add_relay() for following in onward[tile] if onward[following]}
+            pending += ((end._replace(port=_OUT), following) for following, end in relays.items())
+            if not relays:
+                wires.append(Wire(wire.depth, sender, tuple(sorted(fed))))
+                continue
+            if fed and wire.depth:
+                # The readers' buffers are no use to the relays beside them.
+                own = add_relay()
+                wires.append(Wire(wire.depth - 1, own._replace(port=_OUT), tuple(fed)))
+                fed = [own]
+            wires.append(Wire(0, sender, (*fed, *relays.values())))
+    return Wiring(tuple(kernels), tuple(wires))
