@@ -1,8 +1,10 @@
 """`graticule place`: puts a bare task graph on a topology, one task a node."""
 
 import math
+import re
 from argparse import Namespace
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,12 +13,14 @@ from graticule.cli.project import Project, say_json
 from graticule.cli.task_graphs import TaskGraph
 from graticule_backends.placement import search
 from graticule_backends.placement.search.arrays import Ints
-from graticule_ide.entries import find_entry
-from graticule_language.chips import Chip, Grid
 from graticule_language.diagnostics import Code
-from graticule_language.elaborate.chips import chip as declared_chip
 from graticule_language.prose import counted
 
+if TYPE_CHECKING:
+    from graticule_language.chips import Chip
+
+# The usual topology is read here, since loading the language takes a good part of a short search.
+_PLAIN_GRID = re.compile(r" *grid\( *([1-9][0-9]{0,2}) *, *([1-9][0-9]{0,2}) *\) *")
 _PREFIX = "chip placed_on { topology = "
 _SPARE_SECONDS, _SPARE_SHARE = 0.25, 0.03  # to start Python, and to print and exit
 _WHOLLY_SEARCHED = 32  # tasks
@@ -35,17 +39,19 @@ def place_graph(project: Project, arguments: Namespace) -> Status:
     deadline = None
     if arguments.seconds is not None:
         deadline = arguments.started + arguments.seconds * (1 - _SPARE_SHARE) - _SPARE_SECONDS
-    chip, grid = _chip(project, arguments.topology)
+    if plain := _PLAIN_GRID.fullmatch(arguments.topology):
+        chip, columns, rows = None, int(plain[1]), int(plain[2])
+    else:
+        chip, columns, rows = _chip(project, arguments.topology)
     graph = TaskGraph(project, arguments.graph)
-    room = (
-        grid.columns * grid.rows
-        if chip.is_plain_grid
-        else sum(node.node_class.slots > 0 for node in chip.fabric.nodes)
-    )
+    if chip is None or chip.is_plain_grid:
+        room, nodes = columns * rows, _corner(columns, rows, min(graph.tasks, columns * rows))
+    else:
+        nodes = _fabric(chip, columns, rows)
+        room = sum(node.node_class.slots > 0 for node in chip.fabric.nodes)
     if graph.tasks > room:
         message = f"{counted(graph.tasks, 'task')} need a node each, but the topology has {room:,}"
         graph.refuse(("tasks",), Code.RESOURCE_EXCEEDED, message)
-    nodes = _corner(grid, graph.tasks) if chip.is_plain_grid else _fabric(chip, grid)
     problem = search.Problem(
         graph.tasks,
         nodes.hops,
@@ -67,7 +73,11 @@ def place_graph(project: Project, arguments: Namespace) -> Status:
     return Status.OK
 
 
-def _chip(project: Project, topology: str) -> tuple[Chip, Grid]:
+def _chip(project: Project, topology: str) -> tuple["Chip", int, int]:
+    """With its columns and rows."""
+    from graticule_ide.entries import find_entry
+    from graticule_language.elaborate.chips import chip as declared_chip
+
     workspace = project.workspace
     file = workspace.open("--topology.grat", f"{_PREFIX}{topology}\n; }}")
     for each in workspace.check(file):
@@ -78,27 +88,26 @@ def _chip(project: Project, topology: str) -> tuple[Chip, Grid]:
     chip = declared_chip(workspace.db, entry) if entry else None
     if chip is None or chip.grid is None:
         raise CallError(f"--topology {topology!r} has no nodes to place tasks on")
-    return chip, chip.grid
+    return chip, chip.grid.columns, chip.grid.rows
 
 
-def _corner(grid: Grid, tasks: int) -> _Nodes:
+def _corner(columns: int, rows: int, tasks: int) -> _Nodes:
     """An empty row or column can be closed up at no cost, so more than one a task is no use.
 
     Beyond the sizes that are proved, it is cut further, to leave room only for a long, thin shape.
     """
     side = max(min(tasks, _WHOLLY_SEARCHED), math.ceil(_ROOM * math.sqrt(tasks)), 1)
-    length = min(max(side, _ROOM * tasks // min(grid.columns, grid.rows)), max(tasks, 1))
-    columns, rows = min(grid.columns, length), min(grid.rows, length)
-    lattice = search.Lattice(columns, rows)
+    length = min(max(side, _ROOM * tasks // min(columns, rows)), max(tasks, 1))
+    lattice = search.Lattice(min(columns, length), min(rows, length))
     return _Nodes(lattice, lattice.cells)
 
 
-def _fabric(chip: Chip, grid: Grid) -> _Nodes:
+def _fabric(chip: "Chip", columns: int, rows: int) -> _Nodes:
     fabric = chip.fabric
     slots = np.array([min(node.node_class.slots, 1) for node in fabric.nodes])
     addresses = np.array([node.address for node in fabric.nodes])
     if chip.blueprint.form == "torus" and chip.blueprint.keeps_its_shape and slots.all():
-        lattice = search.Lattice(grid.columns, grid.rows, wraps=(True, True))
+        lattice = search.Lattice(columns, rows, wraps=(True, True))
         return _Nodes(lattice, lattice.cells)
     if len(addresses) > search.MOST_TABLE_NODES:
         raise CallError(

@@ -4,15 +4,18 @@ import json
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from graticule.cli.console import CallError, Status, note, say, wants_colour
 from graticule.cli.excerpts import Excerpts
 from graticule_ide.located import FileDiagnostic
-from graticule_ide.workspace import Workspace
 from graticule_language.diagnostics import Severity
 from graticule_language.prose import counted, listed
+
+if TYPE_CHECKING:
+    from graticule_ide.workspace import Workspace
 
 
 class RefusedError(Exception):
@@ -24,9 +27,15 @@ class RefusedError(Exception):
 
 class Project:
     def __init__(self, as_json: bool) -> None:
-        self.workspace = Workspace()
         self.as_json = as_json
         self._given: dict[str, str] = {}  # by absolute path
+
+    @cached_property
+    def workspace(self) -> "Workspace":
+        """Loads the language, which a command that reads only data may never need."""
+        from graticule_ide.workspace import Workspace
+
+        return Workspace()
 
     def load(self, given: str) -> str:
         """The absolute path of a source file."""

@@ -22,6 +22,7 @@ def place(graticule):
     ("topology", "chip"),
     [
         ("grid(3,2)", nx.grid_2d_graph(3, 2)),
+        ("grid(1+2,2)", nx.grid_2d_graph(3, 2)),
         ("grid(1,7)", nx.grid_2d_graph(1, 7)),
         ("torus(4,2)", nx.grid_2d_graph(4, 2, periodic=True)),
         ("carpet(1)", nx.restricted_view(nx.grid_2d_graph(3, 3), [(1, 1)], [])),
