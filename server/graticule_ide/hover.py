@@ -8,7 +8,8 @@ from itertools import takewhile
 
 from graticule_analysis.saturation.instances import saturated
 from graticule_analysis.saturation.results import Instance, Saturated
-from graticule_ide import built_ins, details
+from graticule_analysis.systems.network import Region
+from graticule_ide import built_ins, compatibility, details
 from graticule_ide.lexical import LINE_END
 from graticule_ide.pages.chips import word_page
 from graticule_ide.pages.expressions import is_visible, operation, vertex_page
@@ -37,6 +38,7 @@ _LOCALS = (
     Kind.NODE,
 )
 _VALUED_KEYWORDS = ("if", "else", "and", "or", "not", "true", "false")
+_GROUP_WORDS = ("colocate", *Region)
 _EXPLAINED = {**built_ins.KEYWORDS, **built_ins.SIGNS}
 _TOKEN = re.compile(r'(?P<comment>//[^\r\n]*)|"[^"\r\n]*"|\w+|\.\.=?|->')
 
@@ -56,7 +58,8 @@ class Hover:
 
 def hover(db: Database, path: str, offset: int) -> Hover | None:
     for declaration, base in reversed(overlapping(db, path, offset, offset)):
-        page, span = _Cursor(Reader(db, path), declaration, offset - base).found()
+        cursor = _Cursor(Reader(db, path), declaration, offset - base)
+        page, span = cursor.with_matrix(*cursor.found())
         if page:
             return Hover(page, base + span.start, base + span.end)
     return None
@@ -88,6 +91,15 @@ class _Cursor:
             return replace(page, documentation=word.documentation), span
         if token and word:
             return Page(word.signature, (), word.documentation), Span(*token.span())
+        return page, span
+
+    def with_matrix(self, page: Page | None, span: Span) -> _Found:
+        """On the words of a `colocate` clause, adds how its group fits each chip."""
+        db, system = self._db, self._declaration
+        is_word = span.of(declaration_text(db, system)) in _GROUP_WORDS
+        if page and is_word and (group := compatibility.group_at(db, system, self._offset)):
+            lines = compatibility.matrix_lines(compatibility.matrix(db, system, group))
+            page = replace(page, lines=(*page.lines, *lines))
         return page, span
 
     def _is_in(self, span: Span) -> bool:

@@ -12,7 +12,7 @@ from graticule_analysis.checks.deadlock.witness import witness
 from graticule_analysis.systems.flatten import network
 from graticule_analysis.systems.network import Channel
 from graticule_analysis.systems.wording import abridged
-from graticule_ide import timing
+from graticule_ide import compatibility, timing
 from graticule_language.places import Declaration
 from graticule_language.prose import counted
 from graticule_language.query import Database, query
@@ -88,8 +88,10 @@ def describe_system(db: Database, system: Declaration) -> tuple[Data, list[str]]
     }
     size = f"{counted(len(flat.processes), 'node')} and {counted(inner, 'channel')}"
     data["timing"], estimates = timing.describe(db, system) if verdict == "free" else (None, [])
+    matrix = compatibility.matrix(db, system)
+    data["compatibility"] = compatibility.matrix_data(matrix)
     summaries = *_depth_summary(depths), *_firing_summary(counts), *estimates
-    return data, [size, _VERDICTS[verdict], *summaries]
+    return data, [size, _VERDICTS[verdict], *summaries, *compatibility.matrix_lines(matrix)]
 
 
 def witness_input(db: Database, system: Declaration) -> Data | None:

@@ -158,14 +158,18 @@ class Case:
 def random_case(random):
     """Each sort of limit is tight in only some cases, so that the others get their turn."""
 
+    tests_links = random.random() < 0.5
+
     def scarce(chance, tight, ample):
         is_tight = random.random() < chance
         return lambda: random.choice(tight) if is_tight else ample
 
-    slots, memory = scarce(0.8, (0, 1, 1, 1, 1, 2, 2), 3), scarce(0.3, (8, 12, 16, 24), 99)
+    slots = scarce(0.8, (1,) if tests_links else (0, 1, 1, 1, 1, 2, 2), 2)
+    rarely = 0 if tests_links else 0.35
+    memory = scarce(rarely, (8, 12, 16, 24), 99)
     everything = tuple(EXPRESSIONS)
-    operations = scarce(0.4, (("op",), ("op", "mul"), ("op", "div"), everything), everything)
-    fan, is_boundary = scarce(0.3, (1, 1, 2), 9), scarce(0.4, (True, False), True)
+    operations = scarce(rarely, (("op",), ("op", "mul"), ("op", "div"), everything), everything)
+    fan, is_boundary = scarce(rarely, (1, 1, 2), 9), scarce(rarely, (True, False), True)
     lanes, bandwidth = scarce(0.5, (1, 1, 2), 9), scarce(0.6, (40, 80, 120, 200), 999)
     one_way = scarce(0.4, (True, True, False), False)
     addresses = random.sample(ADDRESSES, random.choice((4, 5, 5, 6)))
@@ -175,7 +179,9 @@ def random_case(random):
         for address in addresses[:5]
     }
     nodes[addresses[0]] = replace(nodes[addresses[0]], slots=slots() or 1, is_boundary=True)
-    pairs = random.sample(list(combinations(addresses, 2)), random.randint(3, len(addresses) + 1))
+    pairs = random.sample(
+        list(combinations(addresses, 2)), random.randint(3 + tests_links, len(addresses) + 1)
+    )
     links = [
         Link(
             tuple(random.sample(pair, 2)),
@@ -197,8 +203,9 @@ def random_case(random):
         channels.append(Channel(writer, tuple(readers), random.randint(1, 3), random.randint(0, 1)))
     if random.random() < 0.3:
         channels.append(Channel(size - 1, (random.randrange(size - 1),), 1, 1))
-    clauses = []
-    for _ in range(random.randint(0, 4)):
+    pinned = random.sample(range(size), random.randint(0, size) * tests_links)
+    clauses = [("pin", *each) for each in zip(pinned, nodes, strict=False)]
+    for _ in range(random.randint(0, 1 if tests_links else 4)):
         kind = random.choice(("pin", "pin", "pin", "pin", "tile", "row", "column", "block"))
         if kind == "pin":
             where = random.choice(ADDRESSES if random.random() < 0.2 else addresses)

@@ -123,12 +123,16 @@ def _system(db: Database, system: Declaration) -> Findings:
         return unchecked + _unjudged(source.requirements, "has parameters", hint)
     found = check_deadlock(db, network).findings
     for target, place in network.chips:
-        found += check_colocation(db, network, target, place)
+        found += check_colocation(db, network, target, place, is_rated=False)
         if target.family not in (Family.MESH, Family.CPU):
             reason = "the size of its code and its number formats are not checked for this chip yet"
             found += Findings((_unchecked(target.declaration, place, reason),))
     if source.requirements and not has_errors(found.diagnostics):
         found += _requirements(db, network, source.requirements)
+    if source.requirements and not has_errors(found.diagnostics):
+        # Last, since where timing finds a throughput unmet it has the better account and a fix.
+        for target, place in network.chips:
+            found += check_colocation(db, network, target, place)
     return found
 
 

@@ -7,6 +7,7 @@ from itertools import chain, combinations, islice
 from graticule_analysis.checks.colocation.arguments import Cut
 from graticule_analysis.checks.colocation.counting import refutation
 from graticule_analysis.checks.colocation.cuts import overloaded_cut
+from graticule_analysis.checks.colocation.hosting import Hosting
 from graticule_analysis.checks.colocation.problem import Problem
 from graticule_analysis.checks.colocation.solving import Placed, Refuted, attempt, solve
 from graticule_analysis.solver import blame
@@ -89,7 +90,7 @@ def _counted_core(db: Database, problem: Problem, found: Conflict) -> list[int]:
         if (budget := budget - _size(problem, kept)) <= 0:
             return False
         smaller = problem.keeping(sorted(kept))
-        return bool(refutation(db, smaller) or (is_cut and overloaded_cut(db, smaller)))
+        return bool(refutation(Hosting(db, smaller)) or (is_cut and overloaded_cut(db, smaller)))
 
     return _needed([], list(found.clauses), conflicts)
 

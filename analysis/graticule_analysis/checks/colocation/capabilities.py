@@ -1,7 +1,7 @@
 """Reports what a kernel does that no node of a chip can."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, islice
 
 from graticule_analysis.checks.colocation.floor import Kind, floor_of
 from graticule_analysis.checks.colocation.needs import (
@@ -28,10 +28,19 @@ _MOST_COMBINED = 4  # needs, of which a smallest set that no node meets is looke
 def missing_capabilities(
     db: Database, network: Network, chip: Chip, named_at: Place
 ) -> tuple[Diagnostic, ...]:
-    """One for each kernel and cause. A chip without tiles is a single node."""
+    """One for each of `unmet_needs`, where it arises unless that is in another file."""
+    kinds = [kind for kind in floor_of(db, chip).kinds if kind.slots]
+    return tuple(
+        _diagnostic(db, network, chip, named_at, kinds, process, needs)
+        for process, needs in unmet_needs(db, network, chip)
+    )
+
+
+def unmet_needs(db: Database, network: Network, chip: Chip) -> list[tuple[Process, Sequence[str]]]:
+    """Once for each kernel and cause. A chip without tiles is a single node."""
     kinds = [kind for kind in floor_of(db, chip).kinds if kind.slots]
     if not any(is_choosy(*kind[:2]) for kind in kinds):
-        return ()
+        return []
     unmet: dict[Needs, list[tuple[str, ...]]] = {}
     first_users: dict[tuple[object, tuple[str, ...]], Process] = {}
     for process, needs in zip(network.processes, needs_of(db, network), strict=True):
@@ -39,10 +48,7 @@ def missing_capabilities(
             unmet[needs] = _unmet([needs.lacks(*kind[:2]) for kind in kinds])
         for each in unmet[needs]:
             first_users.setdefault((process.kernel.declaration, each), process)
-    return tuple(
-        _diagnostic(db, network, chip, named_at, kinds, process, needs)
-        for (_, needs), process in list(first_users.items())[:_MOST_REPORTED]
-    )
+    return [(process, each) for (_, each), process in islice(first_users.items(), _MOST_REPORTED)]
 
 
 def _unmet(lacks: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
@@ -75,11 +81,13 @@ def _diagnostic(
         labels.append(setting_label(chip, named_at, setting, _offered(kinds, setting)))
     ending = "has them together" if needs[1:] else "has that"
     message = (
-        f"`{process.name}` needs {listed(map(need_text, needs))}, "
+        f"`{process.name}` of `{network.name}` needs {listed(map(need_text, needs))}, "
         f"but no node of `{chip.name}` {ending}"
     )
     hint = "split the kernel between nodes" if needs[1:] else "do without it, or use another chip"
     found = Diagnostic(Code.CAPABILITY_MISSING, message, places[0], tuple(labels), hint)
+    if places[0].declaration.module == named_at.declaration.module:
+        return found
     is_own = process.place.declaration == named_at.declaration
     return anchored(found, process.place if is_own else named_at)
 

@@ -23,23 +23,22 @@ from graticule_analysis.checks.colocation.floor import AXES, ONE_TILE, Extent, b
 from graticule_analysis.checks.colocation.hosting import Hosting, Kinds
 from graticule_analysis.checks.colocation.problem import Alignment, Problem
 from graticule_analysis.checks.colocation.survey import fullest, joined_sets, parts_of
-from graticule_language.query import Database
 
 Census = Callable[[Kinds], int]
 """The most nodes of these kinds that a window has."""
 
 
-def refutation(db: Database, problem: Problem) -> Argument | None:
-    return next(_arguments(db, problem), None)
+def refutation(hosting: Hosting) -> Argument | None:
+    return next(_arguments(hosting), None)
 
 
-def _arguments(db: Database, problem: Problem) -> Iterator[Argument]:
+def _arguments(hosting: Hosting) -> Iterator[Argument]:
+    problem = hosting.problem
     yield from (Outside(index) for index, pin in problem.pins() if not problem.holds(pin.tile))
-    hosting = Hosting(db, problem)
     yield from _spread_pins(problem, hosting.alignment)
     if homeless := hosting.homeless():
         yield homeless
-    yield from _Counting(db, hosting).arguments()
+    yield from _Counting(hosting).arguments()
 
 
 def _spread_pins(problem: Problem, alignment: Alignment) -> Iterator[Apart]:
@@ -59,8 +58,8 @@ def _spread_pins(problem: Problem, alignment: Alignment) -> Iterator[Apart]:
 class _Counting:
     """Hall's condition: the units that are confined to some kinds of node must fit in those."""
 
-    def __init__(self, db: Database, hosting: Hosting) -> None:
-        self._db, self._hosting = db, hosting
+    def __init__(self, hosting: Hosting) -> None:
+        self._db, self._hosting = hosting.db, hosting
         self._problem, self._floor = hosting.problem, hosting.problem.floor
 
     def arguments(self) -> Iterator[Argument]:

@@ -34,7 +34,13 @@ _REMEDIES = {
     Resource.FAN_IN: "gather the channels in stages",
     Resource.FAN_OUT: "hand the values on in stages",
     Resource.LANES: "send the values over fewer channels",
-    Resource.BANDWIDTH: "send less, or require less throughput",
+    Resource.BANDWIDTH: "require less throughput",
+}
+_LIMITS = {
+    Resource.FAN_IN: "a node may read only {}",
+    Resource.FAN_OUT: "a node may write only {}",
+    Resource.LANES: "a link may have only {}",
+    Resource.BANDWIDTH: "a link may carry only {}",
 }
 
 
@@ -156,7 +162,7 @@ class Explainer:
             (Resource.BANDWIDTH, set(map(bandwidth_of, links)), rate),
         ]
         limits = {
-            resource: f"`{resource}` is {listed((quantity(n, resource) for n in tight), 'or')}"
+            resource: _LIMITS[resource].format(listed((quantity(n, resource) for n in tight), "or"))
             for resource, figures, most in stated
             if (tight := sorted(each for each in figures if each < most))
         }

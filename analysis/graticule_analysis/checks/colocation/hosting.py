@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import islice
 
 from graticule_analysis.checks.colocation.arguments import Bar, Excess, Homeless, Resource, Unable
@@ -17,7 +17,7 @@ _MOST_UNIONS = 64
 
 
 class Hosting:
-    """Every pin must be on a living node."""
+    """Its `domains` mean something only if every pin is on a living node."""
 
     def __init__(self, db: Database, problem: Problem) -> None:
         self.problem = problem
@@ -25,7 +25,8 @@ class Hosting:
         self.units, self.unit_of = self.alignment.units, self.alignment.unit_of
         self.pinned = {self.unit_of[pin.process]: pin.tile for _, pin in problem.pins()}
         self.sizes = [sum(problem.sizes[process] for process in unit) for unit in self.units]
-        self._db, self._floor = db, problem.floor
+        self.db, self._floor = db, problem.floor
+        self._widest_gate = cache(partial(widest_gate, db, problem.floor))
         self._hosts = [at for at, kind in enumerate(problem.floor.kinds) if kind.slots]
 
     @cached_property
@@ -87,9 +88,7 @@ class Hosting:
         floor, tile = self._floor, self.pinned.get(unit)
         node_class = floor.kinds[kind].node_class
         gate = (
-            widest_gate(self._db, floor, kind, is_inward)
-            if tile is None
-            else gate_at(floor, tile, is_inward)
+            self._widest_gate(kind, is_inward) if tile is None else gate_at(floor, tile, is_inward)
         )
         fan = limit(node_class.fan_in if is_inward else node_class.fan_out)
         for resource, offered, near_slots in (

@@ -222,7 +222,7 @@ def _streams(
     is_rated = is_rated and any(each.bandwidth is not None for each in floor.link_classes)
     if not (has_few_ports or is_routed or is_rated):
         return (), False
-    traffic = [each for each in traffic_of(db, network) if each.readers]
+    traffic = [each for each in traffic_of(db, network, is_counted=is_rated) if each.readers]
     total = sum(each.rate for each in traffic)
     is_rated = is_rated and any(bandwidth_of(each) < total for each in floor.link_classes)
     streams = tuple(Stream(*each[:3], each.rate * is_rated) for each in traffic)

@@ -1,5 +1,6 @@
 """What a placement in the making has taken: of the nodes, and of their ports and links."""
 
+import heapq
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
@@ -116,26 +117,25 @@ class Carriage:
         )
 
     def _extend(self, stream: int, writer: Tile, reader: Tile) -> bool:
-        """By the shortest way that has room, found backwards from the reader."""
+        """By a way that has room, found backwards from the reader by A*."""
         tree = {writer, *(arc.end for arc in self.routes[stream])}
         onward: dict[Tile, Arc | None] = {reader: None}
-        reached = [reader]
-        for tile in reached:
+        pending = [(0, 0, reader)]
+        while pending and self.budget >= 0:
+            _, negated_hops, tile = heapq.heappop(pending)  # of equals, the furthest along
             if tile in tree:
-                arc = onward[tile]
-                while arc:
+                while arc := onward[tile]:
                     self._take(stream, arc.pool)
                     self.routes[stream].append(arc)
                     self._taken.append((stream, None))
-                    arc = onward[arc.end]
+                    tile = arc.end
                 return True
             self.budget -= 1
-            if self.budget < 0:
-                break
             for arc in self._floor.entries(tile):
                 if arc.start not in onward and self._has_room(stream, arc):
-                    onward[arc.start] = arc
-                    reached.append(arc.start)
+                    onward[arc.start], hops = arc, 1 - negated_hops
+                    left = abs(arc.start[0] - writer[0]) + abs(arc.start[1] - writer[1])
+                    heapq.heappush(pending, (hops + left, -hops, arc.start))
         return False
 
 

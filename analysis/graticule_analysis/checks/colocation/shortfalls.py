@@ -14,7 +14,7 @@ from graticule_analysis.checks.colocation.arguments import (
     Tie,
     Unable,
 )
-from graticule_analysis.checks.colocation.floor import ONE_TILE
+from graticule_analysis.checks.colocation.floor import ONE_TILE, Arc
 from graticule_analysis.checks.colocation.memory import contents
 from graticule_analysis.checks.colocation.needs import needs_of, place_of_need
 from graticule_analysis.checks.colocation.words import (
@@ -25,6 +25,7 @@ from graticule_analysis.checks.colocation.words import (
     quantity,
 )
 from graticule_analysis.systems.wording import MOST_NAMED, abridged
+from graticule_language.chips.fabric import LinkKind
 from graticule_language.diagnostics import Label
 from graticule_language.prose import counted, listed
 
@@ -37,12 +38,12 @@ class Account(NamedTuple):
 
 def homeless(words: Words, argument: Homeless) -> Account:
     processes, tile = argument.processes, argument.tile
-    is_uniform = words.problem.floor.is_uniform
+    is_anywhere = words.problem.floor.is_uniform and not any(map(_is_gate, argument.bars))
     accounts = [_barred(words, argument, bar) for bar in argument.bars]
     reasons = list(dict.fromkeys(each.message for each in accounts))
     if len(reasons) > MOST_NAMED:
         reasons[MOST_NAMED - 1 :] = [f"and likewise on {len(reasons) - MOST_NAMED + 1} more kinds"]
-    node = "a node" if tile is None or is_uniform else f"the node at {tile}"
+    node = "a node" if tile is None or is_anywhere else f"the node at {tile}"
     if words.problem.grid == ONE_TILE and len(processes) > 1:
         subject = f"`{words.network.name}` does not fit on {words.chip}"
     elif len(processes) > 1:
@@ -55,12 +56,18 @@ def homeless(words: Words, argument: Homeless) -> Account:
     return Account(f"{subject}: {'; '.join(reasons)}", labels, accounts[-1].remedy)
 
 
+def _is_gate(bar: Bar) -> bool:
+    return isinstance(bar, Excess) and bar.resource not in (Resource.SLOTS, Resource.MEMORY)
+
+
 def _barred(words: Words, argument: Homeless, bar: Bar) -> Account:
     host, processes = words.a_kind(bar.kind), argument.processes
     if isinstance(bar, Unable):
         return _unable(words, bar)
-    if bar.resource not in (Resource.SLOTS, Resource.MEMORY):
-        return _gate(words, bar, "they" if processes[1:] else "it")
+    if _is_gate(bar):
+        return _gate(
+            words, bar, "they" if processes[1:] else "it", "that node" if argument.tile else host
+        )
     labels = words.need_labels((process for process, _ in bar.needs), bar.resource)
     labels += words.capacity(bar.resource, [bar.kind])
     offered = quantity(bar.offered, bar.resource)
@@ -97,8 +104,8 @@ def _unable(words: Words, bar: Unable) -> Account:
     return Account(message, labels, Resource.SLOTS)
 
 
-def _gate(words: Words, bar: Excess, subject: str) -> Account:
-    host, resource, streams = words.a_kind(bar.kind), bar.resource, [at for at, _ in bar.needs]
+def _gate(words: Words, bar: Excess, subject: str, host: str) -> Account:
+    resource, streams = bar.resource, [at for at, _ in bar.needs]
     verb = ("read" if bar.is_inward else "write") + "s" * (subject == "it")
     needed = f"{subject} {verb} {words.carried(bar.needs, resource)}"
     if bar.spared:
@@ -111,7 +118,7 @@ def _gate(words: Words, bar: Excess, subject: str) -> Account:
         links = f"the links {'into' if bar.is_inward else 'out of'} {host}"
         offered = f"{links} have at most {quantity(bar.offered, resource)}"
     if not bar.offered and resource in (Resource.LANES, Resource.BANDWIDTH):
-        offered = f"no link leads {'into' if bar.is_inward else 'out of'} {host} there"
+        offered = f"no link leads {'into' if bar.is_inward else 'out of'} {host}"
         source = words.topology()
     else:
         source = words.setting(resource, offered)
@@ -209,6 +216,11 @@ def tied(words: Words, tie: Tie) -> tuple[str, list[Label]]:
     return reason, [*labels, words.topology()]
 
 
+def _link(arc: Arc) -> str:
+    is_bus = arc.link_class.kind is LinkKind.BUS
+    return f"the bus `{arc.link_class.name}`" if is_bus else f"{arc.start} → {arc.end}"
+
+
 def crossing(words: Words, cut: Cut) -> Account:
     resource, steps = cut.resource, [step for chain in cut.chains for step in chain]
     labels = words.stream_labels([step.stream for step in steps], resource is Resource.BANDWIDTH)
@@ -227,12 +239,11 @@ def crossing(words: Words, cut: Cut) -> Account:
     if len(steps) > len(cut.chains):
         needed = f"no less than {needed}"
     links = [
-        (f"the bus `{arc.pool}`" if isinstance(arc.pool, str) else f"{arc.start} → {arc.end}", room)
-        for arc, room in zip(cut.links, cut.capacities, strict=True)
+        (f"{_link(arc)} of", room) for arc, room in zip(cut.links, cut.capacities, strict=True)
     ]
-    way, which = f"go from {writers} to {readers}", "the narrowest cut between them has"
+    way, which = f"go from {writers} to {readers}", "all that leads across is"
     if cut.is_whole_chip:
-        way, which = "go from one node to another", "all its links have"
+        way, which = "go from one node to another", "all that it has is"
     message = (
         f"{words.chip} cannot carry {needed}, which must {way}: {which} {added(links, resource)}"
     )

@@ -38,9 +38,10 @@ class Refuted:
 @query
 def attempt(db: Database, problem: Problem) -> Placed | Refuted | None:
     """What can be told without a solver."""
-    if argument := refutation(db, problem):
+    hosting = Hosting(db, problem)
+    if argument := refutation(hosting):
         return Refuted(argument)
-    if placed := next(_completions(db, problem, {}), None):
+    if placed := next(_completions(hosting, {}), None):
         return placed
     cut = overloaded_cut(db, problem)
     return cut and Refuted(cut)
@@ -65,14 +66,14 @@ def solve(db: Database, problem: Problem) -> Placed | Refuted | None:
         tiles = search.tiles_in(answer.model)
         if (routes := search.routes_in(answer.model)) is not None:
             return Placed(tuple(tiles.values()), routes)
-        if placed := next(_completions(db, problem, tiles), None):
+        if placed := next(_completions(Hosting(db, problem), tiles), None):
             return placed
     return None
 
 
-def _completions(db: Database, problem: Problem, chosen: Mapping[int, Tile]) -> Iterator[Placed]:
+def _completions(hosting: Hosting, chosen: Mapping[int, Tile]) -> Iterator[Placed]:
     """Growth keeps channels short, and packing is better at groups."""
-    hosting = Hosting(db, problem)
+    problem = hosting.problem
     given = {**hosting.pinned, **{hosting.unit_of[each]: tile for each, tile in chosen.items()}}
     if problem.streams and (found := grown(hosting, given)):
         yield Placed(*found)

@@ -67,7 +67,10 @@ def gate_at(floor: Floor, tile: Tile, is_inward: bool) -> Gate:
 def widest_gate(db: Database, floor: Floor, kind: int, is_inward: bool) -> Gate:
     """No node of the kind has more of anything."""
     inner = min(1, floor.extent[0] - 1), min(1, floor.extent[1] - 1)
-    tiles = [inner] if floor.is_plain else floor.tiles_of(kind)
+    tiles: Iterable[Tile] = [inner] if floor.is_plain else floor.tiles_of(kind)
+    if not floor.shares_memory:  # nodes with like links then have like gates
+        arcs = floor.entries if is_inward else floor.exits
+        tiles = {tuple(arc.link_class.name for arc in arcs(tile)): tile for tile in tiles}.values()
     gates = {gate_at(floor, tile, is_inward) for tile in tiles}
     return Gate(*map(max, zip(*gates, strict=True)))
 

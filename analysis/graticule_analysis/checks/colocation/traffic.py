@@ -39,10 +39,11 @@ def required_throughputs(db: Database, network: Network) -> list[Requirement]:
     return [each for each in stated if each.measure is Measure.THROUGHPUT]
 
 
-def traffic_of(db: Database, network: Network) -> tuple[Traffic, ...]:
-    """For each wire of `wiring_of`."""
+def traffic_of(db: Database, network: Network, *, is_counted: bool = True) -> tuple[Traffic, ...]:
+    """For each wire of `wiring_of`. Unless `is_counted`, no time is spent on the rates."""
     wiring, channels = wiring_of(network)
-    passes = (None,) * len(network.processes) if obstacles(db, network) else firings(db, wiring)
+    is_counted = is_counted and not obstacles(db, network)
+    passes = firings(db, wiring) if is_counted else (None,) * len(network.processes)
     found = []
     for wire, channel in zip(wiring.wires, channels, strict=True):
         writer = wire.writer.process

@@ -1,0 +1,159 @@
+"""Whether a system, or one group of it, fits a chip: one row of the compatibility matrix."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from math import ceil
+
+from graticule_analysis.checks.colocation.arguments import Excess, Homeless, Resource, Shortage
+from graticule_analysis.checks.colocation.capabilities import missing_capabilities, unmet_needs
+from graticule_analysis.checks.colocation.explanation import Explainer
+from graticule_analysis.checks.colocation.problem import Problem, problem_of
+from graticule_analysis.checks.colocation.solving import Placed, Refuted, attempt, solve
+from graticule_analysis.checks.colocation.words import Words
+from graticule_analysis.code import kernel_code
+from graticule_analysis.systems.flatten import network
+from graticule_analysis.systems.network import Group, Network, Pin
+from graticule_language.chips import Chip, Family
+from graticule_language.diagnostics import Diagnostic
+from graticule_language.places import Declaration, Place
+from graticule_language.prose import counted
+from graticule_language.query import Database, query
+
+
+class Fit(StrEnum):
+    FITS = "fits"
+    NEEDS_SPLITTING = "needs splitting"
+    CANNOT = "cannot"
+    UNDECIDED = "undecided"
+
+
+@dataclass(frozen=True, slots=True)
+class Compatibility:
+    fit: Fit
+    reason: str
+
+
+@query
+def compatibility(
+    db: Database, system: Declaration, chip: Chip, group: Place | None = None
+) -> Compatibility | None:
+    """`group` is the place of a clause. None if the system cannot be laid out.
+
+    So that an editor need not wait, a solver searches only on the chips that the system names.
+    """
+    if (whole := network(db, system)) is None:
+        return None
+    judge = _Judge(db, chip, any(each.declaration == chip.declaration for each, _ in whole.chips))
+    if group is None:
+        return judge.of(whole)
+    alone = judge.of(_members_alone(whole, group))
+    if alone.fit in (Fit.CANNOT, Fit.NEEDS_SPLITTING):
+        return alone
+    others = tuple(each for each in whole.groups if each.place != group)
+    return judge.split(whole, replace(whole, groups=others)) or alone
+
+
+def _members_alone(whole: Network, group: Place) -> Network:
+    groups = [each for each in whole.groups if each.place == group]
+    members = sorted({member for each in groups for member in each.members})
+    numbers = {member: number for number, member in enumerate(members)}
+    return replace(
+        whole,
+        processes=tuple(whole.processes[member] for member in members),
+        groups=tuple(replace(g, members=tuple(numbers[m] for m in g.members)) for g in groups),
+        pins=(),
+        barriers=(),
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class _Attempt:
+    words: Words
+    stated: tuple[Group | Pin, ...]
+    verdict: Placed | Refuted | None
+
+    @property
+    def reason(self) -> str:
+        assert isinstance(self.verdict, Refuted)
+        return Explainer(self.words, self.stated).account(self.verdict).message
+
+
+@dataclass(frozen=True, slots=True)
+class _Judge:
+    db: Database
+    chip: Chip
+    searches: bool
+
+    def of(self, flat: Network) -> Compatibility:
+        if unmet := unmet_needs(self.db, flat, self.chip):
+            outright = [at for at, (_, needs) in enumerate(unmet) if len(needs) == 1]
+            found = missing_capabilities(self.db, flat, self.chip, flat.place)
+            fit = Fit.CANNOT if outright else Fit.NEEDS_SPLITTING
+            return Compatibility(fit, found[min(outright, default=0)].message)
+        if self.chip.grid is None:
+            return self._fitting(flat, "it has no tiles")
+        whole = self._attempt(flat)
+        if isinstance(whole.verdict, Placed):
+            return self._fitting(flat, _usage(whole.words.problem))
+        if whole.verdict is None:
+            reason = "no placement was found within the budget, and none was ruled out"
+            hint = "" if self.searches else "; name the chip after `on` for a full search"
+            return Compatibility(Fit.UNDECIDED, reason + hint)
+        loose = self._attempt(replace(flat, groups=())) if flat.groups else whole
+        if not isinstance(loose.verdict, Refuted):
+            return Compatibility(Fit.NEEDS_SPLITTING if loose.verdict else Fit.CANNOT, whole.reason)
+        is_divisible = _smaller_kernels_could_fit(loose.words.problem, loose.verdict)
+        return Compatibility(Fit.NEEDS_SPLITTING if is_divisible else Fit.CANNOT, loose.reason)
+
+    def split(self, whole: Network, without: Network) -> Compatibility | None:
+        """If the system fits only without the group."""
+        if self.chip.grid is None or unmet_needs(self.db, whole, self.chip):
+            return None
+        found = self._attempt(whole)
+        if isinstance(found.verdict, Refuted) and isinstance(
+            self._attempt(without).verdict, Placed
+        ):
+            return Compatibility(Fit.NEEDS_SPLITTING, found.reason)
+        return None
+
+    def _attempt(self, flat: Network) -> _Attempt:
+        problem, stated = problem_of(self.db, flat, self.chip)
+        verdict = (solve if self.searches else attempt)(self.db, problem)
+        return _Attempt(Words(self.db, flat, problem, flat.place), stated, verdict)
+
+    def _fitting(self, flat: Network, reason: str) -> Compatibility:
+        for kernel, process in {each.kernel: each for each in flat.processes}.items():
+            if isinstance(failure := kernel_code(self.db, kernel, False), Diagnostic):
+                reason = f"there is no code for `{process.name}`: {failure.message}"
+                return Compatibility(Fit.UNDECIDED, reason)
+        if self.chip.family in (Family.MESH, Family.CPU):
+            return Compatibility(Fit.FITS, reason)
+        unchecked = "the size of the code and its number formats are not checked there"
+        return Compatibility(Fit.UNDECIDED, f"{reason}, but {unchecked}")
+
+
+def _usage(problem: Problem) -> str:
+    kinds = [kind for kind in problem.floor.kinds if kind.slots]
+    slots = sum(kind.nodes * kind.slots for kind in kinds)
+    usage = f"{len(problem.sizes):,} of {counted(slots, 'slot')}"
+    if all(kind.node_class.memory is not None for kind in kinds):
+        memory = sum(kind.nodes * kind.memory for kind in kinds)
+        usage += f" and {sum(problem.sizes):,} of {memory:,} B"
+    return usage
+
+
+def _smaller_kernels_could_fit(problem: Problem, refuted: Refuted) -> bool:
+    """A kernel is too much for any one node, though the chip has room for its pieces."""
+    match refuted.argument:
+        case Homeless((_,), None, bars):
+            is_oversized = any(isinstance(bar, Excess) and bar.offered for bar in bars)
+        case Shortage(resource=Resource.MEMORY) as shortage:
+            is_oversized = shortage.is_crowded
+        case _:
+            return False
+    kinds = [kind for kind in problem.floor.kinds if kind.slots]
+    if not is_oversized or sum(problem.sizes) > sum(kind.nodes * kind.memory for kind in kinds):
+        return False
+    largest = max(1, *(kind.memory for kind in kinds))
+    pieces = sum(max(1, ceil(size / largest)) for size in problem.sizes)
+    return max(pieces, len(problem.sizes) + 1) <= sum(kind.nodes * kind.slots for kind in kinds)

@@ -1,0 +1,49 @@
+"""The compatibility matrix: how a system, or a group of it, fits each chip in view."""
+
+from collections.abc import Iterator, Mapping
+
+from graticule_analysis.checks.colocation.compatibility import Compatibility, Fit, compatibility
+from graticule_analysis.systems.flatten import network
+from graticule_analysis.systems.wording import abridged
+from graticule_language.elaborate.chips import chip
+from graticule_language.elaborate.declarations import elaborate
+from graticule_language.hypergraph import Rule
+from graticule_language.names import chips_in_view, spelling
+from graticule_language.places import Declaration, Place
+from graticule_language.query import Database
+
+Matrix = Mapping[str, Compatibility]
+
+
+def matrix(db: Database, system: Declaration, group: Place | None = None) -> Matrix:
+    """By the chips' names, led by those after `on`. Empty if the system cannot be laid out."""
+    if (flat := network(db, system)) is None:
+        return {}
+    names = {
+        each.declaration: spelling(db, system.module, each.declaration) for each, _ in flat.chips
+    }
+    for each in chips_in_view(db, system.module):
+        names.setdefault(each, each.name)
+    chips = ((name, chip(db, each)) for each, name in names.items())
+    rows = ((name, each and compatibility(db, system, each, group)) for name, each in chips)
+    return {name: row for name, row in rows if row}
+
+
+def group_at(db: Database, system: Declaration, offset: int) -> Place | None:
+    """The `colocate` clause around an offset in the declaration."""
+    graph = elaborate(db, system).graph
+    places = (graph.place(vertex) for vertex, _ in graph.with_rule(Rule.COLOCATE))
+    return next((each for each in places if each.span.start <= offset < each.span.end), None)
+
+
+def matrix_data(rows: Matrix) -> dict[str, object]:
+    return {name: {"fit": str(row.fit), "reason": row.reason} for name, row in rows.items()}
+
+
+def matrix_lines(rows: Matrix) -> Iterator[str]:
+    """Chips with the same answer share a line, and those with none come last."""
+    chips: dict[Compatibility, list[str]] = {}
+    for name, row in rows.items():
+        chips.setdefault(row, []).append(f"`{name}`")
+    for row in sorted(chips, key=lambda each: each.fit is Fit.UNDECIDED):
+        yield f"On {abridged(chips[row])}: {row.fit} — {row.reason}"
