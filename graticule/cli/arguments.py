@@ -11,6 +11,7 @@ from graticule.cli.console import Status, say
 
 _DESCRIPTION = "Check, run and build programs written in Graticule."
 _EPILOG = "exit status: 0 no errors, 1 errors in the program or its data, 2 a wrong call"
+_MOST_JOBS = 256
 _TARGETS = "cpu, reference (the interpreter), or a chip that the file declares or uses"
 
 
@@ -114,6 +115,9 @@ def _parser() -> ArgumentParser:
             "--policy", metavar="P", help="place by this policy, not the one named after `with`"
         )
 
+    explore = command("explore", "sweep chips, sizes and policies: energy, latency and area")
+    _add_sweep(explore)
+
     test = command("test", "run the `test` declarations of files")
     test.add_argument("paths", nargs="+", metavar="PATH", help="a file, or a folder to search")
     test.add_argument(
@@ -154,6 +158,7 @@ def _parser() -> ArgumentParser:
         trace,
         build,
         place,
+        explore,
         test,
         prove,
         fmt,
@@ -163,6 +168,27 @@ def _parser() -> ArgumentParser:
             "--format", choices=("text", "json"), default="text", help="for people, or for scripts"
         )
     return parser
+
+
+def _add_sweep(explore: ArgumentParser) -> None:
+    _add_entry(explore, "a system")
+    for flag, metavar, meaning in (
+        ("--chip", "C,...", "chips (default: the file's; with --topology, those after `on`)"),
+        ("--topology", "T,...", "in place of each chip's own, such as 'grid(2..=6, 2..=6)'"),
+        ("--const", "NAME=V,...", "values of a constant, such as N=2..=6 or N=2,4,8"),
+        ("--policy", "P,...", "policies, or default (default: that, and all of the file's)"),
+    ):
+        explore.add_argument(flag, action="append", default=[], metavar=metavar, help=meaning)
+    explore.add_argument("--plot", metavar="OUT", help="draw the points in a .svg file")
+    workers = explore.add_mutually_exclusive_group()
+    workers.add_argument(
+        "--jobs", type=_jobs, metavar="N", help="local processes (default: one a processor)"
+    )
+    workers.add_argument("--scheduler", metavar="ADDRESS", help="a Dask cluster: tcp://HOST:PORT")
+    explore.add_argument(
+        "--journal", metavar="FILE", help="where to keep finished points (default: in the cache)"
+    )
+    explore.add_argument("--afresh", action="store_true", help="discard the journal's points")
 
 
 def _add_entry(command: ArgumentParser, kinds: str) -> None:
@@ -184,6 +210,12 @@ def _seconds(text: str) -> float:
         if 0 < float(text) < math.inf:
             return float(text)
     raise ArgumentTypeError(f"{text!r} is not a number of seconds, more than 0")
+
+
+def _jobs(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and 0 < int(text) <= _MOST_JOBS):
+        raise ArgumentTypeError(f"{text!r} is not a whole number from 1 to {_MOST_JOBS}")
+    return int(text)
 
 
 def _count(text: str) -> int:

@@ -28,6 +28,7 @@ def carry_out(arguments: Namespace) -> Status:
         "trace": _trace,
         "build": _build,
         "place": _place,
+        "explore": _explore,
         "test": _test,
         "prove": _prove,
         "chip": chip_command,
@@ -42,11 +43,9 @@ def carry_out(arguments: Namespace) -> Status:
             say_json(project.json_of(refusal.diagnostics))
         else:
             project.note_diagnostics(refusal.diagnostics)
-            action = (
-                f"{vars(arguments).get('action', arguments.command)} `{arguments.name}`"
-                if "name" in arguments
-                else ("place the tasks" if "graph" in arguments else "run the tests")
-            )
+            verb = vars(arguments).get("action", arguments.command)
+            unnamed = {"place": "place the tasks", "test": "run the tests"}.get(verb, verb)
+            action = f"{verb} `{arguments.name}`" if "name" in arguments else unnamed
             note(harmless(f"cannot {action}: {tally(refusal.diagnostics)}"))
             if arguments.command in ("run", "simulate") and arguments.input is None:
                 note("note: there was no input; `--input IN.json` or `--input -` gives one")
@@ -198,6 +197,15 @@ def _place(project: Project, arguments: Namespace) -> Status:
     from graticule.cli.placing import place_graph
 
     return place_graph(project, arguments)
+
+
+def _explore(project: Project, arguments: Namespace) -> Status:
+    from graticule.cli.exploring import explore
+
+    file = project.load(arguments.file)
+    entry = _entry(project, file, arguments.name)
+    with _failures_reported(project):
+        return explore(project, arguments, file, entry)
 
 
 def _test(project: Project, arguments: Namespace) -> Status:

@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from enum import Enum
 from pathlib import Path
@@ -55,6 +55,21 @@ def check_writable(given: str) -> None:
             raise CallError(f"cannot write {given}: it is not an ordinary file")
         if not path.parent.is_dir():
             raise CallError(f"cannot write {given}: there is no folder {path.parent}")
+
+
+def check_replaceable(given: str, noun: str, is_ours: Callable[[BinaryIO], bool]) -> None:
+    """As `check_writable`, and the file must be absent, empty or one of our own."""
+    check_writable(given)
+    with suppress(OSError):
+        if not Path(given).exists() or not Path(given).stat().st_size:
+            return
+        with Path(given).open("rb") as file:
+            if is_ours(file):
+                return
+    raise CallError(
+        f"{given} is in the way, and is not {noun} that Graticule wrote; "
+        "move it, or choose another file"
+    )
 
 
 @contextmanager

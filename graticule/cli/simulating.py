@@ -9,7 +9,14 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from graticule.cli.console import CallError, Status, harmless, note, say
-from graticule.cli.files import Format, check_writable, format_of, read_bytes, read_json, replacing
+from graticule.cli.files import (
+    Format,
+    check_replaceable,
+    format_of,
+    read_bytes,
+    read_json,
+    replacing,
+)
 from graticule.cli.project import Project, RefusedError, say_json, status_of
 from graticule.cli.request import Request
 from graticule_analysis.amounts import amount
@@ -129,21 +136,8 @@ def _outputs(*choices: tuple[str | None, _Output]) -> list[tuple[str, _Output]]:
     if len({os.path.realpath(given) for given, _ in outputs}) < len(outputs):
         raise CallError("--trace and --perfetto need a file each")
     for given, kind in outputs:
-        check_writable(given)
-        if not _may_replace(Path(given), kind):
-            raise CallError(
-                f"{given} is in the way, and is not {kind.noun} that Graticule wrote; "
-                "move it, or choose another file"
-            )
+        check_replaceable(given, kind.noun, kind.is_ours)
     return outputs
-
-
-def _may_replace(path: Path, kind: _Output) -> bool:
-    try:
-        with path.open("rb") as file:
-            return not path.stat().st_size or kind.is_ours(file)
-    except OSError as error:
-        return isinstance(error, FileNotFoundError)
 
 
 @contextmanager

@@ -1,0 +1,135 @@
+"""Evaluates points on a Dask cluster, whose machines need not share any files."""
+
+import logging
+import re
+import time
+import warnings
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from functools import cache, partial
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from graticule_backends.errors import UsageError
+from graticule_backends.exploration.points import Outcome, Point, Setback, Verdict
+from graticule_backends.exploration.processes import Pool
+from graticule_backends.exploration.sources import Sources, compiler_digest
+
+_ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:\w[\w.-]*|\[[0-9a-fA-F:.]+\]):(?P<port>[0-9]{1,5})")
+_SECONDS_TO_CONNECT = 10.0
+_SECONDS_WITHOUT_WORKERS = 120.0
+_SECONDS_BETWEEN_LOOKS = 1.0
+_SAME_VERSION = "the scheduler and every worker need this very version of Graticule"
+
+
+def check_scheduler(address: str) -> None:
+    """Without connecting to it. Raises UsageError."""
+    found = _ADDRESS.fullmatch(address)
+    if not found or not 0 < int(found["port"]) < 2**16:
+        raise UsageError(f"--scheduler takes tcp://HOST:PORT or tls://HOST:PORT, not {address!r}")
+    try:
+        import distributed  # noqa: F401
+    except ImportError:
+        raise UsageError("--scheduler needs Dask: pip install 'graticule[dask]'") from None
+
+
+def evaluate_on_cluster(
+    sources: Sources, points: Sequence[Point], address: str, tell: Callable[[str], None]
+) -> Generator[tuple[Point, Outcome], None, None]:
+    """In the order in which they finish. Raises UsageError if the cluster cannot be used."""
+    with _connected(address) as client:
+        task = partial(_evaluate, compiler_digest(), sources)
+        futures = client.map(task, points, key="graticule-explore", pure=False)
+        waiting = dict(zip(futures, points, strict=True))
+        finished: SimpleQueue[Any] = SimpleQueue()
+        for future in futures:
+            future.add_done_callback(finished.put)
+        while waiting:
+            future = _next_finished(client, finished, address, tell)
+            yield waiting.pop(future), _outcome(future, address)
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
+    from distributed import Client
+
+    # Dask would log, with tracebacks, what is reported here in a line.
+    quieted = {each: each.level for each in map(logging.getLogger, _loggers())}
+    for logger in quieted:
+        logger.setLevel(logging.CRITICAL + 1)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            try:
+                connect: Any = Client
+                client = connect(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+            except Exception as error:
+                cause = error.__cause__ or error
+                reason = str(cause).rpartition(">: ")[2] or "it does not answer"
+                raise UsageError(f"cannot reach a Dask scheduler at {address}: {reason}") from None
+            with client:
+                yield client
+    finally:
+        for logger, level in quieted.items():
+            logger.setLevel(level)
+
+
+def _loggers() -> list[str]:
+    roots = ("distributed", "tornado", "asyncio")
+    return [name for name in logging.root.manager.loggerDict if name.partition(".")[0] in roots]
+
+
+def _next_finished(
+    client: Any, finished: SimpleQueue[Any], address: str, tell: Callable[[str], None]
+) -> Any:
+    deserted_at = None
+    while True:
+        try:
+            return finished.get(timeout=_SECONDS_BETWEEN_LOOKS)
+        except Empty:
+            pass
+        if _has_workers(client, address):
+            deserted_at = None
+        elif deserted_at is None:
+            deserted_at = time.monotonic()
+            tell(f"waiting for a worker to join {address}")
+        elif time.monotonic() - deserted_at > _SECONDS_WITHOUT_WORKERS:
+            raise UsageError(f"{address} has had no workers for {_SECONDS_WITHOUT_WORKERS:g} s")
+
+
+def _has_workers(client: Any, address: str) -> bool:
+    try:
+        return bool(client.nthreads(callback_timeout=_SECONDS_WITHOUT_WORKERS))
+    except Exception:
+        raise _lost(address) from None
+
+
+def _outcome(future: Any, address: str) -> Outcome:
+    from distributed import KilledWorker
+
+    try:
+        outcome: Outcome | None = future.result()
+    except KilledWorker:
+        return Setback(Verdict.FAILED, "every Dask worker that took it died")
+    except (CancelledError, OSError):
+        raise _lost(address) from None
+    except Exception as error:
+        cause = error.__cause__ or error
+        raise UsageError(f"{address} cannot run a point ({cause!r}); {_SAME_VERSION}") from None
+    if outcome is None:
+        raise UsageError(f"a worker of {address} has another version; {_SAME_VERSION}")
+    return outcome
+
+
+def _lost(address: str) -> UsageError:
+    return UsageError(f"lost the Dask scheduler at {address}; the same command resumes the sweep")
+
+
+def _evaluate(compiler: str, sources: Sources, point: Point) -> Outcome | None:
+    """Runs in a thread of a Dask worker, which a crash must not take with it."""
+    return _pool().evaluate(sources, point) if compiler == compiler_digest() else None
+
+
+@cache
+def _pool() -> Pool:
+    return Pool()

@@ -1,0 +1,113 @@
+"""Keeps each outcome as it arrives, so that a sweep that was killed can go on.
+
+The first line names the format and the sources. Each later line is appended in one write, after its
+checksum, so a torn or damaged line costs only itself and two sweeps can share a journal.
+"""
+
+import json
+import os
+import tempfile
+import zlib
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from graticule_backends.errors import UsageError
+from graticule_backends.exploration.points import (
+    Outcome,
+    Point,
+    Setback,
+    Verdict,
+    outcome_from_json,
+    outcome_to_json,
+)
+
+FORMAT = 1
+_FORMAT_KEY = "graticule_exploration"
+_LONGEST_HEADING = 1024
+
+
+class Journal:
+    """Raises OSError, or UsageError if the file is not a journal of this format."""
+
+    def __init__(self, path: Path, digest: str, *, afresh: bool = False) -> None:
+        self._outcomes: dict[str, Outcome] = {}
+        self.was_stale = False
+        with ExitStack() as on_failure:
+            file = on_failure.enter_context(path.open("a+b"))
+            file.seek(0)
+            known = _digest_in(file.readline(_LONGEST_HEADING), path)
+            if known == digest and not afresh:
+                self._file = file
+                self._read()
+                on_failure.pop_all()
+                return
+        self.was_stale = known not in (None, digest)
+        self._file = _begin(path.resolve(), digest)
+
+    def find(self, point: Point) -> Outcome | None:
+        return self._outcomes.get(_key(point.to_json()))
+
+    def add(self, point: Point, outcome: Outcome) -> None:
+        if isinstance(outcome, Setback) and outcome.verdict is Verdict.FAILED:
+            return
+        entry = json.dumps([point.to_json(), outcome_to_json(outcome)]).encode()
+        _append(self._file, b"%s %s\n" % (_checksum(entry), entry))
+
+    def close(self) -> None:
+        with suppress(OSError):  # `add` has already raised it
+            self._file.close()
+
+    def _read(self) -> None:
+        line = b"\n"
+        for line in self._file:
+            checksum, _, entry = line.rstrip().partition(b" ")
+            if checksum == _checksum(entry):
+                with suppress(ValueError, LookupError, TypeError):
+                    point, outcome = json.loads(entry)
+                    self._outcomes[_key(point)] = outcome_from_json(outcome)
+        if not line.endswith(b"\n"):
+            _append(self._file, b"\n")
+
+
+def _digest_in(heading: bytes, path: Path) -> object:
+    if not heading:
+        return None
+    found = None
+    with suppress(ValueError, RecursionError):
+        found = json.loads(heading)
+    if not isinstance(found, dict) or _FORMAT_KEY not in found:
+        problem = "is in the way, and is not a journal that Graticule wrote"
+    elif found[_FORMAT_KEY] != FORMAT:
+        problem = "is a journal of another version of Graticule"
+    else:
+        return found.get("sources") if heading.endswith(b"\n") else None
+    raise UsageError(f"{path} {problem}; move it, or choose another file")
+
+
+def _begin(path: Path, digest: str) -> BinaryIO:
+    """A new file, so that a sweep of other sources that still has the old one cannot add to it."""
+    with (
+        tempfile.TemporaryDirectory(prefix=".graticule-", dir=path.parent) as near,
+        ExitStack() as on_failure,
+    ):
+        new = Path(near, "new")
+        file = on_failure.enter_context(new.open("ab"))
+        _append(file, json.dumps({_FORMAT_KEY: FORMAT, "sources": digest}).encode() + b"\n")
+        new.replace(path)
+        on_failure.pop_all()
+        return file
+
+
+def _append(file: BinaryIO, data: bytes) -> None:
+    file.write(data)
+    file.flush()
+    os.fsync(file.fileno())
+
+
+def _checksum(entry: bytes) -> bytes:
+    return b"%08x" % zlib.crc32(entry)
+
+
+def _key(point: object) -> str:
+    return json.dumps(point, sort_keys=True)

@@ -1,0 +1,181 @@
+"""`graticule explore`."""
+
+import hashlib
+import math
+import os
+import time
+from argparse import Namespace
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+from graticule.cli.console import CallError, Status, harmless, note, say
+from graticule.cli.files import check_replaceable, check_writable, replacing
+from graticule.cli.project import Project, RefusedError, say_json
+from graticule_backends import pipeline
+from graticule_backends.exploration import cluster
+from graticule_backends.exploration.journal import FORMAT, Journal
+from graticule_backends.exploration.plot import is_plot, plot
+from graticule_backends.exploration.points import Outcome, Point, Setback, Verdict
+from graticule_backends.exploration.processes import evaluate_locally
+from graticule_backends.exploration.report import Report
+from graticule_backends.exploration.sources import Sources
+from graticule_backends.exploration.sweep import Choices, points_of
+from graticule_grammar.cache_folder import cache_folder
+from graticule_language.diagnostics import Code, Severity
+from graticule_language.modules import keyword
+from graticule_language.places import Declaration
+from graticule_language.prose import counted
+
+# A sweep is how one looks for a chip, or for constants, without these.
+_OF_THE_CHIP = (
+    Code.COLOCATION_INFEASIBLE,
+    Code.RESOURCE_EXCEEDED,
+    Code.CAPABILITY_MISSING,
+    Code.UNMET_REQUIREMENT,
+)
+_OF_THE_CONSTANTS = (Code.DEADLOCK, Code.RATE_MISMATCH)
+_SHORTEST_SILENCE, _LONGEST_SILENCE = 1.0, 30.0
+
+
+def explore(project: Project, arguments: Namespace, file: str, system: Declaration) -> Status:
+    db = project.workspace.db
+    if (kind := keyword(db, system)) != "system":
+        raise CallError(f"`{arguments.name}` is declared with `{kind}`; only a system is explored")
+    _check_flags(arguments)
+    _refuse_errors(project, file, has_constants=bool(arguments.const))
+    pipeline.lower(db, system)
+    choices = Choices(arguments.chip, arguments.topology, arguments.const, arguments.policy)
+    points = points_of(db, file, system, choices)
+    sources = Sources.gather(db, file, arguments.name)
+    report = Report(arguments.name, _outcomes(arguments, file, sources, points))
+    if project.as_json:
+        say_json(report.to_json())
+    else:
+        say("\n".join(map(harmless, report.lines())))
+    if arguments.plot is not None:
+        with replacing(arguments.plot) as image:
+            image.write(plot(report).encode())
+        _tell(f"wrote {arguments.plot}")
+    return Status.OK
+
+
+def _check_flags(arguments: Namespace) -> None:
+    """Before the sweep, so that no work is lost."""
+    if arguments.scheduler is not None:
+        cluster.check_scheduler(arguments.scheduler)
+    if arguments.journal is not None:
+        check_writable(arguments.journal)
+    if arguments.plot is not None:
+        if Path(arguments.plot).suffix.lower() != ".svg":
+            raise CallError(f"--plot takes a file that ends in .svg, not {arguments.plot}")
+        check_replaceable(arguments.plot, "a plot", is_plot)
+        if (
+            arguments.journal
+            and Path(arguments.plot).resolve() == Path(arguments.journal).resolve()
+        ):
+            raise CallError("--plot and --journal need a file each")
+
+
+def _refuse_errors(project: Project, file: str, has_constants: bool) -> None:
+    spared = (*_OF_THE_CHIP, *(_OF_THE_CONSTANTS if has_constants else ()))
+    found = project.workspace.check(file)
+    if any(each.is_error and each.code not in spared for each in found):
+        raise RefusedError(found)
+    project.note_diagnostics([each for each in found if each.severity is Severity.WARNING])
+
+
+def _outcomes(
+    arguments: Namespace, file: str, sources: Sources, points: Sequence[Point]
+) -> dict[Point, Outcome]:
+    with ExitStack() as stack:
+        if journal := _open_journal(arguments, file, sources):
+            stack.callback(journal.close)
+        known = {each: found for each in points if journal and (found := journal.find(each))}
+        if known:
+            _tell(f"the journal has {len(known):,} of {counted(len(points), 'point')}")
+        if left := [each for each in points if each not in known]:
+            progress = _Progress(len(known), len(points))
+            for point, outcome in stack.enter_context(closing(_evaluate(arguments, sources, left))):
+                known[point] = outcome
+                try:
+                    if journal:
+                        journal.add(point, outcome)
+                except OSError as error:
+                    journal = None
+                    _cannot_resume(error)
+                progress.advance(outcome)
+    return {each: known[each] for each in points}
+
+
+def _evaluate(
+    arguments: Namespace, sources: Sources, points: Sequence[Point]
+) -> Generator[tuple[Point, Outcome], None, None]:
+    work = f"exploring {counted(len(points), 'point')}"
+    if arguments.scheduler is not None:
+        _tell(f"{work} on {arguments.scheduler}")
+        return cluster.evaluate_on_cluster(sources, points, arguments.scheduler, _tell)
+    jobs = min(arguments.jobs or _processors(), len(points))
+    _tell(f"{work} with {counted(jobs, 'worker')}")
+    return evaluate_locally(sources, points, jobs)
+
+
+def _processors() -> int:
+    with suppress(AttributeError):  # not every system says which a process may use
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _open_journal(arguments: Namespace, file: str, sources: Sources) -> Journal | None:
+    given = arguments.journal
+    try:
+        path = _cached_journal(file, sources.system) if given is None else Path(given)
+        journal = path and Journal(path, sources.digest(), afresh=arguments.afresh)
+    except OSError as error:
+        if given is not None:
+            raise CallError(f"cannot write {given}: {error.strerror or error}") from None
+        _cannot_resume(error)
+        return None
+    if journal and journal.was_stale:
+        _tell("note: the sources or Graticule have changed, so the journal starts anew")
+    return journal
+
+
+def _cached_journal(file: str, system: str) -> Path | None:
+    base = cache_folder()
+    if base is None or os.environ.get("GRATICULE_CACHE") == "0":
+        return None
+    folder = base / "explorations"
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder / hashlib.sha256(ascii((FORMAT, file, system)).encode()).hexdigest()
+
+
+def _cannot_resume(error: OSError) -> None:
+    _tell(f"note: cannot keep a journal ({error.strerror or error}), so this will not resume")
+
+
+def _tell(line: str) -> None:
+    note(harmless(line))
+
+
+class _Progress:
+    """Ever rarer in a long sweep, so as not to flood a log."""
+
+    def __init__(self, done: int, total: int) -> None:
+        self._resumed, self._done, self._total, self._failed = done, done, total, 0
+        self._started, self._due = time.monotonic(), -math.inf
+
+    def advance(self, outcome: Outcome) -> None:
+        self._done += 1
+        self._failed += isinstance(outcome, Setback) and outcome.verdict is Verdict.FAILED
+        now, left = time.monotonic(), self._total - self._done
+        if left and now < self._due:
+            return
+        taken, new = now - self._started, self._done - self._resumed
+        self._due = now + min(max(taken / 10, _SHORTEST_SILENCE), _LONGEST_SILENCE)
+        line = f"explored {self._done:,} of {self._total:,}"
+        if self._failed:
+            line += f", of which {self._failed:,} failed"
+        if left and new > 1:
+            line += f"; about {math.ceil(taken / new * left):,} s to go"
+        note(line)
