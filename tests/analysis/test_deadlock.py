@@ -188,10 +188,56 @@ WARM_UP = "var n = {}; loop {{ let v = recv(x); if n >= {} {{ send(y, v); }} n =
 
 def test_a_warm_up_whose_counter_runs_on_is_blamed_on_its_wrapping():
     text = diamond("arm(p, q)", WARM_UP.format(0, 3, "n + 1"), " depth 3")
-    _, found = only_diagnostic(text, "undecided")
-    assert "loses step when it wraps" in found.message
+    source, found = only_diagnostic(text, "undecided")
+    assert "loses step when it wraps; no deadlock was found before then" in found.message
+    assert source.text_at(found.labels[0].place) == "n + 1"
     assert "`n = min(n + 1, 3);`" in found.hint
-    assert verdict(text.replace("n + 1", "min(n + 1, 3)")) == "free"
+    assert [fix.title for fix in found.fixes] == ["Keep `n` in range with `n = min(n + 1, 3);`"]
+
+
+def test_a_deadlock_beside_a_counter_that_runs_on_gets_its_least_depth():
+    source, report = checked(diamond("arm(p, q)", WARM_UP.format(0, 3, "n + 1"), " depth 1"))
+    (found,) = report.findings.diagnostics
+    assert found.hint.endswith("depth 3, the least that cures it until a kernel's counter wraps")
+    assert Source(source.fixed(found.fixes[0])).codes() == ["undecided"]
+
+
+def test_independent_faults_are_each_reported_with_their_own_cure():
+    source, report = checked("""
+    kernel half(in x: int, out y: int) { loop { send(y, recv(x) + recv(x)); } }
+    system top(in x[2]: int, out y[2]: int) {
+        chan ring[5]: int; node w[i in 0..5] = echo(ring[i], ring[i]);
+        chan p: int; chan q: int; chan skip: int;
+        node f = fork(x[0], p, skip); node g = gather(p, q, 4); node j = add(q, skip, y[0]);
+        chan a: int; chan b: int; chan c: int;
+        node s = fork(x[1], a, c); node h = half(a, b); node m = add(b, c, y[1]);
+    }""")
+    mismatch, rings, skip = report.findings.diagnostics
+    assert mismatch.code == "rate-mismatch"
+    assert rings.hint.startswith("no depth can help, as `w[0]`")
+    assert [fix.title for fix in skip.fixes] == ["Give `skip` depth 3"]
+    for cured in (rings, skip):
+        assert sorted(Source(source.fixed(cured.fixes[0])).codes()) == ["deadlock", "rate-mismatch"]
+
+
+def test_the_last_of_many_faults_cures_all_that_are_not_shown():
+    clauses = (f"chan c{n}: int; node w{n} = lead(c{n}, c{n});" for n in range(11))
+    _, report = checked(f"""
+    kernel lead(in x: int, out y: int) {{ loop {{ send(y, 0); let _v = recv(x); }} }}
+    system top() {{ {" ".join(clauses)} }}""")
+    deepened = [len(each.fixes[0].edits) for each in report.findings.diagnostics]
+    assert deepened == [1] * 7 + [4]
+
+
+def test_an_output_that_is_read_inside_cannot_be_deepened():
+    _, found = only_diagnostic(
+        """system top(in x: int, out y: int, out z: int) {
+            chan p: int; chan q: int;
+            node f = fork(x, p, y); node g = gather(p, q, 3); node j = add(q, y, z);
+        }""",
+        "deadlock",
+    )
+    assert found.hint.startswith("`y` is an output, which has no depth")
 
 
 @pytest.mark.parametrize(("start", "first"), [(0, 4), (-9, -5), (2147483600, 0)])

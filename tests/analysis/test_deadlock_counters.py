@@ -46,3 +46,60 @@ def test_a_counter_that_is_compared_repeats_until_it_wraps(seed):
         expected += [0] * eval(before, {"n": n}) + [1] * eval(after, {"n": n + step}) + [2]
     assert schedule.tail is Tail.SLIPS
     assert list(islice(schedule.ports(), len(expected))) == expected
+
+
+def counting(condition, sent="v"):
+    return Source(f"""
+    kernel k(in x: int, out a: int, out b: int, limit: int) {{
+        var n = 0;
+        loop {{
+            let v = recv(x);
+            if {condition} {{ send(a, v); send(b, {sent}); }} else {{ send(b, 0); }}
+            n = n + 1;
+        }}
+    }}
+    kernel back(in a: int, in b: int, out y: int) {{
+        var m = 0;
+        loop {{
+            if {condition.replace("n ", "m ").replace("< n", "< m").replace("limit", "5")} {{
+                send(y, recv(a));
+            }}
+            send(y, recv(b));
+            m = m + 1;
+        }}
+    }}
+    system top(in x: int, out y: int) {{
+        chan a: int; chan b: int; node first = k(x, a, b, 5); node second = back(a, b, y);
+    }}""")
+
+
+@pytest.mark.parametrize(
+    ("condition", "bounded"),
+    [
+        ("n % 3 == 0 or n % 3 == 2", "(n + 1) % 3"),
+        ("n % limit == 1", "(n + 1) % limit"),
+        ("n >= limit", "min(n + 1, limit)"),
+        ("n != limit", "min(n + 1, limit + 1)"),
+        ("n == 2 or 6 < n", "min(n + 1, 7)"),
+    ],
+)
+def test_the_fix_for_a_growing_counter_keeps_the_order_of_events(condition, bounded):
+    def schedule_of(source):
+        kernel = network(source.db, source.declaration("top")).processes[0].kernel
+        return summaries.schedule(source.db, kernel, frozenset(range(3)))
+
+    source = counting(condition)
+    ((fix,),) = (each.fixes for each in source.diagnostics())
+    assert fix.title == f"Keep `n` in range with `n = {bounded};`"
+    mended = Source(source.fixed(fix))
+    before, after = schedule_of(source), schedule_of(mended)
+    assert after.is_exact
+    assert list(islice(before.ports(), PASSES)) == list(islice(after.ports(), PASSES))
+    ((fix,),) = (each.fixes for each in mended.diagnostics())
+    assert Source(mended.fixed(fix)).codes() == []
+
+
+@pytest.mark.parametrize(("condition", "sent"), [("n >= 3", "n"), ("n > 4 or n % 3 == 0", "v")])
+def test_a_counter_that_matters_in_other_ways_is_left_alone(condition, sent):
+    (found,) = counting(condition, sent).diagnostics()
+    assert (found.code, found.fixes) == ("undecided", ())

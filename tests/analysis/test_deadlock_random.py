@@ -46,7 +46,7 @@ def compare(seeds, follows_data):
         assert_cvc5_agrees(report.findings)
         if report.verdict == "undecided":
             assert follows_data, text
-        elif codes == ["rate-mismatch"]:
+        elif set(codes) == {"rate-mismatch"}:
             # Short of a deadlock, only a node off the paths can hold them up for good.
             tally["held up"] += "runs on" not in diagnostics[0].message and not can_deadlock(net)
         else:

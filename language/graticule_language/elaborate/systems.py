@@ -92,7 +92,7 @@ def _node(context: Context, clause: tree.Instance) -> Vertex:
         given, sizes = generics.given_sizes(context, header, given)
     with context.region() as order:
         counters = _counters(context, clause.replications)
-        values = [calls.port_or_value(context, each.value) for each in given]
+        values = [_argument(context, each.value) for each in given]
     if callee is None or not isinstance(header, Header) or counters is None or sizes is None:
         return context.lost(clause.name.span, *values)
     names = [parameter.name for parameter in header.parameters]
@@ -108,6 +108,17 @@ def _node(context: Context, clause: tree.Instance) -> Vertex:
         detail=NodeFamily(clause.name.text, Callee(callee, sizes)),
         regions=(Region(counters, tuple(order), arguments),),
     )
+
+
+def _argument(context: Context, node: tree.Expression) -> Vertex:
+    if isinstance(node, tree.ArrayValue):
+        ports = [expressions.port(context, item) for item in node.items]
+        if any(port is not None for port in ports):
+            message = "separate channels cannot be passed as an array"
+            hint = f"declare them together, as in `chan c[{len(ports)}]: int;`, and pass `c`"
+            context.report(Code.TYPE_MISMATCH, message, node.span, hint)
+            return context.lost(node.span, *(port for port in ports if port is not None))
+    return calls.port_or_value(context, node)
 
 
 def _callee(context: Context, path: tree.Path) -> Declaration | None:

@@ -21,6 +21,13 @@ def node(cls: type[T]) -> type[T]:
 class Node:
     span: Span
 
+    def walk(self) -> Iterator[Node]:
+        """Itself and everything within it."""
+        pending: list[Node] = [self]
+        while pending:
+            yield (found := pending.pop())
+            pending += found.children()
+
     def children(self) -> Iterator[Node]:
         for field in self.__dataclass_fields__:
             value = getattr(self, field)

@@ -1,8 +1,8 @@
 """Whether a system can deadlock: its wiring first, then its kernels' orders of port events."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, TypeVar
 
 from graticule_analysis.checks.deadlock import obligations
 from graticule_analysis.checks.deadlock.barriers import redundant_barriers
@@ -20,6 +20,7 @@ from graticule_analysis.checks.deadlock.verdict import (
     Open,
     Stuck,
     Unbalanced,
+    Verdict,
     decide,
 )
 from graticule_analysis.checks.deadlock.waits import Blockage
@@ -30,9 +31,13 @@ from graticule_analysis.code import kernel_code
 from graticule_analysis.solver import Proof, Status, discharge
 from graticule_analysis.systems.network import BoundKernel, Network, Process
 from graticule_language.diagnostics import Code, Diagnostic, Label, has_errors
+from graticule_language.places import Place
 from graticule_language.query import Database, query
 
 __all__ = ["DeadlockReport", "check_deadlock", "obstacles", "wiring_verdict"]
+
+_MOST_FAULTS = 8  # explained for one system; the fixes for the last also cover any others
+_Fault = TypeVar("_Fault", Stuck, Unbalanced)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,19 +56,18 @@ def check_deadlock(db: Database, network: Network) -> DeadlockReport:
         return DeadlockReport("undecided", Findings(faults))
     wiring, channels = wiring_of(network)
     explainer = Explainer(db, network, wiring, channels)
-    # Replicated parts fail alike, so the first of each kind speaks for the rest.
-    verdicts = {type(verdict): verdict for _, verdict in reversed(decide(db, wiring))}
-    doubt, findings = verdicts.get(Open), Findings()
-    if isinstance(unbalanced := verdicts.get(Unbalanced), Unbalanced):
+    verdicts, findings = [verdict for _, verdict in decide(db, wiring)], Findings()
+    for unbalanced, _ in _distinct(explainer, verdicts, Unbalanced):
         findings += _mismatch(explainer, unbalanced)
-    if isinstance(stuck := verdicts.get(Stuck), Stuck):
-        findings += _deadlock(explainer, explainer.blockage(stuck), None)
-    elif doubt and not unbalanced and (found := witness(db, network)):
-        findings += _deadlock(explainer, found.blockage, found)
+    for stuck, components in _distinct(explainer, verdicts, Stuck):
+        findings += _deadlock(explainer, components, explainer.blockage(stuck), None)
+    doubt = next((each for each in verdicts if isinstance(each, Open)), None)
+    if doubt and not findings.diagnostics and (found := witness(db, network)):
+        findings += _deadlock(explainer, [found.component], found.blockage, found)
     if findings.diagnostics:
         is_proved = has_errors(findings.diagnostics)
         return DeadlockReport("deadlock" if is_proved else "undecided", findings)
-    if isinstance(doubt, Open):
+    if doubt:
         return DeadlockReport("undecided", Findings((explainer.doubt(doubt),)))
     if (proofs := _freedom(db, wiring)) is None:
         return DeadlockReport("undecided", _unconfirmed(network))
@@ -76,6 +80,21 @@ def wiring_verdict(db: Database, wiring: Wiring) -> Literal["free", "deadlock", 
     if verdicts & {Stuck, Unbalanced}:
         return "deadlock"
     return "undecided" if Open in verdicts or _freedom(db, wiring) is None else "free"
+
+
+def _distinct(
+    explainer: Explainer, verdicts: Sequence[Verdict], kind: type[_Fault]
+) -> Iterable[tuple[_Fault, list[int]]]:
+    """Each fault, and the components that have it. Replicas fail alike, on the same `chan`s."""
+    faults: dict[frozenset[Place], tuple[_Fault, list[int]]] = {}
+    for index, fault in enumerate(verdicts):
+        if isinstance(fault, kind):
+            wires = (fault.part.wires[link.wire] for link in fault.links)
+            key = frozenset(explainer.channel_of(wire).place for wire in wires)
+            if key not in faults and len(faults) == _MOST_FAULTS:
+                key = next(reversed(faults))
+            faults.setdefault(key, (fault, []))[1].append(index)
+    return faults.values()
 
 
 @query
@@ -119,12 +138,14 @@ def _mismatch(explainer: Explainer, verdict: Unbalanced) -> Findings:
     return Findings((explainer.mismatch(verdict),), (proof,))
 
 
-def _deadlock(explainer: Explainer, blockage: Blockage, found: Witness | None) -> Findings:
+def _deadlock(
+    explainer: Explainer, components: Sequence[int], blockage: Blockage, found: Witness | None
+) -> Findings:
     text = "the blocked operations cannot be put in any order"
     claim = Claim(text, obligations.waiting(explainer.wiring, blockage), Status.UNSAT)
     if not (proof := _proof(explainer.db, claim)):
         return _unconfirmed(explainer.network)
-    return Findings((Remedies(explainer, blockage, found).diagnostic(),), (proof,))
+    return Findings((Remedies(explainer, components, blockage, found).diagnostic(),), (proof,))
 
 
 @query

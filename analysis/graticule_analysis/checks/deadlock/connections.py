@@ -43,7 +43,8 @@ def _lacks(channel: Channel, writers: list[End], readers: list[End]) -> Iterator
 
 
 def _shared_roles(channel: Channel, writers: list[End], readers: list[End]) -> Iterator[str]:
-    if len(writers) > 1:
+    # An input that nothing reads is reported as unconnected.
+    if len(writers) + (channel.port is Direction.IN and bool(readers)) > 1:
         yield "writer"
     if len(readers) > 1 and not channel.broadcast:
         yield "reader"
@@ -89,12 +90,17 @@ def _unconnected(
 
 def _shared(network: Network, channel: Channel, role: str, ends: list[End]) -> Diagnostic:
     labels = _labels(network, ends, "writes" if role == "writer" else "reads")
+    users = names(network, [end.process for end in ends])
+    if role == "writer" and channel.port is Direction.IN:
+        message = f"the input `{channel.name}` is written from outside, so {users} cannot write it"
+        hint = "send on a `chan` instead, and merge the two in a kernel"
+        return Diagnostic(Code.SHARED_PORT, message, labels[0].place, labels, hint)
     if role == "writer":
         hint = "give each writer a channel of its own, and merge them in a kernel"
     else:
         hint = f"declare `{channel.family}` as `broadcast` to give every reader every value"
     message = (
         f"the {_kind(channel)} `{channel.name}` has {len(ends):,} {role}s, "
-        f"{names(network, [end.process for end in ends])}, but can have only one"
+        f"{users}, but can have only one"
     )
     return Diagnostic(Code.SHARED_PORT, message, labels[1].place, labels, hint)

@@ -13,6 +13,7 @@ from graticule_analysis.checks.deadlock.verdict import (
     Subnet,
     Suspected,
     Verdict,
+    awaits_wrapping,
     decide,
 )
 from graticule_analysis.checks.deadlock.waits import Wait
@@ -37,6 +38,7 @@ Depths = Mapping[int, int]  # by family; one that is left out keeps the depths i
 class Deepening:
     depths: tuple[tuple[int, int], ...]
     is_least: bool  # lowering any one of them is known to bring a deadlock back
+    awaits_wrapping: bool = False  # they are known to be enough only until a counter wraps
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,14 +58,13 @@ def families_of(network: Network, channels: Sequence[int]) -> Families:
 
 
 @query
-def curing_depths(db: Database, wiring: Wiring, families: Families, also: int | None) -> Cures:
-    """For the stuck components, and `also` one in which a witness has shown a deadlock."""
-    stuck = [
-        component
-        for index, (component, verdict) in enumerate(decide(db, wiring))
-        if isinstance(verdict, Stuck) or index == also
-    ]
-    return DepthSearch(Judge(db, wiring, BUDGET), families, stuck).cures()
+def curing_depths(
+    db: Database, wiring: Wiring, families: Families, stuck: tuple[int, ...]
+) -> Cures:
+    """For the components at these indices in what `decide` gives."""
+    verdicts = decide(db, wiring)
+    components = [verdicts[index][0] for index in stuck]
+    return DepthSearch(Judge(db, wiring, BUDGET), families, components).cures()
 
 
 @query
@@ -120,8 +121,12 @@ class DepthSearch:
                 self._declared[family] = max(wire.depth, self._declared.get(family, 0))
         self._depths: dict[int, int] = {}
         self._is_conclusive = True
+        self._needs_proof = True
+        self._met_wrapping = False
 
     def cures(self) -> Cures:
+        """A deadlock that is put off until a counter wraps counts as cured."""
+        self._needs_proof = False
         if failure := self._deepen():
             return failure
         enough, order = self._depths, list(self._depths)
@@ -130,7 +135,7 @@ class DepthSearch:
             self._depths, self._is_conclusive = dict(enough), True
             self._lower(order[turn:] + order[:turn], self._declared)
             raised = (each for each in self._depths.items() if each[1] > self._declared[each[0]])
-            found.append(Deepening(tuple(sorted(raised)), self._is_conclusive))
+            found.append(Deepening(tuple(sorted(raised)), self._is_conclusive, self._met_wrapping))
         least = [each for each in found if each.is_least] or found[:1]
         return Cures(tuple(sorted(dict.fromkeys(least), key=self._added_room)))
 
@@ -157,13 +162,19 @@ class DepthSearch:
         depths = {wire: self._depths[family] for wire, family in families if family in self._depths}
         return self._judge.verdict(subnet, depths)
 
+    def _is_enough(self, verdict: Verdict | None) -> bool:
+        if self._needs_proof or not awaits_wrapping(verdict):
+            return isinstance(verdict, Free)
+        self._met_wrapping = True
+        return True
+
     def _deepen(self) -> Cures | None:
         """None once every subnet is free."""
         pending = dict.fromkeys(reversed(self._subnets))
         while pending:
             subnet, _ = pending.popitem()
             verdict = self._verdict(subnet)
-            if isinstance(verdict, Free):
+            if self._is_enough(verdict):
                 continue
             obstacle = verdict.suspect if isinstance(verdict, Open) else verdict
             if not isinstance(obstacle, Stuck | Suspected) or self._judge.budget <= 0:
@@ -222,7 +233,7 @@ class DepthSearch:
         self._depths.update(changes)
         for subnet in self._affected(changes):
             verdict = self._verdict(subnet) if self._judge.budget > 0 else None
-            if not isinstance(verdict, Free):
+            if not self._is_enough(verdict):
                 self._is_conclusive &= not must_know or not isinstance(verdict, Open | None)
                 self._depths.update(before)
                 return False

@@ -1,15 +1,22 @@
 """Puts a verdict into the user's own names and places."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import prod
 
 from graticule_analysis.checks.deadlock import summaries
 from graticule_analysis.checks.deadlock.balance import Flow
+from graticule_analysis.checks.deadlock.counters import bounding_fixes
 from graticule_analysis.checks.deadlock.model import Part
 from graticule_analysis.checks.deadlock.schedule import Tail, Trace, rates
-from graticule_analysis.checks.deadlock.verdict import Open, Stuck, Suspected, Unbalanced
+from graticule_analysis.checks.deadlock.verdict import (
+    Open,
+    Stuck,
+    Suspected,
+    Unbalanced,
+    awaits_wrapping,
+)
 from graticule_analysis.checks.deadlock.waits import Blockage, Knot, Wait
 from graticule_analysis.checks.deadlock.wiring import Wiring
 from graticule_analysis.checks.deadlock.witness import Witness
@@ -228,7 +235,13 @@ class Explainer:
                     f"; some outcomes of the branches block {self.blocked_names(part, knot)} "
                     "for good, but no input was found that has them"
                 )
-        return undecided(self.network, reason, hint, labels)
+            case _ if awaits_wrapping(verdict):
+                reason += "; no deadlock was found before then"
+        found, place = undecided(self.network, reason, hint, labels), labels[0].place
+        is_editable = place.declaration.module == self.network.place.declaration.module
+        if trace.tail is Tail.SLIPS and is_editable:
+            return replace(found, fixes=tuple(bounding_fixes(self.db, place)))
+        return found
 
 
 def _shown(channel: Channel, rows: Sequence[Row]) -> str:
@@ -259,7 +272,7 @@ _DOUBTS = {
     ),
     Tail.SLIPS: (
         "{} follows a counter, and loses step when it wraps",
-        "this loop's counter grows without end",
+        "this counter grows without end",
         "keep the counter in range, as in `n = (n + 1) % 3;` or `n = min(n + 1, 3);`",
     ),
     Tail.UNEXPLORED: (

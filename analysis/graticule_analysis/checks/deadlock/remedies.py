@@ -19,23 +19,29 @@ from graticule_language.prose import quoted
 
 
 class Remedies:
-    def __init__(self, explainer: Explainer, blockage: Blockage, witness: Witness | None) -> None:
+    """For the components at the indices `stuck`. The blockage is that of the first."""
+
+    def __init__(
+        self,
+        explainer: Explainer,
+        stuck: Sequence[int],
+        blockage: Blockage,
+        witness: Witness | None,
+    ) -> None:
         self._explainer = explainer
         self._db, self._network, self._wiring = explainer.db, explainer.network, explainer.wiring
         self._blockage = blockage
         self._witness = witness
         self._families = families_of(self._network, explainer.channels)
-        self._witnessed = witness.component if witness else None
+        self._stuck = tuple(stuck)
         # A change to a kernel must cure the deadlocked components, and lose no proof.
-        self._components = [
-            component
-            for index, (component, verdict) in enumerate(decide(self._db, self._wiring))
-            if isinstance(verdict, Free | Stuck) or index == self._witnessed
-        ]
+        verdicts = decide(self._db, self._wiring)
+        self._components = [verdicts[index][0] for index in stuck]
+        self._components += (each for each, verdict in verdicts if isinstance(verdict, Free))
 
     def diagnostic(self) -> Diagnostic:
         found = self._explainer.deadlock(self._blockage, self._witness)
-        cures = curing_depths(self._db, self._wiring, self._families, self._witnessed)
+        cures = curing_depths(self._db, self._wiring, self._families, self._stuck)
         module = self._network.place.declaration.module
         editable = (place for place in self._blockage.places if place.declaration.module == module)
         swaps = swap_fixes(self._db, self._wiring, self._components, editable)
@@ -50,14 +56,21 @@ class Remedies:
         if cures.deepenings:
             best = cures.deepenings[0]
             quality = "the least that cures it" if best.is_least else "which is enough to cure it"
-            return f"give {self._depths(best)}, {quality}"
+            proviso = " until a kernel's counter wraps" * best.awaits_wrapping
+            return f"give {self._depths(best)}, {quality}{proviso}"
         if cures.incurable:
             return self._incurable(cures.incurable, swaps)
         if knot[0].is_abandoned:
             return "make the reader take every value that is sent to it"
+        full = [self._explainer.channel_of(wait.link.wire) for wait in knot if wait.is_send]
+        if full and all(channel.port for channel in full):
+            return (
+                f"`{full[0].name}` is an output, which has no depth: send the values that are "
+                "read inside the system on a `chan` of their own"
+            )
         return self._drift(knot) or (
             "make the nodes use these channels in the same order"
-            + ", or deepen the full ones" * any(wait.is_send for wait in knot)
+            + ", or deepen the full ones" * bool(full)
         )
 
     def _incurable(self, stuck: Stuck, swaps: Sequence[Fix]) -> str:

@@ -149,7 +149,7 @@ class Trace:
     cycle: tuple[Step, ...]
     tail: Tail
     horizon: int = 0
-    stopped_at: Place | None = None  # the branch or loop past which the order is not known
+    stopped_at: Place | None = None  # the branch, loop or counter past which the order is not known
     passes: int = 0  # of the kernel's `loop`, in one cycle
 
     def schedule(self) -> Schedule:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from graticule_analysis.checks.deadlock.schedule import Step, merged
 from graticule_analysis.ir.arithmetic import ARITHMETIC
 from graticule_analysis.ir.model import Block, Function, Op, Operation, Value
+from graticule_language.places import Place
 from graticule_language.types import Number, Scalar
 
 WHOLE = 0  # as a modulus: the whole value matters
@@ -57,6 +58,9 @@ class Slice:
                 self._keep(operation)
         while self._pending:
             self._follow(self._pending.pop())
+
+    def place_of(self, value: Value) -> Place | None:
+        return next((each.origin.place for each in self._definers[value]), None)
 
     def ramp(self, counter: Value, later: Value) -> Ramp | None:
         """Of a `loop`'s variable and its next value, if only comparisons need the whole of it."""

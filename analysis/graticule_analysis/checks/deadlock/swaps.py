@@ -1,7 +1,7 @@
 """Cures a deadlock by exchanging two neighbouring statements that each use one port."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from graticule_analysis.checks.deadlock import summaries
@@ -113,7 +113,7 @@ def _are_independent(first: tree.Statement, second: tree.Statement) -> bool:
 def _only_port(statement: tree.Statement) -> str | None:
     """The port of a statement that always sends or receives exactly once."""
     ports = []
-    for node in _walk(statement):
+    for node in statement.walk():
         match node:
             case tree.Block() | tree.Comprehension() | tree.Repeat():
                 return None
@@ -143,15 +143,4 @@ def _written(statement: tree.Statement) -> set[str]:
 
 
 def _names(node: tree.Node) -> set[str]:
-    return {each.text for each in _walk(node) if isinstance(each, tree.Name)}
-
-
-def _walk(node: tree.Node) -> Iterator[tree.Node]:
-    pending = [node]
-    while pending:
-        node = pending.pop()
-        yield node
-        for field in fields(node):
-            value = getattr(node, field.name)
-            children = value if isinstance(value, tuple) else (value,)
-            pending += (child for child in children if isinstance(child, tree.Node))
+    return {each.text for each in node.walk() if isinstance(each, tree.Name)}

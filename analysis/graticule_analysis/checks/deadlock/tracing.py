@@ -165,16 +165,18 @@ class Tracer(PartialEvaluator):
         start, work, earlier = seen[state]
         prefix, cycle = tuple(self._steps[:start]), tuple(self._steps[start:])
         trace = Trace(prefix, cycle, Tail.REPEATS, passes=len(seen) - list(seen).index(state))
-        drifting = [
-            abs(int(now or 0))
-            for now, then, modulus, ramp in zip(carried, earlier, moduli, ramps, strict=True)
+        counters = zip(following, carried, earlier, moduli, ramps, strict=True)
+        drifting = {
+            value: abs(int(now or 0))
+            for value, now, then, modulus, ramp in counters
             if now != then and (ramp or not wraps_evenly(modulus))
-        ]
+        }
         if drifting:
             stride = max([self._slice.stride, *(ramp.step for ramp in ramps if ramp)])
-            cycles = (INT_MAX - max(drifting)) // ((self._work - work) * stride)
+            cycles = (INT_MAX - max(drifting.values())) // ((self._work - work) * stride)
             horizon = events(trace.prefix) + cycles * events(trace.cycle)
-            trace = replace(trace, tail=Tail.SLIPS, horizon=horizon, stopped_at=self._place)
+            growth = self._slice.place_of(next(iter(drifting))) or self._place
+            trace = replace(trace, tail=Tail.SLIPS, horizon=horizon, stopped_at=growth)
         raise _Stopped(trace)
 
     def _state(

@@ -66,6 +66,10 @@ class Stuck:
     def knot(self) -> Knot:
         return self.outcome.knot
 
+    @property
+    def links(self) -> list[Link]:
+        return [wait.link for wait in self.knot]
+
 
 @dataclass(frozen=True, slots=True)
 class Suspected:
@@ -80,6 +84,10 @@ class Unbalanced:
     part: Part
     imbalance: Imbalance
 
+    @property
+    def links(self) -> list[Link]:
+        return [flow.link for path in self.imbalance.paths for flow in path]
+
 
 @dataclass(frozen=True, slots=True)
 class Open:
@@ -87,13 +95,7 @@ class Open:
 
     part: Part
     suspect: Stuck | Suspected | None  # a stuck block deadlocks if the rest keeps it supplied
-
-    @property
-    def awaits_wrapping(self) -> bool:
-        """Whether all that is in doubt is what follows once a counter wraps, beyond any run."""
-        inexact = [each for each in self.part.model.schedules if not each.is_exact]
-        is_distant = all(each.tail is Tail.SLIPS and each.horizon > BUDGET for each in inexact)
-        return bool(inexact) and is_distant and not isinstance(self.suspect, Stuck)
+    is_settled: bool = False  # a run of the schedules, as far as they are known, met no knot
 
 
 Verdict = Free | Stuck | Unbalanced | Open
@@ -207,14 +209,14 @@ class Judge:
                     grounds += verdict.grounds
                     continue
                 doubt = verdict
-                if not _awaits_wrapping(doubt):  # or else a later block may fail sooner
+                if not awaits_wrapping(doubt):  # or else a later block may fail sooner
                     break
             if not doubt and not subnet.may_abandon:
                 return self._overfed(subnet, depths) or Free(tuple(grounds))
         whole = self._decided(subnet.whole, depths, explores=bool(subnet.finishing))
         if isinstance(whole, Free):
             return self._overfed(subnet, depths) or whole
-        return _reconciled(whole, None if subnet.may_abandon and _awaits_wrapping(doubt) else doubt)
+        return _reconciled(whole, None if subnet.may_abandon and awaits_wrapping(doubt) else doubt)
 
     def _balance(self, model: Model) -> Balance:
         if model not in self._balances:
@@ -269,7 +271,8 @@ class Judge:
         found = self._explored(part) if explores else None
         if found and found.states and not found.knot:
             return Free((found,))
-        return Open(part, Suspected(part, found.knot) if found and found.knot else None)
+        suspect = Suspected(part, found.knot) if found and found.knot else None
+        return Open(part, suspect, outcome.is_settled and not outcome.knot)
 
     def _explored(self, part: Part) -> Exploration | None:
         automata = []
@@ -303,8 +306,14 @@ class Judge:
         return self._explorations.get(key)
 
 
-def _awaits_wrapping(verdict: Verdict | None) -> bool:
-    return isinstance(verdict, Open) and verdict.awaits_wrapping
+def awaits_wrapping(verdict: Verdict | None) -> bool:
+    """Whether all that is in doubt is what follows once a counter wraps, beyond any run."""
+    if not isinstance(verdict, Open) or not verdict.is_settled:
+        return False
+    return all(
+        each.is_exact or (each.tail is Tail.SLIPS and each.horizon > BUDGET)
+        for each in verdict.part.model.schedules
+    )
 
 
 def _reconciled(whole: Verdict, doubt: Verdict | None) -> Verdict:

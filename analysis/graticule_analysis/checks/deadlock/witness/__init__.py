@@ -7,7 +7,14 @@ from itertools import chain, cycle, islice
 
 from graticule_analysis.checks.deadlock.schedule import Tail
 from graticule_analysis.checks.deadlock.structure import processes_of
-from graticule_analysis.checks.deadlock.verdict import Free, Open, Stuck, Verdict, decide
+from graticule_analysis.checks.deadlock.verdict import (
+    Free,
+    Open,
+    Stuck,
+    Verdict,
+    awaits_wrapping,
+    decide,
+)
 from graticule_analysis.checks.deadlock.waits import Blockage
 from graticule_analysis.checks.deadlock.wiring import End, Link, Wire, wiring_of
 from graticule_analysis.checks.deadlock.witness import candidates
@@ -55,7 +62,7 @@ def witness(db: Database, network: Network) -> Witness | None:
 
 def _is_in_reach(verdict: Verdict) -> bool:
     """Real kernels would get less far than their schedules did."""
-    if isinstance(verdict, Open) and verdict.awaits_wrapping:
+    if awaits_wrapping(verdict):
         return False
     if isinstance(verdict, Open) and not verdict.suspect:
         return not all(schedule.is_exact for schedule in verdict.part.model.schedules)
