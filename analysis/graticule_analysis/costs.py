@@ -14,6 +14,7 @@ from graticule_analysis.ir.cost import counted_arithmetic
 from graticule_analysis.ir.model import Function, Op, Operation
 from graticule_language.chips import COST_SETTINGS, Chip
 from graticule_language.chips.fabric import Link, LinkClass, LinkKind, NodeClass, PowerState
+from graticule_language.chips.prices import Prices
 
 BASIS = "estimated from a cost model; nothing was measured on hardware"
 TICKS_A_SECOND = 10**15
@@ -100,10 +101,15 @@ class Costs:
         return Crossing(occupied, occupied + latency, energy)
 
 
-def costs_of(chip: Chip | None, part: NodeClass | Link | None = None) -> Costs:
-    """Of the chip, or of one class of its nodes or one link. Without a chip, all is assumed."""
+def costs_of(chip: Chip | None, part: NodeClass | Link | None = None, trial: Prices = ()) -> Costs:
+    """Of the chip, or of one class of its nodes or one link. Without a chip, all is assumed.
+
+    `trial` stands in for the chip's own figures, but not for those in which the part differs.
+    """
     part = part or (chip.blueprint.node if chip else NodeClass())
     stated = dict((*(chip.costs if chip else ()), *part.costs))
+    own = dict(chip.costs if chip else ())
+    stated |= {name: figure for name, figure in trial if stated.get(name) == own.get(name)}
     figures = {**_DEFAULTS, **stated}
     for work, ops in _DEFAULT_OPS.items():
         for measure in ("time", "energy"):

@@ -9,6 +9,7 @@ from graticule_analysis.checks.colocation.floor import Arc, Floor, Tile, floor_o
 from graticule_analysis.costs import Costs, costs_of
 from graticule_language.chips import COST_SETTINGS, Chip
 from graticule_language.chips.fabric import Link, NodeClass
+from graticule_language.chips.prices import Prices
 from graticule_language.query import Database, query
 
 
@@ -31,9 +32,9 @@ def assumed_by(nodes: Iterable[Costs], links: Iterable[Costs]) -> dict[str, floa
 class Tariff:
     """Links of one grade cost the same."""
 
-    def __init__(self, floor: Floor) -> None:
-        self.floor = floor
-        self.kinds = [costs_of(floor.chip, kind.node_class) for kind in floor.kinds]
+    def __init__(self, floor: Floor, trial: Prices = ()) -> None:
+        self.floor, self._trial = floor, trial
+        self.kinds = [costs_of(floor.chip, kind.node_class, trial) for kind in floor.kinds]
 
     def node_class(self, tile: Tile) -> NodeClass:
         return self.floor.kinds[self.kind(tile)].node_class
@@ -60,7 +61,7 @@ class Tariff:
         chip = self.floor.chip
         own = Link(0, 0, chip.blueprint.link, chip.blueprint.pitch)
         links = [] if self.floor.is_plain else self._graded[0]
-        return [costs_of(chip, link) for link in links or [own]]
+        return [costs_of(chip, link, self._trial) for link in links or [own]]
 
     @cached_property
     def _graded(self) -> tuple[list[Link], Mapping[tuple[Tile, Tile, str], int]]:

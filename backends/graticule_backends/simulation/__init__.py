@@ -1,16 +1,18 @@
 """Runs a system on real values against a chip's costs, to estimate its time and energy."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from graticule_analysis.costs import BASIS, Pricing, Work, costs_of, seconds
 from graticule_analysis.ir.model import Function
-from graticule_analysis.tariff import assumed_by
+from graticule_analysis.tariff import Tariff, assumed_by
 from graticule_backends import pipeline, targets
 from graticule_backends.backend import System
 from graticule_backends.errors import ProgramError, UsageError
 from graticule_backends.mesh import place_system
+from graticule_backends.mesh.placed import Placement
 from graticule_backends.running.fabric import Meter, Record
 from graticule_backends.running.ports import encode_outputs, read_inputs, unread_notes
 from graticule_backends.running.scheduler import Allowance, Instruments, Scheduler
@@ -26,6 +28,7 @@ from graticule_backends.simulation.report import (
 from graticule_backends.simulation.trace import Recorder, header_of
 from graticule_language import modules
 from graticule_language.chips import Chip
+from graticule_language.chips.prices import Prices
 from graticule_language.diagnostics import Diagnostic, DiagnosticError
 from graticule_language.places import Declaration
 from graticule_language.query import Database
@@ -44,6 +47,7 @@ class Simulation:
     report: Json
     notes: tuple[str, ...]
     failures: tuple[Diagnostic, ...]  # a deadlock, a failed check or the limit passed
+    placement: Placement | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,9 +70,12 @@ def simulate(
     steps: int | None = None,
     recorders: Sequence[Recorder] = (),
     progress: Callable[[Progress], None] = lambda _: None,
+    trial: Prices = (),
+    placement: Placement | None = None,
 ) -> Simulation:
     """`data` is as for `run`. Without a target, it is the first chip that the system names.
-    `progress` is called as the run starts, and then about once a second.
+    `progress` is called as the run starts, and then about once a second. `trial` has costs to
+    take for the chip's, and `placement` is that of an earlier run of this system on this chip.
 
     Raises ProgramError or UsageError if the simulation cannot start.
     """
@@ -82,12 +89,14 @@ def simulate(
     except DiagnosticError as error:
         raise ProgramError([error.diagnostic]) from None
 
-    costs, meter, watch = costs_of(chip), Meter(), _Watch(db, recorders, progress)
+    costs, meter, watch = costs_of(chip, trial=trial), Meter(), _Watch(db, recorders, progress)
     chosen = targets.find_policy(db, entry.module, policy, chip)
-    placement = place_system(db, network, chip, chosen) if chip and chip.grid else None
+    if chip and chip.grid:
+        placement = placement or place_system(db, network, chip, chosen)
     kinds, hosts = [costs], [0] * len(system.code)
     if placement:
         tariff = placement.objective.tariff
+        tariff = Tariff(tariff.floor, trial) if trial else tariff
         kinds, hosts = tariff.kinds, list(map(tariff.kind, placement.plan.tiles))
     keys = list(zip(system.code, hosts, strict=True))
     kernels = {
@@ -97,7 +106,7 @@ def simulate(
     programs = [kernels[key] for key in keys]
     run = Scheduler(network, programs, inputs, Allowance(steps, PACE), take, instruments)
     if placement:
-        layout = lay_out(run.nodes, run.pipes, placement, watch.log)
+        layout = lay_out(run.nodes, run.pipes, placement, tariff, watch.log)
     else:
         layout = spread_out(run.nodes, costs, watch.log)
 
@@ -111,6 +120,7 @@ def simulate(
     failures = [deadlock_of(network, waits)] if waits else []
     if run.failure and not (waits and run.is_over_limit):
         failures.append(run.failure)
+    done = sum((kernel.work() for kernel in kernels.values()), Counter())
     report = {
         **about,
         "basis": BASIS,
@@ -118,6 +128,7 @@ def simulate(
         "assumed": _assumed(dict.fromkeys(system.code), layout),
         "ending": failures[0].code.value if failures else "take" if run.has_enough else "quiet",
         "deadlock": describe_waits(waits),
+        "operations": {work.value: done[work] for work in Work},
         **Accounts(run, layout).report(),
     }
     watch.flush()
@@ -125,7 +136,8 @@ def simulate(
         recorder.finish(report)
     outcome = run.outcome()
     notes = unread_notes(network, inputs, outcome)
-    return Simulation(encode_outputs(network, outcome), report, tuple(notes), tuple(failures))
+    output = encode_outputs(network, outcome)
+    return Simulation(output, report, tuple(notes), tuple(failures), placement)
 
 
 def _system(db: Database, entry: Declaration) -> System:

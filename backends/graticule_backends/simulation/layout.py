@@ -10,6 +10,7 @@ from graticule_analysis.checks.colocation.floor import Arc
 from graticule_analysis.checks.colocation.memory import bytes_of
 from graticule_analysis.checks.colocation.room import Route
 from graticule_analysis.costs import Costs, Crossing
+from graticule_analysis.tariff import Tariff
 from graticule_backends.mesh.placed import Placement
 from graticule_backends.running.fabric import Link, Medium, Record, Tile
 from graticule_backends.running.state import Inbox, Leg, Node, Pipe
@@ -51,9 +52,13 @@ def spread_out(nodes: Iterable[Node], costs: Costs, log: list[Record] | None) ->
 
 
 def lay_out(
-    nodes: Sequence[Node], pipes: Sequence[Pipe], placement: Placement, log: list[Record] | None
+    nodes: Sequence[Node],
+    pipes: Sequence[Pipe],
+    placement: Placement,
+    tariff: Tariff,
+    log: list[Record] | None,
 ) -> Layout:
-    tariff, positions = placement.objective.tariff, placement.plan.tiles
+    positions = placement.plan.tiles
     layout = Layout(tariff.floor.chip.grid)
     tiles = {at: layout.add_tile(at, tariff.node(at), log) for at in sorted(set(positions))}
     for node, at in zip(nodes, positions, strict=True):
