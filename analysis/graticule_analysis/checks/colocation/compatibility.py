@@ -7,6 +7,7 @@ from math import ceil
 from graticule_analysis.checks.colocation.arguments import Excess, Homeless, Resource, Shortage
 from graticule_analysis.checks.colocation.capabilities import missing_capabilities, unmet_needs
 from graticule_analysis.checks.colocation.explanation import Explainer
+from graticule_analysis.checks.colocation.floor import floor_of
 from graticule_analysis.checks.colocation.problem import Problem, problem_of
 from graticule_analysis.checks.colocation.solving import Placed, Refuted, attempt, solve
 from graticule_analysis.checks.colocation.words import Words
@@ -85,6 +86,10 @@ class _Judge:
     searches: bool
 
     def of(self, flat: Network) -> Compatibility:
+        # Most chips in view are far too small for a large system, and this takes no time.
+        if self.chip.grid and len(flat.processes) > (slots := floor_of(self.db, self.chip).slots):
+            needed = f"{counted(len(flat.processes), 'kernel')} need a slot each"
+            return Compatibility(Fit.CANNOT, f"{needed}, but it has {counted(slots, 'slot')}")
         if unmet := unmet_needs(self.db, flat, self.chip):
             outright = [at for at, (_, needs) in enumerate(unmet) if len(needs) == 1]
             found = missing_capabilities(self.db, flat, self.chip, flat.place)
@@ -107,7 +112,7 @@ class _Judge:
 
     def split(self, whole: Network, without: Network) -> Compatibility | None:
         """If the system fits only without the group."""
-        if self.chip.grid is None or unmet_needs(self.db, whole, self.chip):
+        if self.chip.grid is None or len(whole.processes) > floor_of(self.db, self.chip).slots:
             return None
         found = self._attempt(whole)
         if isinstance(found.verdict, Refuted) and isinstance(
@@ -122,20 +127,28 @@ class _Judge:
         return _Attempt(Words(self.db, flat, problem, flat.place), stated, verdict)
 
     def _fitting(self, flat: Network, reason: str) -> Compatibility:
-        for kernel, process in {each.kernel: each for each in flat.processes}.items():
-            if isinstance(failure := kernel_code(self.db, kernel, False), Diagnostic):
-                reason = f"there is no code for `{process.name}`: {failure.message}"
-                return Compatibility(Fit.UNDECIDED, reason)
+        if failure := _lack_of_code(self.db, flat.place.declaration):
+            return Compatibility(Fit.UNDECIDED, failure)
         if self.chip.family in (Family.MESH, Family.CPU):
             return Compatibility(Fit.FITS, reason)
-        unchecked = "the size of the code and its number formats are not checked there"
-        return Compatibility(Fit.UNDECIDED, f"{reason}, but {unchecked}")
+        unchecked = "code size and number formats are not checked there"
+        return Compatibility(
+            Fit.UNDECIDED, f"{reason}, but {unchecked}" if self.chip.grid else unchecked
+        )
+
+
+@query
+def _lack_of_code(db: Database, system: Declaration) -> str | None:
+    flat = network(db, system)
+    for kernel, process in {each.kernel: each for each in flat.processes}.items() if flat else ():
+        if isinstance(failure := kernel_code(db, kernel, False), Diagnostic):
+            return f"there is no code for `{process.name}`: {failure.message}"
+    return None
 
 
 def _usage(problem: Problem) -> str:
     kinds = [kind for kind in problem.floor.kinds if kind.slots]
-    slots = sum(kind.nodes * kind.slots for kind in kinds)
-    usage = f"{len(problem.sizes):,} of {counted(slots, 'slot')}"
+    usage = f"{len(problem.sizes):,} of {counted(problem.floor.slots, 'slot')}"
     if all(kind.node_class.memory is not None for kind in kinds):
         memory = sum(kind.nodes * kind.memory for kind in kinds)
         usage += f" and {sum(problem.sizes):,} of {memory:,} B"
@@ -156,4 +169,4 @@ def _smaller_kernels_could_fit(problem: Problem, refuted: Refuted) -> bool:
         return False
     largest = max(1, *(kind.memory for kind in kinds))
     pieces = sum(max(1, ceil(size / largest)) for size in problem.sizes)
-    return max(pieces, len(problem.sizes) + 1) <= sum(kind.nodes * kind.slots for kind in kinds)
+    return max(pieces, len(problem.sizes) + 1) <= problem.floor.slots

@@ -106,6 +106,11 @@ class Floor:
         return tuple(Kind(classes[name], is_boundary, n) for (name, is_boundary), n in counts)
 
     @cached_property
+    def slots(self) -> int:
+        """In all."""
+        return sum(kind.nodes * kind.slots for kind in self.kinds)
+
+    @cached_property
     def link_classes(self) -> tuple[LinkClass, ...]:
         return (self.chip.blueprint.link,) if self.is_plain else self.chip.fabric.link_classes
 

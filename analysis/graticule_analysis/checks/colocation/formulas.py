@@ -29,7 +29,8 @@ def total(terms: Iterable[object]) -> str:
 
 def fits(needs: Iterable[tuple[str | None, Amount]], offers: Iterable[Amount]) -> str:
     """The needs, each under its condition if it has one, add up to no more than the offers."""
-    taken, given = [(when, Fraction(n)) for when, n in needs], list(map(Fraction, offers))
+    taken = [(when, Fraction(need)) for when, need in needs]
+    given = [Fraction(each) for each in offers]
     scale = lcm(*(each.denominator for each in (*(n for _, n in taken), *given)))
     terms = (f"(ite {when} {n * scale} 0)" if when else n * scale for when, n in taken)
     return f"(<= {total(terms)} {total(each * scale for each in given)})"

@@ -75,6 +75,7 @@ class _Grower:
         stack: list[Iterator[Tile]] = []
         dead_ends, deepest = 0, 0
         while len(stack) < len(order):
+            self._hosting.db.checkpoint()
             unit = order[len(stack)]
             stack.append(
                 islice(self._candidates(unit), _MOST_TRIED if self._anchor(unit) else None)

@@ -27,6 +27,7 @@ class Hosting:
         self.sizes = [sum(problem.sizes[process] for process in unit) for unit in self.units]
         self.db, self._floor = db, problem.floor
         self._widest_gate = cache(partial(widest_gate, db, problem.floor))
+        self._is_rated = any(stream.rate for stream in problem.streams)
         self._hosts = [at for at, kind in enumerate(problem.floor.kinds) if kind.slots]
 
     @cached_property
@@ -97,6 +98,8 @@ class Hosting:
             (Resource.BANDWIDTH, gate.bandwidth, 0),
         ):
             is_rated = resource is Resource.BANDWIDTH
+            if not (self._is_rated if is_rated else len(peers) > offered):
+                continue
             needs: dict[int, Amount] = {
                 at: self.problem.streams[at].rate if is_rated else 1 for at in peers
             }

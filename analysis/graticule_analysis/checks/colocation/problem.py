@@ -10,7 +10,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from graticule_analysis.checks.colocation.floor import (
-    AXES,
     ONE_TILE,
     Extent,
     Floor,
@@ -26,8 +25,6 @@ from graticule_analysis.systems.network import Group, Network, Pin, Region
 from graticule_analysis.systems.partition import Partition
 from graticule_language.chips import Chip
 from graticule_language.query import Database
-
-__all__ = ["AXES", "Alignment", "Pinned", "Problem", "Stream", "Tile", "Together", "problem_of"]
 
 
 class Together(NamedTuple):
@@ -84,10 +81,6 @@ class Problem:
     def slots(self) -> int:
         """The most that any node has."""
         return max((kind.slots for kind in self.floor.kinds), default=0)
-
-    @property
-    def memory(self) -> int:
-        return self.floor.chip.memory or 0
 
     @cached_property
     def streams_of(self) -> Sequence[Sequence[int]]:
@@ -223,8 +216,8 @@ def _streams(
     if not (has_few_ports or is_routed or is_rated):
         return (), False
     traffic = [each for each in traffic_of(db, network, is_counted=is_rated) if each.readers]
-    total = sum(each.rate for each in traffic)
+    total = sum(each.rate for each in traffic if each.rate)
     is_rated = is_rated and any(bandwidth_of(each) < total for each in floor.link_classes)
-    streams = tuple(Stream(*each[:3], each.rate * is_rated) for each in traffic)
+    streams = tuple(Stream(*each[:3], each.rate if is_rated else Fraction(0)) for each in traffic)
     is_routed = bool(streams) and (is_routed or is_rated)
     return streams if has_few_ports or is_routed else (), is_routed

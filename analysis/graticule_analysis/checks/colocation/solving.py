@@ -44,7 +44,7 @@ def attempt(db: Database, problem: Problem) -> Placed | Refuted | None:
     if placed := next(_completions(hosting, {}), None):
         return placed
     cut = overloaded_cut(db, problem)
-    return cut and Refuted(cut)
+    return Refuted(cut) if cut else None
 
 
 @query

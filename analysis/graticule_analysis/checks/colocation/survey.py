@@ -55,7 +55,9 @@ def pools(arcs: Iterable[Arc]) -> list[Arc]:
 def gate_at(floor: Floor, tile: Tile, is_inward: bool) -> Gate:
     arcs = floor.entries(tile) if is_inward else floor.exits(tile)
     shared = (arc for arc in arcs if arc.link_class.kind is LinkKind.SHARED_MEMORY)
-    near = (floor.kind_at(other) for other in {arc[not is_inward] for arc in shared})
+    near = (
+        floor.kind_at(other) for other in {arc.start if is_inward else arc.end for arc in shared}
+    )
     return Gate(
         sum(arc.lanes for arc in pools(arcs)),
         sum(arc.bandwidth for arc in pools(arcs)),

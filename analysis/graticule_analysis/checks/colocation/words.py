@@ -109,7 +109,7 @@ class Words:
 
     def a_kind(self, index: int) -> str:
         kind = self.kind(index)
-        return f"{'an' if kind.startswith('interior') else 'a'} {kind}"
+        return f"{'an' if kind.lstrip('`').startswith(tuple('aeio')) else 'a'} {kind}"
 
     def setting(self, setting: str, message: str) -> Label:
         return setting_label(self.problem.floor.chip, self.named_at, setting, message)
