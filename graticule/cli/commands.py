@@ -29,6 +29,7 @@ def carry_out(arguments: Namespace) -> Status:
         "build": _build,
         "place": _place,
         "explore": _explore,
+        "decompose": _decompose,
         "test": _test,
         "prove": _prove,
         "chip": chip_command,
@@ -206,6 +207,14 @@ def _explore(project: Project, arguments: Namespace) -> Status:
     entry = _entry(project, file, arguments.name)
     with _failures_reported(project):
         return explore(project, arguments, file, entry)
+
+
+def _decompose(project: Project, arguments: Namespace) -> Status:
+    from graticule.cli.decomposing import decompose_entry
+
+    file = project.load(arguments.file)
+    with _failures_reported(project):
+        return decompose_entry(project, arguments, file, _entry(project, file, arguments.name))
 
 
 def _test(project: Project, arguments: Namespace) -> Status:

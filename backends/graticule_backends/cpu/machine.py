@@ -58,9 +58,15 @@ class Compiled:
 def compile_module(module: Module, processor: Processor, listing: str | None = None) -> Compiled:
     """`listing` may ask for the optimised `llvm` or for the `asm`."""
     level = 2 if module.longest_routine <= _OPTIMISED_LINES else 0
+    return compile_assembly(str(module), level, processor, listing)
+
+
+def compile_assembly(
+    text: str, level: int, processor: Processor, listing: str | None = None
+) -> Compiled:
     machine = _machine(processor, level)
     # A context of its own frees the module's types and constants along with it.
-    with llvm.create_context() as context, llvm.parse_assembly(str(module), context) as parsed:
+    with llvm.create_context() as context, llvm.parse_assembly(text, context) as parsed:
         parsed.name, parsed.triple = "graticule", processor.triple
         parsed.data_layout = str(machine.target_data)
         parsed.verify()

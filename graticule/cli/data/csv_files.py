@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import BinaryIO
@@ -37,9 +37,15 @@ class _Read:
 class CsvReader:
     """Raises DataError."""
 
-    def __init__(self, db: Database, signature: Signature, text: str) -> None:
+    def __init__(
+        self,
+        db: Database,
+        signature: Signature,
+        text: str,
+        is_taken: Callable[[str], bool] = lambda _: False,
+    ) -> None:
         self._signature = signature
-        self._known = Headings(db, signature)
+        self._known = Headings(db, signature, is_taken)
         self._sheet = Sheet(text, self._known.recognises, self._known.hint)
         self.notes: list[str] = []
 

@@ -38,7 +38,11 @@ class Heading:
 
 
 class Headings:
-    def __init__(self, db: Database, signature: Signature) -> None:
+    def __init__(
+        self, db: Database, signature: Signature, is_taken: Callable[[str], bool] = lambda _: False
+    ) -> None:
+        """`is_taken` knows the headings of columns that the caller reads itself."""
+        self._is_taken = is_taken
         self._db = db
         self._signature = signature
         self.slots = [slot for field in signature.inputs for slot in slots(field)]
@@ -61,7 +65,12 @@ class Headings:
         return f"the columns of `{self._signature.name}` are {shown or 'none'}{more}"
 
     def recognises(self, text: str) -> bool:
-        return bool(self._split(text)[0])
+        return bool(self._split(text)[0]) or self._is_taken(text)
+
+    def meaning(self, text: str) -> tuple[str | None, bool]:
+        """The name of a heading's column, and whether the heading gives a unit."""
+        columns, _, unit = self._split(text)
+        return columns[0].name if columns else None, unit is not None
 
     def resolve(
         self, row: Sequence[str], spot: Callable[[int], Spot], notes: list[str]
@@ -71,7 +80,7 @@ class Headings:
         for position, text in enumerate(row):
             columns, name, unit = self._split(text)
             if not columns:
-                strangers.append(position)
+                strangers += [] if self._is_taken(text) else [position]
                 continue
             if columns[1:]:
                 message = f"{quoted(text)} could be {names_of([each.name for each in columns])}"
