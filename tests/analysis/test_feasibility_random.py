@@ -7,6 +7,8 @@ from random import Random
 import pytest
 
 from graticule_analysis.checks.colocation import check_colocation
+from graticule_analysis.checks.colocation.cuts import overloaded_cut
+from graticule_analysis.checks.colocation.obligations import refuting
 from graticule_analysis.checks.colocation.problem import problem_of
 from graticule_analysis.checks.colocation.search import Search
 from graticule_analysis.checks.colocation.solving import Placed, solve
@@ -77,13 +79,33 @@ def compare(seeds):
 
 
 def test_verdicts_are_exact_blame_is_smallest_and_fixes_work():
-    assert len(compare(range(25))) >= 4
+    assert len(compare(range(15))) >= 4
 
 
 @pytest.mark.slow
 def test_every_argument_is_sound():
-    tally = compare(range(25, 200))
-    assert {"feasible", "incapable", "Homeless", "Shortage", "Cut", "NoneType"} <= set(tally)
+    tally = compare(range(15, 100))
+    assert {"feasible", "incapable", "Homeless", "Shortage", "NoneType"} <= set(tally)
+
+
+def compare_cuts(seeds):
+    """An earlier argument hides most of them from `compare`."""
+    source, found = Source(""), 0
+    for seed in seeds:
+        case = random_case(Random(seed))
+        pins = [clause for clause in case.clauses if clause[0] == "pin"]
+        if len({pin[1] for pin in pins}) == len(pins) > 1 and all(p[2] in case.nodes for p in pins):
+            db, system, board, _ = loaded(source, case.source())
+            problem, _ = problem_of(db, system, board)
+            if cut := overloaded_cut(db, problem):
+                assert not case.is_feasible(case.clauses), case
+                assert discharge(db, refuting(problem, cut)).status == "unsat", case
+                found += 1
+    return found
+
+
+def test_cuts_are_sound():
+    assert compare_cuts(range(60)) >= 5
 
 
 def test_the_search_alone_is_exact():

@@ -10,7 +10,7 @@ TEXT = """
 chip roomy { topology = grid(2, 2); slots = 2; memory = 1[KiB]; }
 chip single { topology = grid(2, 2); memory = 1[KiB]; }
 chip cramped { topology = grid(4, 4); memory = 256[B]; }
-chip tiny { topology = grid(2, 1); memory = 256[B]; }
+chip tiny { topology = grid(3, 1); memory = 256[B]; }
 chip adders { topology = grid(2, 2); operations = [op]; slots = 2; }
 chip pair { topology = grid(1, 1); slots = 2; }
 
