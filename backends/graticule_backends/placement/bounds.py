@@ -10,13 +10,15 @@ from graticule_backends.placement.search.bounds import lower_bound
 from graticule_language.policies import Term
 
 
-def least_cost(objective: Objective, board: Board, lengths: tuple[float, ...]) -> float:
+def least_cost(
+    objective: Objective, board: Board, lengths: tuple[float, ...], limits: Sequence[search.Limit]
+) -> float:
     """The sum of what each term must be, though no one placement may reach them all."""
     weights = objective.weights
     prices = [each.prices for each in objective.freights]
     return (
         objective.fixed
-        + least_for_links(objective, board, lengths, prices)
+        + least_for_links(objective, board, lengths, prices, limits)
         + weights[Term.CRITICAL_PATH] * _least_critical_path(objective)
         + weights[Term.MEMORY_PRESSURE] * least_pressure(objective)
     )
@@ -32,24 +34,27 @@ def least_for_links(
     board: Board,
     lengths: tuple[float, ...],
     prices: Sequence[tuple[float, ...]],
+    limits: Sequence[search.Limit],
 ) -> float:
     """Each connected part must span enough tiles, and only so many partners can be close."""
     nets, parts = objective.workload.nets, objective.workload.parts
     cheapest = {each: min(each) for each in set(prices)}
     ratios = {each: min(p / n for p, n in zip(each, lengths, strict=True)) for each in cheapest}
     pins = {pin.process: pin.tile for _, pin in objective.problem.pins()}
+    apart = {frozenset(each[:2]): each.least for each in limits if each.least}
     is_measured, distance = board.is_whole or objective.floor.is_plain, board.distance(lengths)
     part_of = {process: index for index, part in enumerate(parts) for process in part}
     own, least_price = [0.0] * len(parts), [math.inf] * len(parts)
     pairs, weights, unpaired = [], [], 0.0
     for net, price in zip(nets, prices, strict=True):
         (writer, *readers), part = net.members, part_of[net.members[0]]
-        least = least_hops(objective, len(net.members)) * cheapest[price]
+        parted = max((apart.get(frozenset((writer, each)), 0) for each in readers), default=0)
+        least = max(least_hops(objective, len(net.members)), parted) * cheapest[price]
         far = [pins[each] for each in readers if is_measured and writer in pins and each in pins]
         least = max([least, *(ratios[price] * distance(pins[writer], each) for each in far)])
         own[part] += least
         least_price[part] = min(least_price[part], cheapest[price] if readers else math.inf)
-        if len(readers) == 1 and not far and is_measured:
+        if len(readers) == 1 and is_measured and not (far or parted):
             pairs.append((writer, readers[0]))
             weights.append(ratios[price])
         else:

@@ -19,6 +19,7 @@ from graticule_backends.placement.surrogate import Bias, Surrogate
 from graticule_language.policies import Term
 
 _TOLERANCE = 1e-6  # of the part of the cost that depends on the placement
+_BLUR = 1e-13  # of a sum of floats
 _MOST_CHOICES = 4_000  # processes times tiles, for CP-SAT
 _MOST_TABULATED = 300_000  # pairs of processes times pairs of tiles, likewise
 _MOST_ROUNDS, _ROUND_WORK = 4, 4_000  # of reweighting; the latter counts processes
@@ -43,7 +44,7 @@ class Planner:
         self._surrogate = Surrogate(objective, board, limits, self._bias)
         self._blocked: frozenset[int] = frozenset()
         self.best: Plan | None = None
-        self.bound = least_cost(objective, board, self._surrogate.lengths)
+        self.bound = least_cost(objective, board, self._surrogate.lengths, limits)
 
     @property
     def _softness(self) -> float:
@@ -52,7 +53,7 @@ class Planner:
         return min(filter(None, times), default=1e-9)
 
     def is_at_most(self, cost: float, bound: float) -> bool:
-        return cost <= bound + max(_TOLERANCE * (cost - self._objective.fixed), cost * 1e-13)
+        return cost <= bound + max(_TOLERANCE * (cost - self._objective.fixed), cost * _BLUR)
 
     @property
     def _is_done(self) -> bool:
@@ -62,11 +63,13 @@ class Planner:
         """`routes` are known to carry the feasible placement's channels."""
         if routes:
             self._offer(self._feasible, routes)
-        stages = (self._anneal, self._move_groups, self._hurry, self._spread_memory, self._prove)
         is_large = self._rounds == 1
         if not is_large or len(self._feasible) <= sum(1 for _ in self._problem.pins()):
             self._try(self._feasible, self._bias)
-        for stage in stages:
+        # Where hops cost nothing, the cheapest plan should still not sprawl.
+        if not (self._is_done and all(min(each.prices) for each in self._objective.freights)):
+            self._propose(self._bias, self._feasible, 1.0)
+        for stage in (self._move_groups, self._hurry, self._spread_memory, self._prove):
             if not self._is_done:
                 stage()
         if is_large and not self.best:
@@ -85,16 +88,15 @@ class Planner:
         bound = plan.cost if self.is_at_most(plan.cost, self.bound) else self.bound
         grades = len(objective.tariff.grades)
         prices = [(1.0,) * grades] * len(objective.freights)
-        hops = least_for_links(objective, self._board, self._surrogate.lengths, prices)
+        hops = least_for_links(
+            objective, self._board, self._surrogate.lengths, prices, self._limits
+        )
         distinct = {price for each in objective.freights for price in each.prices}
         others = (objective.weights[Term.CRITICAL_PATH], objective.weights[Term.MEMORY_PRESSURE])
         has_sites = any(any(row.values()) for row in objective.sites)
         if len(distinct) == 1 and max(distinct) and not (has_sites or any(others)):
             hops = max(hops, (bound - objective.fixed) / max(distinct))
         return replace(plan, lower_bound=bound, fewest_hops=math.ceil(hops * (1 - _TOLERANCE)))
-
-    def _anneal(self) -> None:
-        self._propose(self._bias, self._feasible, 1.0)
 
     def _move_groups(self) -> None:
         """Centres each group where its members would go if they were free."""
@@ -198,7 +200,7 @@ class Planner:
         plan = Plan(tuple(tiles), tuple(routes), terms, self._objective.cost(terms))
         best = self.best
         is_cheaper = best is None or not self.is_at_most(best.cost, plan.cost)
-        if is_cheaper or (best and plan.cost <= best.cost and plan.hops < best.hops):
+        if is_cheaper or (best and plan.cost <= best.cost * (1 + _BLUR) and plan.hops < best.hops):
             self.best = plan
         return plan
 

@@ -58,7 +58,10 @@ def workload_of(db: Database, network: Network, problem: Problem) -> Workload:
         Net(traffic, not wire.depth)
         for traffic, wire in zip(traffic_of(db, network), wiring.wires, strict=True)
     ]
-    keys = list(zip(wiring.kernels, problem.hosts, strict=True))
+    allowed = list(problem.hosts)
+    for _, pin in problem.pins():
+        allowed[pin.process] &= {floor.kind_at(pin.tile)}
+    keys = list(zip(wiring.kernels, allowed, strict=True))
     known = {
         (kernel, hosts): {
             kind: _cycle(db, kernel, floor.chip, floor.kinds[kind].node_class)
