@@ -1,12 +1,13 @@
 """Evaluates points on a Dask cluster, whose machines need not share any files."""
 
+import asyncio
 import logging
 import re
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -52,31 +53,51 @@ def evaluate_on_cluster(
 
 @contextmanager
 def _connected(address: str) -> Iterator[Any]:
-    from distributed import Client
+    import distributed
 
-    # Dask would log, with tracebacks, what is reported here in a line.
-    quieted = {each: each.level for each in map(logging.getLogger, _loggers())}
-    for logger in quieted:
-        logger.setLevel(logging.CRITICAL + 1)
+    library: Any = distributed  # few of its functions have types
+    with _quiet():
+        try:
+            asyncio.run(_greet(library, address))
+            client = library.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+        except Exception as error:
+            raise UsageError(f"cannot reach a Dask scheduler at {address}: {_why(error)}") from None
+        try:
+            yield client
+        finally:
+            with suppress(OSError):
+                client.close()
+
+
+async def _greet(library: Any, address: str) -> None:
+    """A client's own timeout leaves out the handshake, so a silent server would hang it."""
+    options = library.Security().get_connection_args("client")
+    async with asyncio.timeout(2 * _SECONDS_TO_CONNECT):
+        connection = await library.comm.connect(address, _SECONDS_TO_CONNECT, **options)
+        await connection.close()
+
+
+def _why(error: BaseException) -> str:
+    """Dask wraps the cause in several layers of its own."""
+    while deeper := error.__cause__ or getattr(error, "real_error", None):
+        error = deeper
+    if isinstance(error, TimeoutError | asyncio.CancelledError):
+        return "it does not answer"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    return f"the handshake failed ({type(error).__name__}: {error})"
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Dask would log, with tracebacks, what is reported here in a line."""
+    before = logging.root.manager.disable
+    logging.disable()
     try:
         with warnings.catch_warnings(action="ignore"):
-            try:
-                connect: Any = Client
-                client = connect(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
-            except Exception as error:
-                cause = error.__cause__ or error
-                reason = str(cause).rpartition(">: ")[2] or "it does not answer"
-                raise UsageError(f"cannot reach a Dask scheduler at {address}: {reason}") from None
-            with client:
-                yield client
+            yield
     finally:
-        for logger, level in quieted.items():
-            logger.setLevel(level)
-
-
-def _loggers() -> list[str]:
-    roots = ("distributed", "tornado", "asyncio")
-    return [name for name in logging.root.manager.loggerDict if name.partition(".")[0] in roots]
+        logging.disable(before)
 
 
 def _next_finished(
