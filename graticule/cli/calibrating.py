@@ -63,6 +63,8 @@ def calibrate_chip(project: Project, arguments: Namespace) -> Status:
 
     kept = {name: value for each in found for name, value in each.kept.items()}
     notes = [*table.notes, *_overridden(chip, kept, arguments.node_class)]
+    if any("energy" in x.measured and x.counts and "running" not in x.counts for x in table.rows):
+        notes.append("without a `running` column, the energies take in the static power too")
     if not any(name not in arguments.hold for name in kept):
         notes.append("the runs determine no cost, so there is nothing to write")
         output, status = None, Status.ERRORS

@@ -121,6 +121,12 @@ def test_a_microcontroller(imported):
     )
 
 
+def test_zephyr_chooses_the_memory(imported):
+    banks = "chosen { zephyr,sram = &b; }; memory { reg = <0 0 64>; }; b: b { reg = <0 1 512>; };"
+    _, fabric = imported("t.dts", tree("cpu@0 {};", banks))
+    assert fabric.nodes[0].node_class.memory == 512
+
+
 @pytest.mark.parametrize(
     ("arguments", "files", "place", "message"),
     [

@@ -101,15 +101,27 @@ def _shared_cache(cpu: Cpu, every: Sequence[Cpu]) -> cores.Cache | None:
     return next(shared, None)
 
 
-def _memory_shares(tree: DT, cpus: Sequence[Cpu], chart: Chart) -> dict[int | None, int]:
-    """What one core has, by its NUMA node."""
+def _banks(tree: DT) -> list[Node]:
+    chosen = tree.root.nodes.get("chosen")
+    if (
+        chosen
+        and (path := properties.text(chosen, "zephyr,sram"))
+        and path[1:]
+        and tree.has_node(path)
+    ):
+        return [tree.get_node(path)]
     nodes = [node for node in tree.node_iter() if node.parent and properties.is_enabled(node)]
-    banks = [
+    return [
         node
         for node in nodes
         if properties.text(node, "device_type") == "memory"
         or (node.parent is tree.root and node.name.partition("@")[0] == "memory")
     ] or [node for node in nodes if "mmio-sram" in properties.strings(node, "compatible")]
+
+
+def _memory_shares(tree: DT, cpus: Sequence[Cpu], chart: Chart) -> dict[int | None, int]:
+    """What one core has, by its NUMA node."""
+    banks = _banks(tree)
     sizes: Counter[int | None] = Counter()
     for bank in banks:
         sizes[properties.number(bank, "numa-node-id")] += sum(properties.region_sizes(bank))
