@@ -209,7 +209,7 @@ def map_leaves(type_: Type, change: Callable[[Type], Type]) -> Type:
 
 
 def is_known(type_: Type) -> bool:
-    return not any(isinstance(leaf, Unknown) for leaf in leaves(type_))
+    return Unknown not in map(type, leaves(type_))
 
 
 def holds_array(type_: Type) -> bool:

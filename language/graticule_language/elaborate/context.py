@@ -49,6 +49,7 @@ class Context:
         self.policy: Declaration | None = None
         self.requirements: list[Requirement] = []
         self.locals: dict[str, Local] = {}
+        self._outer_locals: dict[str, Local] | None = None
         self.versions: dict[Vertex, Vertex] = {}  # each variable's current vertex
         self.order: list[Vertex] = []
         self.is_whole = True
@@ -195,12 +196,18 @@ class Context:
     @contextmanager
     def region(self) -> Iterator[list[Vertex]]:
         """Collects the edges added inside it. Names bound inside it end with it."""
-        order, locals_ = self.order, self.locals
-        self.order, self.locals = [], dict(locals_)
+        outside = self.order, self.locals, self._outer_locals
+        self.order, self._outer_locals = [], self.locals
         try:
             yield self.order
         finally:
-            self.order, self.locals = order, locals_
+            self.order, self.locals, self._outer_locals = outside
+
+    def bind(self, name: str, local: Local) -> None:
+        """A region copies the names around it only now, as a system may have thousands of both."""
+        if self.locals is self._outer_locals:
+            self.locals = dict(self.locals)
+        self.locals[name] = local
 
     def _report_ambiguity(self, meaning: Ambiguous, span: Span) -> None:
         files = (each.module.replace("\\", "/").rpartition("/")[2] for each in meaning.candidates)

@@ -119,7 +119,7 @@ def port(context: Context, node: tree.Expression) -> Vertex | None:
 
 def counter(context: Context, name: tree.Name, values: range | None) -> Vertex:
     vertex = context.add(Rule.COUNTER, name.span, detail=Counter(name.text, values))
-    context.locals[name.text] = Local(vertex, name.span)
+    context.bind(name.text, Local(vertex, name.span))
     return vertex
 
 

@@ -65,7 +65,7 @@ def _fact(context: Context, base: Quantity, equality: tree.Expression) -> Fact |
     with context.region():
         detail = Parameter("self", unconstrained, place, place)
         subject = context.add(Rule.PARAMETER, nowhere, detail=detail)
-        context.locals["self"] = Local(subject, nowhere)
+        context.bind("self", Local(subject, nowhere))
         sides = [expressions.expression(context, side) for side in (equality.left, equality.right)]
         equation = context.add(Rule.EQUATION, equality.span, *sides)
     graph = constants.part(context, equation, subject)

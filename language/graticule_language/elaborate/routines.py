@@ -38,7 +38,7 @@ def bind_parameters(context: Context, declared: Header) -> tuple[Vertex, ...]:
             context.report_repeat("a parameter", tree.Name(span, name), context.locals[name].span)
         reach = annotations.reach_of(parameter.type)
         vertices.append(context.add(Rule.PARAMETER, span, detail=parameter, reach=reach))
-        context.locals[name] = Local(vertices[-1], span)
+        context.bind(name, Local(vertices[-1], span))
     return tuple(vertices)
 
 

@@ -171,7 +171,7 @@ def _bind(
             _bind(context, item, part, rule, annotated)
         return
     vertex = context.add(rule, pattern.span, value, detail=Binding(pattern.text, annotated))
-    context.locals[pattern.text] = Local(vertex, pattern.span)
+    context.bind(pattern.text, Local(vertex, pattern.span))
     if rule is Rule.VARIABLE:
         context.versions[vertex] = vertex
 

@@ -81,7 +81,7 @@ def _channel(context: Context, clause: tree.Chan) -> None:
     if name.text in context.locals:
         context.report_repeat("a channel or port", name, context.locals[name.text].span)
     else:
-        context.locals[name.text] = Local(vertex, name.span)
+        context.bind(name.text, Local(vertex, name.span))
 
 
 def _node(context: Context, clause: tree.Instance) -> Vertex:

@@ -3,7 +3,7 @@
 This needs no types and no other declaration, so it serves before elaboration and in broken code.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum, auto
 from typing import Any, ClassVar, NamedTuple
 
@@ -210,7 +210,10 @@ class ScopeWalk:
         indices = [each for each in node.indices if not isinstance(each, tree.Replication)]
         self._replicated(replications, (*indices, *coordinates))
 
-    def _replicated(self, replications: Iterable[tree.Replication], inner: object) -> None:
+    def _replicated(self, replications: Sequence[tree.Replication], inner: object) -> None:
+        if not replications:  # a new scope would copy the names of all the system's channels
+            self.visit(inner)
+            return
         self._each(each.range for each in replications)
         self._within(Binder.COUNTER, (each.index for each in replications), inner)
 
