@@ -74,6 +74,7 @@ def test_a_partial_deadlock_prints_its_cycle(graticule, monkeypatch, limit):
     assert (outcome.status, outcome.err.count("error[")) == (1, 1)
     assert "y = [0, 1, 2, 3, 4" in outcome.out
     assert "`a` waits to receive `back` from `b`" in outcome.err
+    assert "`a` is blocked in a `recv` on `back`, waiting for `b`" in graticule("trace t").out
     report = graticule("trace t --format json").json
     assert report["ending"] == "deadlock"
     assert sorted(tuple(wait.values()) for wait in report["deadlock"]) == [

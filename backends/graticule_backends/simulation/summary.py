@@ -27,6 +27,8 @@ def summary(report: Json, output: Mapping[str, object]) -> Iterator[str]:
     ending = _ENDINGS.get(report["ending"], f"was stopped by {report['ending']}")
     yield f"`{report['name']}` {where}: {ending}, after {counted(report['events'], 'event')}"
     yield from (f"  {port} = {_abridged(values)}" for port, values in output.items())
+    if report["deadlock"]:
+        yield from ("", *_waits(report["deadlock"]))
     yield from ("", f"All figures are {report['basis']}.")
     for section in (_totals(report), _ports(report), _nodes(report), _links(report)):
         if section:
@@ -34,6 +36,14 @@ def summary(report: Json, output: Mapping[str, object]) -> Iterator[str]:
     if report["assumed"]:
         settings = ", ".join(_assumption(*each) for each in report["assumed"].items())
         yield from ("", *textwrap.wrap(f"Assumed, since no chip states them: {settings}", _WIDTH))
+
+
+def _waits(waits: Sequence[Json]) -> Iterator[str]:
+    for wait in waits[:_MOST_ROWS]:
+        blocked = f"`{wait['node']}` is blocked in a `{wait['operation']}` on `{wait['channel']}`"
+        yield f"{blocked}, waiting for `{wait['waits_for']}`"
+    if len(waits) > _MOST_ROWS:
+        yield f"and so on around a cycle of {counted(len(waits), 'node')}"
 
 
 def _assumption(setting: str, figure: float | None) -> str:
