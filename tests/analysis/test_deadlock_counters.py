@@ -15,7 +15,7 @@ PASSES = 300
 
 def random_condition(random):
     """Its text is also Python."""
-    limit, period = random.randrange(-9, 60), random.randrange(2, 7)
+    limit, period = random.randrange(-40, 60), random.randrange(2, 7)
     sign = random.choice(["<", "<=", "==", "!=", ">", ">="])
     comparison = random.choice([f"n {sign} {limit}", f"{limit} {sign} n"])
     return random.choice(
@@ -26,14 +26,14 @@ def random_condition(random):
 @pytest.mark.parametrize("seed", range(20))
 def test_a_counter_that_is_compared_repeats_until_it_wraps(seed):
     random = Random(seed)
-    start, step = random.randrange(-20, 20), random.randrange(1, 4)
+    start, step = random.randrange(-20, 20), random.choice([1, 2, 3, -1, -2])
     before, after = random_condition(random), random_condition(random)
     source = Source(f"""
     kernel k(out a: int, out b: int, out c: int) {{
         var n = {start};
         loop {{
             if {before} {{ send(a, n); }}
-            n = n + {step};
+            n = n {"+" if step > 0 else "-"} {abs(step)};
             if {after} {{ send(b, n); }}
             send(c, n);
         }}
@@ -48,24 +48,24 @@ def test_a_counter_that_is_compared_repeats_until_it_wraps(seed):
     assert list(islice(schedule.ports(), len(expected))) == expected
 
 
-def counting(condition, sent="v"):
+def counting(condition, sent="v", sign="+"):
     return Source(f"""
     kernel k(in x: int, out a: int, out b: int, limit: int) {{
-        var n = 0;
+        var n = {9 * (sign == "-")};
         loop {{
             let v = recv(x);
             if {condition} {{ send(a, v); send(b, {sent}); }} else {{ send(b, 0); }}
-            n = n + 1;
+            n = n {sign} 1;
         }}
     }}
     kernel back(in a: int, in b: int, out y: int) {{
-        var m = 0;
+        var m = {9 * (sign == "-")};
         loop {{
             if {condition.replace("n ", "m ").replace("< n", "< m").replace("limit", "5")} {{
                 send(y, recv(a));
             }}
             send(y, recv(b));
-            m = m + 1;
+            m = m {sign} 1;
         }}
     }}
     system top(in x: int, out y: int) {{
@@ -81,6 +81,9 @@ def counting(condition, sent="v"):
         ("n >= limit", "min(n + 1, limit)"),
         ("n != limit", "min(n + 1, limit + 1)"),
         ("n == 2 or 6 < n", "min(n + 1, 7)"),
+        ("n <= 0", "max(n - 1, 0)"),
+        ("n < 4 and n != 2", "max(n - 1, 1)"),
+        ("n >= limit", "max(n - 1, limit - 1)"),
     ],
 )
 def test_the_fix_for_a_growing_counter_keeps_the_order_of_events(condition, bounded):
@@ -88,7 +91,7 @@ def test_the_fix_for_a_growing_counter_keeps_the_order_of_events(condition, boun
         kernel = network(source.db, source.declaration("top")).processes[0].kernel
         return summaries.schedule(source.db, kernel, frozenset(range(3)))
 
-    source = counting(condition)
+    source = counting(condition, sign="-" if "n - 1" in bounded else "+")
     ((fix,),) = (each.fixes for each in source.diagnostics())
     assert fix.title == f"Keep `n` in range with `n = {bounded};`"
     mended = Source(source.fixed(fix))

@@ -49,12 +49,14 @@ def balance(model: Model) -> Balance:
     flows: list[list[Flow]] = [[] for _ in model.schedules]
     doomed = {process for process, used in enumerate(counts) if not used}
     for link in links(model.wires):
-        sent, taken = (counts[process][port] for process, port in (link.writer, link.reader))
+        _, (writer, write_port), (reader, read_port) = link
+        sent, taken = counts[writer][write_port], counts[reader][read_port]
         if sent and taken:
-            for process in {link.writer.process, link.reader.process}:
-                flows[process].append(Flow(link, sent, taken))
+            flow = Flow(link, sent, taken)
+            for process in {writer, reader}:
+                flows[process].append(flow)
         elif sent or taken:
-            doomed.add((link.writer if sent else link.reader).process)
+            doomed.add(writer if sent else reader)
     periods = []
     imbalance = None
     seen: set[int] = set()
@@ -85,7 +87,7 @@ def _speeds(
             if other not in speeds:
                 speeds[other], arrivals[other] = speed, flow
                 pending.append(other)
-            elif conflict is None and speeds[other] != speed:
+            elif conflict is None and speeds[other] is not speed and speeds[other] != speed:
                 conflict = _imbalance([*_path_to(process, arrivals), flow], other, arrivals, root)
     return speeds, conflict
 

@@ -1,6 +1,7 @@
 """Rewrites a counter that grows without end as one that stays in range, and so never wraps."""
 
 from collections.abc import Callable, Iterator, Sequence
+from operator import add
 
 from graticule_language.diagnostics import Edit, Fix
 from graticule_language.modules import declaration_text, parsed
@@ -8,7 +9,7 @@ from graticule_language.places import Place
 from graticule_language.query import Database
 from graticule_language.syntax import tree
 
-# How far past its limit a counter must get for the comparison to stay as it is.
+# How far past its limit a rising counter must get for the comparison to stay as it is.
 _MARGINS = {"<": 0, ">=": 0, "<=": 1, ">": 1, "==": 1, "!=": 1}
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _OWN_MENTIONS = 3  # in `var n = 0;` and `n = n + 1;`
@@ -25,7 +26,7 @@ def bounding_fixes(db: Database, growth: Place) -> Iterator[Fix]:
     nodes = list(kernel.body.walk())
     for node in nodes:
         match node:
-            case tree.Assignment(target=tree.Name(text=name), value=later):
+            case tree.Assignment(target=tree.Name(text=name), value=tree.Binary() as later):
                 uses = _overlap(node, growth) and _steps(later, name) and _uses(nodes, name)
                 if uses and (bounded := _bounded(later, uses, lambda each: each.span.of(text))):
                     edit = Edit(Place(growth.declaration, later.span), bounded)
@@ -36,11 +37,9 @@ def _overlap(node: tree.Node, place: Place) -> bool:
     return node.span.start < place.span.end and place.span.start < node.span.end
 
 
-def _steps(value: tree.Expression, counter: str) -> bool:
-    match value:
-        case tree.Binary(operator=tree.Name(text="+"), left=tree.Name(text=name), right=step):
-            return name == counter and _whole(step) is not None
-    return False
+def _steps(later: tree.Binary, counter: str) -> bool:
+    is_step = later.operator.text in ("+", "-") and _whole(later.right) is not None
+    return is_step and _is(later.left, counter)
 
 
 def _uses(nodes: Sequence[tree.Node], counter: str) -> list[_Use] | None:
@@ -84,14 +83,22 @@ def _whole(node: tree.Expression) -> int | None:
 
 
 def _bounded(
-    later: tree.Expression, uses: Sequence[_Use], spelling: Callable[[tree.Node], str]
+    later: tree.Binary, uses: Sequence[_Use], spelling: Callable[[tree.Node], str]
 ) -> str | None:
     signs, others = {sign for sign, _ in uses}, {spelling(other) for _, other in uses}
     if "%" in signs:
         is_alone = len(signs) == len(others) == 1
         return f"({spelling(later)}) % {others.pop()}" if is_alone else None
-    tops = [limit + _MARGINS[sign] for sign, each in uses if (limit := _whole(each)) is not None]
-    if len(tops) == len(uses):
-        return f"min({spelling(later)}, {max(tops)})"
-    margin = " + 1" * max(map(_MARGINS.__getitem__, signs))
-    return f"min({spelling(later)}, {others.pop()}{margin})" if len(others) == 1 else None
+    rises = later.operator.text == "+"
+    margins = [
+        _MARGINS[sign] if rises else -_MARGINS[_MIRRORED.get(sign, sign)] for sign, _ in uses
+    ]
+    limits = [limit for _, each in uses if (limit := _whole(each)) is not None]
+    furthest = max if rises else min
+    if len(limits) == len(uses):
+        last = str(furthest(map(add, limits, margins)))
+    elif len(others) == 1:
+        last = others.pop() + f" {later.operator.text} 1" * any(margins)
+    else:
+        return None
+    return f"{'min' if rises else 'max'}({spelling(later)}, {last})"

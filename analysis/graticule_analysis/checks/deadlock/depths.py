@@ -62,9 +62,11 @@ def curing_depths(
     db: Database, wiring: Wiring, families: Families, stuck: tuple[int, ...]
 ) -> Cures:
     """For the components at these indices in what `decide` gives."""
-    verdicts = decide(db, wiring)
-    components = [verdicts[index][0] for index in stuck]
-    return DepthSearch(Judge(db, wiring, BUDGET), families, components).cures()
+    chosen, judge = list(map(decide(db, wiring).__getitem__, stuck)), Judge(db, wiring, BUDGET)
+    for _, verdict in chosen:
+        if isinstance(verdict, Stuck):
+            judge.recall(verdict)
+    return DepthSearch(judge, families, [component for component, _ in chosen]).cures()
 
 
 @query
@@ -149,13 +151,11 @@ class DepthSearch:
 
     def _split(self, component: Sequence[Link]) -> Iterator[Subnet]:
         subnet = self._judge.subnet(component)
-        if subnet.finishing or any(
-            subnet.lapses(writer, Direction.OUT) or subnet.lapses(reader, Direction.IN)
-            for _, writer, reader in component
-        ):
+        if subnet.finishing or any(map(subnet.lapsing, Direction)):
             yield subnet
         else:
-            yield from map(self._judge.subnet, subnet.blocks)
+            for block in subnet.blocks:
+                yield subnet if len(block) == len(component) else self._judge.subnet(block)
 
     def _verdict(self, subnet: Subnet) -> Verdict:
         families = ((link.wire, self._families[link.wire]) for link in subnet.links)

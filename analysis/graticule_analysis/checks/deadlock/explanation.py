@@ -272,7 +272,7 @@ _DOUBTS = {
     ),
     Tail.SLIPS: (
         "{} follows a counter, and loses step when it wraps",
-        "this counter grows without end",
+        "this counter runs on without end",
         "keep the counter in range, as in `n = (n + 1) % 3;` or `n = min(n + 1, 3);`",
     ),
     Tail.UNEXPLORED: (

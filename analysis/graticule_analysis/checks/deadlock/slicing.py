@@ -22,15 +22,17 @@ def wraps_evenly(modulus: int) -> bool:
 
 
 class Ramp(NamedTuple):
-    """A counter that only grows. Above `top`, and until it wraps, just its remainder matters."""
+    """A counter that goes one way. Past `last`, and until it wraps, just its remainder matters."""
 
     step: int
-    top: int
+    last: int
     period: int
 
     def folded(self, value: Number) -> Number:
-        """The least value with the same effect."""
-        return min(value, self.top + 1 + (value - self.top - 1) % self.period)
+        """The earliest value with the same effect."""
+        sign = 1 if self.step > 0 else -1
+        beyond = sign * (value - self.last) - 1
+        return value - sign * max(0, beyond - beyond % self.period)
 
 
 class Slice:
@@ -68,8 +70,10 @@ class Slice:
         if counter.type is not Scalar.INT or self.needed[counter] != WHOLE or not increment:
             return None
         steps = [self.constants.get(each, 0) for each in increment.operands if each is not counter]
-        if increment.op is not Op.ADD or len(steps) != 1 or steps[0] <= 0:
+        is_decrement = increment.op is Op.SUB and increment.operands[0] is counter
+        if not (increment.op is Op.ADD or is_decrement) or len(steps) != 1 or not steps[0]:
             return None
+        step = -int(steps[0]) if is_decrement else int(steps[0])
         both, limits, period = {counter, later}, [], 1
         if any(both.intersection(self._copies[each]) for each in self.needed.keys() - {counter}):
             return None
@@ -83,7 +87,7 @@ class Slice:
                 period = lcm(period, modulus)
             else:
                 return None
-        return Ramp(int(steps[0]), max(limits), period) if limits else None
+        return Ramp(step, (max if step > 0 else min)(limits), period) if limits else None
 
     def _survey(self, block: Block, parent: Operation | None) -> tuple[Step, ...] | None:
         """Records how values flow, and gives the block's events if they are fixed."""

@@ -172,7 +172,7 @@ class Tracer(PartialEvaluator):
             if now != then and (ramp or not wraps_evenly(modulus))
         }
         if drifting:
-            stride = max([self._slice.stride, *(ramp.step for ramp in ramps if ramp)])
+            stride = max([self._slice.stride, *(abs(ramp.step) for ramp in ramps if ramp)])
             cycles = (INT_MAX - max(drifting.values())) // ((self._work - work) * stride)
             horizon = events(trace.prefix) + cycles * events(trace.cycle)
             growth = self._slice.place_of(next(iter(drifting))) or self._place

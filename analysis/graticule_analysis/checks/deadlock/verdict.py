@@ -6,7 +6,7 @@ any port that lies on no cycle. Only what that leaves open is executed whole. Wh
 block's ports depends on data, every outcome of the branches is explored.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -30,6 +30,7 @@ from graticule_analysis.checks.deadlock.waits import Knot
 from graticule_analysis.checks.deadlock.wiring import End, Link, Wire, Wiring, links
 from graticule_analysis.reachability import reachable
 from graticule_analysis.solver import discharge
+from graticule_analysis.systems.network import BoundKernel
 from graticule_language.places import Declaration
 from graticule_language.query import Database, query
 from graticule_language.types import Direction
@@ -119,16 +120,26 @@ class Subnet:
         self.links = members
         self._part = partial(Part.of, wiring, schedules=schedules)
         self._db = db
-        self._kernels = wiring.kernels
+        self._users: defaultdict[BoundKernel, list[int]] = defaultdict(list)
+        for process in processes_of(members):
+            self._users[wiring.kernels[process]].append(process)
         self.finishing = {
             process
-            for process in processes_of(members)
-            if summaries.may_finish(db, wiring.kernels[process])
+            for kernel, processes in self._users.items()
+            if summaries.may_finish(db, kernel)
+            for process in processes
         }
 
-    def lapses(self, end: End, direction: Direction) -> bool:
-        """Whether the node runs on for ever without using that port."""
-        return end.port in summaries.lapsing_ports(self._db, self._kernels[end.process], direction)
+    def lapsing(self, direction: Direction) -> list[Link]:
+        """The links whose node at that end runs on for ever without using them."""
+        ends = {
+            End(process, port)
+            for kernel, processes in self._users.items()
+            for port in summaries.lapsing_ports(self._db, kernel, direction)
+            for process in processes
+        }
+        is_input = direction is Direction.IN
+        return [link for link in self.links if (link.reader if is_input else link.writer) in ends]
 
     @cached_property
     def blocks(self) -> list[list[Link]]:
@@ -158,7 +169,7 @@ class Subnet:
     def unread(self) -> dict[Link, Unbalanced]:
         """The links that are sent on at a fixed rate, to a node that runs on without reading."""
         found = {}
-        for link in (each for each in self.links if self.lapses(each.reader, Direction.IN)):
+        for link in self.lapsing(Direction.IN):
             part = self._part([link])
             (own,) = links(part.model.wires)
             schedule = part.model.schedules[own.writer.process]
@@ -189,6 +200,10 @@ class Judge:
 
     def subnet(self, members: Sequence[Link]) -> Subnet:
         return Subnet(self._db, self.wiring, members, self._schedules)
+
+    def recall(self, stuck: Stuck) -> None:
+        """Saves repeating another judge's run."""
+        self._outcomes[stuck.part.model] = stuck.outcome
 
     def verdict(self, subnet: Subnet, depths: Mapping[int, int] | None = None) -> Verdict:
         """`depths`, by wire, replace those that are declared."""
