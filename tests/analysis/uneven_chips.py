@@ -144,7 +144,8 @@ class Case:
     def _trees(self, tiles):
         for channel in self.channels:
             ways = (self._paths((tiles[channel.writer],), tiles[r]) for r in channel.readers)
-            yield {frozenset().union(*each) for each in product(*map(list, ways))}
+            trees = {frozenset().union(*each) for each in product(*map(list, ways))}
+            yield [tree for tree in trees if not any(other < tree for other in trees)]
 
     def _paths(self, visited, goal):
         if visited[-1] == goal:
