@@ -118,6 +118,12 @@ def _parser() -> ArgumentParser:
     explore = command("explore", "sweep chips, sizes and policies: energy, latency and area")
     _add_sweep(explore)
 
+    decompose = command("decompose", "split what is too much for one node, and fuse small kernels")
+    _add_entry(decompose, "a function, kernel or system")
+    decompose.add_argument("--target", required=True, metavar="CHIP", help="the chip to fit")
+    decompose.add_argument("--write", action="store_true", help="change FILE instead of printing")
+    decompose.add_argument("--no-fuse", action="store_true", help="only split")
+
     test = command("test", "run the `test` declarations of files")
     test.add_argument("paths", nargs="+", metavar="PATH", help="a file, or a folder to search")
     test.add_argument(
@@ -158,6 +164,7 @@ def _parser() -> ArgumentParser:
         trace,
         build,
         place,
+        decompose,
         explore,
         test,
         prove,

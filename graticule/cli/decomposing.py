@@ -1,0 +1,106 @@
+"""`graticule decompose`."""
+
+import os
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+from graticule.cli.console import CallError, Status, harmless, note, say_exactly
+from graticule.cli.files import check_writable, read_bytes, replacing
+from graticule.cli.project import Project, RefusedError, say_json
+from graticule_backends.decomposition import Decomposition, decompose
+from graticule_backends.targets import find_chip
+from graticule_language.modules import keyword
+from graticule_language.places import Declaration
+from graticule_language.prose import counted, listed
+
+_MARKS = {b"\xef\xbb\xbf": "utf-8", b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
+
+
+def decompose_entry(
+    project: Project, arguments: Namespace, file: str, entry: Declaration
+) -> Status:
+    workspace, name = project.workspace, arguments.name
+    if keyword(workspace.db, entry) not in ("fn", "kernel", "system"):
+        raise CallError(f"`{name}` is not a function, a kernel or a system")
+    if entry.module != file:
+        raise CallError(
+            f"`{name}` is declared in {project.name_file(entry.module)}; give that file"
+        )
+    chip = find_chip(workspace.db, file, arguments.target)
+    if chip is None or chip.grid is None:
+        raise CallError(
+            f"`{arguments.target}` has no nodes to fit kernels to; name a chip that has"
+        )
+    old = read_bytes(arguments.file) if arguments.write else b""
+    if arguments.write:
+        check_writable(arguments.file)
+        if not (os.access(file, os.W_OK) and Path(file).stat().st_mode & 0o222):
+            raise CallError(f"cannot write {arguments.file}: it is read-only")
+    result = decompose(workspace.db, entry, chip, fuses=not arguments.no_fuse)
+    if not isinstance(result, Decomposition):
+        raise RefusedError(workspace.locate_all([result]))
+    original = workspace.db.file(file) or ""
+    if arguments.write and result.text != original:
+        _write(arguments.file, old, original, result.text)
+    if project.as_json:
+        say_json(_json_of(result, result.text != original))
+    else:
+        if not arguments.write:
+            say_exactly(result.text.encode())
+        note("\n".join(map(harmless, _account(result, name, chip.name))))
+    return Status.ERRORS if result.remaining else Status.OK
+
+
+def _write(given: str, old: bytes, original: str, text: str) -> None:
+    """In the encoding that the file has."""
+    mark = next((each for each in _MARKS if old.startswith(each)), b"")
+    encoding = _MARKS.get(mark, "utf-8")
+    with replacing(given) as file:
+        file.write(mark + text.encode(encoding))
+        if read_bytes(given) != mark + original.encode(encoding):
+            raise CallError(f"{given} has changed meanwhile, or is not valid {encoding.upper()}")
+
+
+def _json_of(result: Decomposition, is_changed: bool) -> dict[str, object]:
+    splits = [
+        {
+            "original": each.original,
+            "name": each.name,
+            "kernels": list(map(asdict, each.kernels)),
+            "channels": list(map(asdict, each.channels)),
+            "traffic": each.traffic,
+            "optimal": each.is_optimal,
+        }
+        for each in result.splits
+    ]
+    return {
+        "changed": is_changed,
+        "splits": splits,
+        "fusions": list(map(asdict, result.fusions)),
+        "compared": result.compared,
+        "remaining": result.remaining,
+        "text": result.text,
+    }
+
+
+def _account(result: Decomposition, name: str, chip: str) -> Iterator[str]:
+    for split in result.splits:
+        subject = f"`{split.original}`" + f", as `{split.name}`" * (split.name != split.original)
+        least = "the least possible" if split.is_optimal else "not proved the least"
+        traffic = f" and {split.traffic:,.10g} B a pass between them, {least}"
+        yield f"{subject}: {counted(len(split.kernels), 'kernel')}{traffic * bool(split.channels)}"
+        for kernel in split.kernels:
+            needs = f", needs {listed(kernel.needs)}" if kernel.needs else ""
+            yield f"  {kernel.name}: {kernel.memory:,} B{needs}"
+    for fusion in result.fusions:
+        nodes = listed(f"`{each}`" for each in fusion.nodes)
+        saved = f"{counted(len(fusion.channels), 'channel')} and {fusion.traffic:,} B a pass"
+        yield f"fused {nodes} as `{fusion.kernel}`, which saves {saved}"
+    if result.splits or result.fusions:
+        yield f"compared {counted(result.compared, 'output value')} before and after: the same"
+    elif not result.remaining:
+        yield f"`{name}` fits `{chip}` as it is, and there is nothing to fuse"
+    for message in result.remaining:
+        yield f"still does not fit: {message}"
