@@ -186,3 +186,8 @@ def test_a_large_system_is_timed_only_if_it_requires_something():
 
     assert "so large a system" in timing("")["undecided"]
     assert timing("require latency < 1[s];")["latency_seconds"] == {"min": 2e-9, "max": 2e-9}
+
+
+def test_a_build_is_not_said_to_settle_what_depends_on_data():
+    found = only(pair("latency <= 5[us]", pins="", first="grind"))
+    assert found.hint.startswith("that depends on data as well as the placement")

@@ -157,6 +157,8 @@ def _advice(found: Timing, worst: Worst, measure: Measure) -> str | None:
 def _why_open(found: Timing, budget: Budget) -> str:
     model = found.subject.model
     if model.terrain.layout is None:
+        if not all(each.is_exact for each in model.profiles):
+            return f"that depends on data as well as the placement; {_SIMULATE}"
         return "that depends on the placement, so `graticule build` checks it"
     if not found.is_final and budget == QUICK:
         return "the budget ran out; `graticule build` checks it with a larger one"
