@@ -14,9 +14,11 @@ def keep_to_loopback(event, arguments):
         raise PermissionError(f"{event} to {arguments[1]}")
 
 
-async def serve(scheduler=None):
+async def serve(scheduler=None, is_bare=False):
     from distributed import Scheduler, Worker
 
+    if is_bare or not scheduler:
+        sys.modules["graticule_backends"] = None  # as if it were not installed
     if scheduler:
         node = await Worker(scheduler, nthreads=1, memory_limit=0, local_directory=".", **OPTIONS)
     else:

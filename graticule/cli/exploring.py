@@ -130,7 +130,7 @@ def _open_journal(arguments: Namespace, file: str, sources: Sources) -> Journal 
     given = arguments.journal
     try:
         path = _cached_journal(file, sources.system) if given is None else Path(given)
-        journal = path and Journal(path, sources.digest(), afresh=arguments.afresh)
+        journal = Journal(path, sources.digest(), afresh=arguments.afresh) if path else None
     except OSError as error:
         if given is not None:
             raise CallError(f"cannot write {given}: {error.strerror or error}") from None

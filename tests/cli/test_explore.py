@@ -61,18 +61,33 @@ def test_sizes_and_a_constant_of_another_module(graticule):
 
 
 def test_policies_trade_energy_for_latency_whatever_the_number_of_workers(graticule):
-    sweep = "explore examples/tradeoff.grat chain --topology grid(3,2..=3) --format json --afresh"
+    sweep = "explore examples/tradeoff.grat chain --topology grid(3,3) --format json --afresh"
     alone, together = (graticule(f"{sweep} --jobs {jobs}") for jobs in (1, 2))
     assert "with 2 workers" in together.err
     assert alone.out == together.out
-    assert [each["policy"] for each in points(alone)] == [None, "frugal", "hasty"] * 2
+    assert [each["policy"] for each in points(alone)] == [None, "frugal", "hasty"]
     assert sorted(alone.json["front"]) == undominated(points(alone))
     # Of four stages with two products each, all can be on thrifty tiles, or three on quick ones.
-    frugal, hasty = points(alone)[4:]
+    frugal, hasty = points(alone)[1:]
     assert hasty["energy_joules"] - frugal["energy_joules"] == pytest.approx(42e-12, abs=1e-18)
     assert frugal["latency_seconds"] - hasty["latency_seconds"] == pytest.approx(36e-9, abs=1e-15)
 
 
+@pytest.mark.slow
+def test_a_point_is_placed_as_a_build_of_the_edited_file_is(graticule):
+    sweep = "--topology gasket(2) --const STAGES=3 --policy hasty --format json"
+    (point,) = points(graticule(f"explore examples/tradeoff.grat chain {sweep}"))
+    source = Path("examples/tradeoff.grat").read_text()
+    edited = source.replace("grid(4, 3)", "gasket(2)").replace("STAGES = 4", "STAGES = 3")
+    build = "build edited.grat chain --target mixed --policy hasty -o out --format json"
+    report = graticule(build, {"edited.grat": edited}).json
+    terms = {name: each["value"] for name, each in report["cost"]["terms"].items()}
+    built = [terms["execution_energy"] + terms["communication_energy"], terms["critical_path"]]
+    assert [point[key] for key in KEYS[:2]] == pytest.approx(built, rel=1e-9, abs=0)
+    assert point["hops"] == report["hops"]
+
+
+@pytest.mark.slow
 def test_every_chip_is_held_to_the_requirements_even_if_the_named_one_fails(graticule):
     source = LINE.replace("grid(2, 2)", "grid(1, 1)").replace(
         "    node first", "    require latency <= 10[ns];\n    node first"
@@ -92,6 +107,7 @@ def test_every_chip_is_held_to_the_requirements_even_if_the_named_one_fails(grat
     ]
 
 
+@pytest.mark.slow
 def test_a_point_with_errors_says_which(graticule):
     source = """
         const DEPTH = 0;

@@ -21,9 +21,9 @@ def start(tmp_path_factory):
     """Starts a scheduler or a worker, each in an empty folder. Gives its process and address."""
     with ExitStack() as stack:
 
-        def start(*scheduler):
+        def start(*arguments):
             process = subprocess.Popen(
-                [sys.executable, "-P", NODE, *scheduler],
+                [sys.executable, "-P", NODE, *arguments],
                 cwd=tmp_path_factory.mktemp("node"),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -71,6 +71,7 @@ def test_a_web_server_such_as_the_dashboard(graticule):
     assert f"cannot reach a Dask scheduler at {address}: the handshake failed" in found.err
 
 
+@pytest.mark.slow
 def test_a_cluster_that_cannot_read_the_sources_gives_the_same(graticule, start, monkeypatch):
     expected = graticule(f"{SWEEP} --jobs 1", FILES)
     assert [each["verdict"] for each in expected.json["points"]] == ["unfit", "unfit", "placed"]
@@ -102,6 +103,12 @@ def test_what_each_death_costs(graticule, start, monkeypatch):
         deserted = graticule(sweep, FILES)
     assert deserted.status == 2
     assert "waiting for a worker" in deserted.err and "has had no workers" in deserted.err
+
+    bare, _ = start(address, "bare")
+    refused = graticule(sweep)
+    assert refused.status == 2 and "ModuleNotFoundError" in refused.err
+    assert "ModuleNotFoundError" in graticule(sweep).err, "the worker should have survived"
+    bare.kill()
 
     def verdicts(running):
         return [each["verdict"] for each in running.result(PATIENCE).json["points"]]

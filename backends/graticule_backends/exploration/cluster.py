@@ -1,19 +1,31 @@
 """Evaluates points on a Dask cluster, whose machines need not share any files."""
 
 import asyncio
+import json
 import logging
+import operator
+import pkgutil
 import re
 import time
+import uuid
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from functools import cache, partial
+from dataclasses import asdict
+from functools import cache
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from graticule_backends.errors import UsageError
-from graticule_backends.exploration.points import Outcome, Point, Setback, Verdict
+from graticule_backends.exploration.points import (
+    Outcome,
+    Point,
+    Setback,
+    Verdict,
+    outcome_from_json,
+    outcome_to_json,
+)
 from graticule_backends.exploration.processes import Pool
 from graticule_backends.exploration.sources import Sources, compiler_digest
 
@@ -21,7 +33,7 @@ _ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:\w[\w.-]*|\[[0-9a-fA-F:.]+\]):(?P<
 _SECONDS_TO_CONNECT = 10.0
 _SECONDS_WITHOUT_WORKERS = 120.0
 _SECONDS_BETWEEN_LOOKS = 1.0
-_SAME_VERSION = "the scheduler and every worker need this very version of Graticule"
+_SAME_VERSION = "every worker needs this very version of Graticule"
 
 
 def check_scheduler(address: str) -> None:
@@ -40,8 +52,8 @@ def evaluate_on_cluster(
 ) -> Generator[tuple[Point, Outcome], None, None]:
     """In the order in which they finish. Raises UsageError if the cluster cannot be used."""
     with _connected(address) as client:
-        task = partial(_evaluate, compiler_digest(), sources)
-        futures = client.map(task, points, key="graticule-explore", pure=False)
+        tasks = _tasks(sources, points)
+        futures = client.get(tasks, list(tasks), sync=False)
         waiting = dict(zip(futures, points, strict=True))
         finished: SimpleQueue[Any] = SimpleQueue()
         for future in futures:
@@ -49,6 +61,14 @@ def evaluate_on_cluster(
         while waiting:
             future = _next_finished(client, finished, address, tell)
             yield waiting.pop(future), _outcome(future, address)
+
+
+def _tasks(sources: Sources, points: Sequence[Point]) -> dict[object, object]:
+    """Only text and the standard library: a Dask worker dies of a task that it cannot unpickle."""
+    name = f"graticule-explore-{uuid.uuid4().hex}"
+    function = (pkgutil.resolve_name, f"{__name__}:{_evaluate.__name__}")
+    shared = (operator.call, function, compiler_digest(), json.dumps(asdict(sources)))
+    return {(name, at): (*shared, json.dumps(each.to_json())) for at, each in enumerate(points)}
 
 
 @contextmanager
@@ -129,26 +149,28 @@ def _outcome(future: Any, address: str) -> Outcome:
     from distributed import KilledWorker
 
     try:
-        outcome: Outcome | None = future.result()
+        answer = future.result()
     except KilledWorker:
         return Setback(Verdict.FAILED, "every Dask worker that took it died")
     except (CancelledError, OSError):
         raise _lost(address) from None
     except Exception as error:
-        cause = error.__cause__ or error
-        raise UsageError(f"{address} cannot run a point ({cause!r}); {_SAME_VERSION}") from None
-    if outcome is None:
+        raise UsageError(f"{address} cannot run a point ({error!r}); {_SAME_VERSION}") from None
+    if answer is None:
         raise UsageError(f"a worker of {address} has another version; {_SAME_VERSION}")
-    return outcome
+    return outcome_from_json(json.loads(answer))
 
 
 def _lost(address: str) -> UsageError:
     return UsageError(f"lost the Dask scheduler at {address}; the same command resumes the sweep")
 
 
-def _evaluate(compiler: str, sources: Sources, point: Point) -> Outcome | None:
+def _evaluate(compiler: str, sources: str, point: str) -> str | None:
     """Runs in a thread of a Dask worker, which a crash must not take with it."""
-    return _pool().evaluate(sources, point) if compiler == compiler_digest() else None
+    if compiler != compiler_digest():
+        return None
+    outcome = _pool().evaluate(Sources(**json.loads(sources)), Point.from_json(json.loads(point)))
+    return json.dumps(outcome_to_json(outcome))
 
 
 @cache

@@ -1,7 +1,7 @@
 """Places the system at one point, and estimates it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -43,8 +43,9 @@ def evaluate(sources: Sources, point: Point) -> Outcome:
     db, file = sources.open()
     _vary(db, file, point)
     system = _named(db, file, sources.system)
-    if setback := _first_error(db, Verdict.INVALID, _checks(db, file, system, point)):
-        return setback
+    for diagnostic in _checks(db, file, system, point):
+        if diagnostic.severity is Severity.ERROR:
+            return _setback(db, Verdict.INVALID, diagnostic)
     try:
         return _estimate(db, file, system, point)
     except ProgramError as error:
@@ -84,8 +85,10 @@ def _checks(db: Database, file: str, system: Declaration, point: Point) -> Itera
     """Those that the point may have broken, but not whether anything fits another chip."""
     target = _named(db, file, point.chip)
     yield from findings(db, target).diagnostics
-    if point.policy:
-        yield from findings(db, _named(db, file, point.policy)).diagnostics
+    policy = _named(db, file, point.policy) if point.policy else elaborate(db, system).policy
+    if policy:
+        yield from findings(db, policy).diagnostics
+    yield from body_findings(db, system).diagnostics
     own = [each for each in used_modules(db, file) if not is_standard(each)]
     if point.constants:
         for declaration, keyword in (each for path in own for each in modules.outline(db, path)):
@@ -99,10 +102,13 @@ def _checks(db: Database, file: str, system: Declaration, point: Point) -> Itera
     if network is None or chip(db, target) is None:
         for declaration in (each for path in own for each in modules.declarations(db, path)):
             yield from body_findings(db, declaration).diagnostics
+    try:
+        lower(db, system)
+    except ProgramError as error:
+        yield from error.diagnostics
 
 
 def _estimate(db: Database, file: str, system: Declaration, point: Point) -> Estimate:
-    lower(db, system)
     network, target = flattened(db, system), chip(db, _named(db, file, point.chip))
     assert isinstance(network, Network) and target
     # As if it alone were named after `on`, so that the system's requirements bind it.
@@ -117,11 +123,6 @@ def _estimate(db: Database, file: str, system: Declaration, point: Point) -> Est
     return Estimate(
         figures, summary["nodes_used"], summary["hops"], summary["optimal"], tuple(doubts)
     )
-
-
-def _first_error(db: Database, verdict: Verdict, found: Iterable[Diagnostic]) -> Setback | None:
-    errors = (each for each in found if each.severity is Severity.ERROR)
-    return next((_setback(db, verdict, each) for each in errors), None)
 
 
 def _setback(db: Database, verdict: Verdict, diagnostic: Diagnostic) -> Setback:

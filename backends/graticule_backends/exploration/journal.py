@@ -32,6 +32,7 @@ class Journal:
 
     def __init__(self, path: Path, digest: str, *, afresh: bool = False) -> None:
         self._outcomes: dict[str, Outcome] = {}
+        self._file: BinaryIO
         self.was_stale = False
         with ExitStack() as on_failure:
             file = on_failure.enter_context(path.open("a+b"))

@@ -19,7 +19,7 @@ _STYLE = (
     ".front{fill:#0b57c2;stroke:#fff}.dominated{fill:#fff;fill-opacity:0;stroke:#8c959f}"
 )
 _PAIRS = ((1, 0), (2, 0), (2, 1))  # across and up, as indices of Figures
-_SIDE, _GUTTER, _TOP, _EDGE, _LINE = 290, 76, 92, 24, 19
+_SIDE, _GUTTER, _TOP, _EDGE, _LINE = 290, 88, 96, 24, 19
 _WIDTH = len(_PAIRS) * (_SIDE + _GUTTER) + _EDGE
 _DIGIT, _TEXT_HEIGHT, _RADIUS = 7.5, 12, 5
 _KEY_COLUMNS = (150, 240, 340)  # where the figures end
@@ -112,7 +112,7 @@ def _frame(across: Axis, up: Axis) -> Iterator[str]:
     yield f'<rect class="frame" width="{_SIDE}" height="{_SIDE}"/>'
     yield _text(_SIDE / 2, _SIDE + 37, across.title, "middle")
     widest = max(len(f"{tick:.6g}") for tick in up.ticks)
-    upright = _text(-_SIDE / 2, -min(16 + _DIGIT * widest, _GUTTER - 14), up.title, "middle")
+    upright = _text(-_SIDE / 2, -min(16 + _DIGIT * widest, _GUTTER - 24), up.title, "middle")
     yield f'<g transform="rotate(-90)">{upright}</g>'
 
 

@@ -36,8 +36,9 @@ def points_of(db: Database, file: str, system: Declaration, choices: Choices) ->
     constants, variables = _constants(scope, choices.constants, topologies)
     chips = _chips(scope, system, choices)
     policies = _policies(scope, system, choices.policies)
-    axes = (chips, topologies or [""], policies, *variables.values(), *constants.values())
-    if (count := math.prod(map(len, axes))) > ranges.MOST_POINTS:
+    count = len(chips) * (len(topologies) or 1) * len(policies)
+    count *= math.prod(map(len, (constants | variables).values()))
+    if count > ranges.MOST_POINTS:
         raise UsageError(f"that is {count:,} points, and a sweep may have {ranges.MOST_POINTS:,}")
     shapes: list[str | None] = [
         ranges.substituted(topology, dict(chosen))
