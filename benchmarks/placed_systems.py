@@ -1,7 +1,7 @@
 """Builds systems of 10,000 kernels for a mesh: the time, the memory and how short the routes are.
 
 Each build is the whole command, from checking the source to the report, in a process of its own.
-Every system here has a placement in which each channel takes one hop, so that is the optimum.
+All but the shuffle have a placement in which each channel takes one hop, which is the optimum.
 """
 
 import argparse
@@ -47,10 +47,28 @@ system top(in x[2 * S + 4]: int, out y[2 * S + 4]: int) on mesh {{
 }}
 """
 
+# Ranks of two-way exchanges joined by perfect shuffles, which no plane can hold with short routes.
+SHUFFLE = """
+chip mesh {{ topology = {topology}; memory = 1[KiB]; link_energy = 1[pJ]; }}
+kernel stage(in x: int, out y: int) {{ loop {{ send(y, recv(x) * 3 + 1); }} }}
+kernel pair(in a: int, in b: int, out c: int, out d: int) {{
+    loop {{ let (u, v) = (recv(a), recv(b)); send(c, u + v); send(d, u - v); }}
+}}
+const S = {side};
+system top(in x[2 * S]: int, out y[2 * S]: int) on mesh {{
+    chan c[S - 3][2 * S]: int depth 2;
+    node first[i in 0..2 * S] = stage(x[i], c[0][i]);
+    node n[r in 0..S - 4][i in 0..S] =
+        pair(c[r][i], c[r][i + S], c[r + 1][2 * i], c[r + 1][2 * i + 1]);
+    node last[i in 0..2 * S] = stage(c[S - 4][i], y[i]);
+}}
+"""
+
 CASES = {
     "pipeline": (PIPELINE, "grid"),
     "wavefront": (WAVEFRONT, "grid"),
     "wavefront-torus": (WAVEFRONT, "torus"),
+    "shuffle": (SHUFFLE, "grid"),
 }
 
 
@@ -82,7 +100,7 @@ def main() -> None:
     parser.add_argument("--side", type=int, default=100, help="of the chip (default: 100)")
     parser.add_argument("--case", choices=CASES, action="append", help="default: all")
     arguments = parser.parse_args()
-    print("system           kernels  wall s   cpu s    MiB    hops  optimum  proved  deadlock")
+    print("system           kernels  wall s   cpu s    MiB    hops channels  proved  deadlock")
     for name in arguments.case or CASES:
         print(measure(name, arguments.side), flush=True)
 

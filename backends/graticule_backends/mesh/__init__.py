@@ -16,7 +16,7 @@ from graticule_backends.mesh.listing import Listing
 from graticule_backends.mesh.placed import Placement
 from graticule_backends.mesh.relays import routed_verdict
 from graticule_language.chips import Chip
-from graticule_language.diagnostics import Diagnostic, Severity
+from graticule_language.diagnostics import Diagnostic, Severity, has_errors
 from graticule_language.elaborate import policies
 from graticule_language.elaborate.declarations import elaborate
 from graticule_language.policies import Policy
@@ -57,15 +57,17 @@ def place_system(
     earlier: Earlier | None = None,
 ) -> Placement:
     """Without a policy, it is the one that the system names after `with`, if any."""
-    if doubts := obstacles(db, network, chip):
-        # Without a placement there is nothing to build, so even `undecided` is an error here.
-        raise ProgramError(replace(each, severity=Severity.ERROR) for each in doubts)
+    if has_errors(doubts := obstacles(db, network, chip)):
+        raise ProgramError(doubts)
     if policy is None and (named := elaborate(db, network.place.declaration).policy):
         policy = policies.policy(db, named)
     # This brings NumPy and the search engine, which `obstacles` does without.
     from graticule_backends.mesh.placing import placed
 
-    return placed(db, network, chip, policy, earlier)
+    # This search is longer than the check's, so it may succeed where that was undecided.
+    if placement := placed(db, network, chip, policy, earlier):
+        return placement
+    raise ProgramError(replace(each, severity=Severity.ERROR) for each in doubts)
 
 
 def _code_files(db: Database, network: Network) -> tuple[dict[BoundKernel, str], dict[str, bytes]]:

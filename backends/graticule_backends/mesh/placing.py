@@ -1,6 +1,6 @@
 """Places a system on a chip under a policy, keeping what it can of an earlier placement."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NoReturn
 
@@ -9,7 +9,7 @@ from graticule_analysis.checks.colocation.memory import footprints
 from graticule_analysis.checks.colocation.needs import needs_of
 from graticule_analysis.checks.colocation.problem import Pinned, Problem, problem_of
 from graticule_analysis.checks.colocation.room import Route
-from graticule_analysis.checks.colocation.solving import Placed, solve
+from graticule_analysis.checks.colocation.solving import Refuted, solve
 from graticule_analysis.systems.network import Network
 from graticule_analysis.tariff import tariff_of
 from graticule_backends.errors import ProgramError
@@ -30,15 +30,20 @@ from graticule_language.query import Database
 
 def placed(
     db: Database, network: Network, chip: Chip, policy: Policy | None, earlier: Earlier | None
-) -> Placement:
-    """The system must be known to fit, but for the policy. Raises ProgramError."""
-    return _Placing(db, network, chip, policy).placement(earlier)
+) -> Placement | None:
+    """None if no placement is known even without the policy. Raises ProgramError."""
+    problem = problem_of(db, network, chip)[0]
+    if isinstance(solve(db, problem), Refuted):
+        return None
+    return _Placing(db, network, problem, policy).placement(earlier)
 
 
 class _Placing:
-    def __init__(self, db: Database, network: Network, chip: Chip, policy: Policy | None) -> None:
-        self._db, self._network, self._chip, self._policy = db, network, chip, policy
-        self._problem, tariff = problem_of(db, network, chip)[0], tariff_of(db, chip)
+    def __init__(
+        self, db: Database, network: Network, problem: Problem, policy: Policy | None
+    ) -> None:
+        self._db, self._network, self._problem, self._policy = db, network, problem, policy
+        self._chip, tariff = problem.floor.chip, tariff_of(db, problem.floor.chip)
         self._workload = workload_of(db, network, self._problem)
         self._objective = Objective(
             self._problem, self._workload, tariff, weights_of(tariff, policy)
@@ -46,7 +51,7 @@ class _Placing:
         self._positions, self._powers = positions_of(network, policy), powers_of(self._objective)
         self._limits = limits_of(policy, self._workload, self._positions, self._powers)
 
-    def placement(self, earlier: Earlier | None) -> Placement:
+    def placement(self, earlier: Earlier | None) -> Placement | None:
         db, network = self._db, self._network
         prints = fingerprints_of(network, self._problem, self._workload, self._policy)
         fresh = self._searched(self._problem)
@@ -60,6 +65,8 @@ class _Placing:
                     at for at in homes if earlier.fingerprints.get(names[at]) == prints[at]
                 ]
                 plan = self._kept(homes, unaffected, fresh) or plan
+        if plan is None and solve(db, self._problem) is None:
+            return None
         if plan is None:
             self._refuse(is_proved=fresh.bound == float("inf"))
         plan = fresh.with_bounds(plan)
@@ -75,26 +82,23 @@ class _Placing:
         return Placement(plan, routes, self._policy, self._objective, found.margins, prints)
 
     def _planner(
-        self, problem: Problem, homes: Sequence[Tile] = ()
-    ) -> tuple[Planner, Placed] | None:
-        feasible, own = solve(self._db, problem), self._objective
-        if not isinstance(feasible, Placed):
-            return None
+        self, problem: Problem, feasible: Sequence[Tile] | None, homes: Iterable[Tile] = ()
+    ) -> Planner:
+        own = self._objective
         if problem is not own.problem:
             own = Objective(problem, own.workload, own.tariff, own.weights)
         spread = self._policy.thermal_separation if self._policy else 0
-        board = Board(problem, own.tariff, [*feasible.tiles, *homes], spread)
-        return Planner(own, board, self._limits, feasible.tiles), feasible
+        anchors = [*(feasible or (pin.tile for _, pin in problem.pins())), *homes]
+        return Planner(own, Board(problem, own.tariff, anchors, spread), self._limits, feasible)
 
     def _searched(self, problem: Problem) -> Planner | None:
-        if (made := self._planner(problem)) is None:
+        """None if the clauses are known to conflict."""
+        if isinstance(first := solve(self._db, problem), Refuted):
             return None
-        planner, feasible = made
+        planner = self._planner(problem, first.tiles if first else None)
         routes: list[Route] = []
-        if problem.is_routed:
-            known = dict(
-                zip((each.channel for each in problem.streams), feasible.routes, strict=True)
-            )
+        if first and problem.is_routed:
+            known = dict(zip((each.channel for each in problem.streams), first.routes, strict=True))
             routes = [known.get(net.traffic.channel, ()) for net in self._workload.nets]
         planner.search(routes)
         return planner
@@ -121,8 +125,9 @@ class _Placing:
             plan = planner and planner.best
             if plan and not (best and fresh.is_at_most(best.cost, plan.cost)):
                 best = plan
-        if best is None and (made := self._planner(self._problem, list(homes.values()))):
-            return made[0].stay_near({process: homes[process] for process in unaffected})
+        if best is None and fresh.best:
+            planner = self._planner(self._problem, fresh.best.tiles, homes.values())
+            return planner.stay_near({process: homes[process] for process in unaffected})
         return best
 
     def _refuse(self, is_proved: bool) -> NoReturn:

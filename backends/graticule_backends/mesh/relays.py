@@ -1,4 +1,4 @@
-"""The network as it is routed, with a kernel for each tile that passes a channel on."""
+"""The network as it is routed, with a relay at each tile that passes a channel on."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -27,7 +27,8 @@ def routed_verdict(db: Database, network: Network, plan: Plan) -> dict[str, obje
     if verdict == "deadlock":
         message = f"`{network.name}` deadlocks as it is routed"
         raise ProgramError([Diagnostic(Code.DEADLOCK, message, network.place)])
-    return {"verdict": verdict, "relays": len(routed.kernels) - len(wiring.kernels)}
+    relays = sum(len({arc.start for arc in route}) - 1 for route in plan.routes if route)
+    return {"verdict": verdict, "relays": relays}
 
 
 def with_relays(
@@ -35,8 +36,8 @@ def with_relays(
 ) -> Wiring:
     """Each channel has a lane of its own on a link, so no relay serves two.
 
-    A channel's buffer is with its reader. Those of buffered links are left out: a network that is
-    free of deadlock stays so with more room.
+    On the way to a single reader, each relay is just room for one more value. In a tree, each is a
+    kernel. The buffers of links are left out: a network free of deadlock stays so with more room.
     """
     declaration = declared(db, BUILT_IN_CHIPS, Namespace.ITEMS, "relay")
     assert declaration
@@ -47,6 +48,9 @@ def with_relays(
         return End(len(kernels) - 1, _IN)
 
     for wire, route in zip(wiring.wires, routes, strict=True):
+        if len(wire.readers) == 1:
+            wires.append(wire._replace(depth=wire.depth + max(len(route) - 1, 0)))
+            continue
         readers, onward = defaultdict(list), defaultdict(list)
         for end in wire.readers:
             readers[tiles[end.process]].append(end)

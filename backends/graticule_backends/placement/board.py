@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import islice
 
 import numpy as np
 
@@ -25,9 +26,11 @@ class Board:
         self._tariff, self._floor = tariff, problem.floor
         self._metrics: dict[tuple[float, ...], Lattice | Table] = {}
         self.lattice: Lattice | None = None
+        """Only on a plain grid."""
+        self._regular = self._as_lattice()
         self.is_whole = True
         """Whether no placement beats the best one on these tiles."""
-        anchors = list(dict.fromkeys(anchors)) or list(self._floor.tiles())[:1]
+        anchors = list(dict.fromkeys(anchors)) or list(islice(self._floor.tiles(), 1))
         if self._floor.is_plain:
             self.tiles = self._window(problem, anchors, max(spread, 1))
         else:
@@ -35,6 +38,15 @@ class Board:
         self.index = {tile: index for index, tile in enumerate(self.tiles)}
         self.cells = np.array(self.tiles, np.int64)
         self.kinds = np.array([tariff.kind(tile) for tile in self.tiles], np.int64)
+
+    def _as_lattice(self) -> Lattice | None:
+        """A whole grid or torus of like links needs no table, whatever its nodes are."""
+        floor, grades = self._floor, self._tariff.grades
+        form, kinds = floor.chip.blueprint.form, {(it.link.kind, it.link.depth) for it in grades}
+        is_alike = len(kinds) == 1 and all(each.figures == grades[0].figures for each in grades)
+        if not (form in ("grid", "torus") and floor.chip.blueprint.keeps_its_shape and is_alike):
+            return None
+        return Lattice(*floor.extent, wraps=(form == "torus",) * 2)
 
     def _window(self, problem: Problem, anchors: Sequence[Tile], spread: int) -> list[Tile]:
         """Closing up empty rows and columns lengthens nothing, so a margin of one for each
@@ -55,7 +67,7 @@ class Board:
 
     def _region(self, count: int, anchors: Sequence[Tile]) -> list[Tile]:
         floor, most = self._floor, min(max(2 * count, _FEWEST_KEPT), MOST_TABLE_NODES)
-        if len(floor.chip.fabric.nodes) <= most:
+        if self._regular or len(floor.chip.fabric.nodes) <= most:
             return list(floor.tiles())
         self.is_whole, found, seen = False, list(anchors), set(anchors)
         for tile in found:
@@ -68,8 +80,8 @@ class Board:
 
     def metric(self, lengths: tuple[float, ...]) -> Lattice | Table:
         """The shortest paths, given the length of each grade of link. On a lattice that is 1."""
-        if self.lattice:
-            return self.lattice
+        if lattice := self.lattice or self._regular:
+            return lattice
         if lengths not in self._metrics:
             ends, grades = self._arcs[:, :2], self._arcs[:, 2]
             table = shortest_paths(len(self.tiles), ends, np.array(lengths)[grades], self._places)
@@ -80,7 +92,7 @@ class Board:
         """As `metric`, one pair at a time, and 0 where that is not known."""
         metric, index = self.metric(lengths), self.index
         if isinstance(metric, Lattice):
-            return lambda start, end: abs(start[0] - end[0]) + abs(start[1] - end[1])
+            return partial(_steps, *(self._floor.extent if any(metric.wraps) else (math.inf,) * 2))
 
         def looked_up(start: Tile, end: Tile) -> float:
             length = metric.matrix.item(index[start], index[end])
@@ -99,7 +111,7 @@ class Board:
     @cached_property
     def hierarchy(self) -> np.ndarray | None:
         """For each level of islands, the one that each tile is in."""
-        if self._floor.is_plain:
+        if self._regular:
             return None
         fabric, levels = self._floor.chip.fabric, []
         own = np.array([fabric.index[tile] for tile in self.tiles])
@@ -127,6 +139,12 @@ class Board:
             if arc.end in self.index
         ]
         return np.array(arcs, np.int64).reshape(-1, 3)
+
+
+def _steps(columns: float, rows: float, start: Tile, end: Tile) -> float:
+    """Where rows and columns are rings of these lengths."""
+    across, down = abs(start[0] - end[0]), abs(start[1] - end[1])
+    return min(across, columns - across) + min(down, rows - down)
 
 
 def normalised(prices: Sequence[float]) -> tuple[float, tuple[float, ...]]:

@@ -74,12 +74,11 @@ def least_for_links(
 
 def _least_critical_path(objective: Objective) -> float:
     workload, is_apart = objective.workload, objective.problem.slots == 1
-    times = [min(each.time for each in cycles.values()) for cycles in workload.cycles]
     flights = [
         dict.fromkeys(net.traffic.readers, is_apart * min(freight.times))
         for net, freight in zip(workload.nets, objective.freights, strict=True)
     ]
-    return objective.chains.longest(times, flights)
+    return objective.chains.longest(objective.least_times(), flights)
 
 
 def least_pressure(objective: Objective) -> float:

@@ -102,6 +102,9 @@ class Objective:
         pairs = zip(self.workload.cycles, tiles, strict=True)
         return [cycles[self.tariff.kind(tile)].time for cycles, tile in pairs]
 
+    def least_times(self) -> list[float]:
+        return [min(each.time for each in cycles.values()) for cycles in self.workload.cycles]
+
     def flights(self, tiles: Sequence[Tile], routes: Sequence[Route]) -> Flights:
         found = []
         for net, freight, route in zip(self.workload.nets, self.freights, routes, strict=True):

@@ -23,23 +23,28 @@ _BLUR = 1e-13  # of a sum of floats
 _MOST_CHOICES = 4_000  # processes times tiles, for CP-SAT
 _MOST_TABULATED = 300_000  # pairs of processes times pairs of tiles, likewise
 _MOST_ROUNDS, _ROUND_WORK = 4, 4_000  # of reweighting; the latter counts processes
-_ROUND_EFFORT = 0.3
+_ROUND_EFFORT, _LARGE_EFFORT = 0.3, 0.5
 
 
 class Planner:
-    """`feasible` meets the system's clauses, though perhaps not the policy's `limits`."""
+    """`feasible` meets the system's clauses, though perhaps not the policy's `limits`. It is None
+    if no such placement is known."""
 
     def __init__(
-        self, objective: Objective, board: Board, limits: Sequence[Limit], feasible: Sequence[Tile]
+        self,
+        objective: Objective,
+        board: Board,
+        limits: Sequence[Limit],
+        feasible: Sequence[Tile] | None,
     ) -> None:
         self._objective, self._problem = objective, objective.problem
-        self._board, self._limits, self._feasible = board, limits, tuple(feasible)
-        self._rounds = min(max(_ROUND_WORK // max(len(feasible), 1), 1), _MOST_ROUNDS)
+        self._board, self._limits, self._feasible = board, limits, feasible
+        self._rounds = min(max(_ROUND_WORK // max(len(objective.sites), 1), 1), _MOST_ROUNDS)
         flights = [
             dict.fromkeys(net.traffic.readers, min(freight.times))
             for net, freight in zip(objective.workload.nets, objective.freights, strict=True)
         ]
-        urgencies = objective.chains.urgencies(objective.times(feasible), flights, self._softness)
+        urgencies = objective.chains.urgencies(objective.least_times(), flights, self._softness)
         self._bias = Bias(self._feasible, *urgencies)
         self._surrogate = Surrogate(objective, board, limits, self._bias)
         self._blocked: frozenset[int] = frozenset()
@@ -61,24 +66,28 @@ class Planner:
 
     def search(self, routes: Sequence[Route] | None = None) -> None:
         """`routes` are known to carry the feasible placement's channels."""
-        if routes:
-            self._offer(self._feasible, routes)
-        is_large = self._rounds == 1
-        if not is_large or len(self._feasible) <= sum(1 for _ in self._problem.pins()):
-            self._try(self._feasible, self._bias)
+        feasible = self._feasible
+        if feasible and routes:
+            self._offer(feasible, routes)
+        # The first placement of a large system is poor, and its long routes are slow to find.
+        is_large = self._rounds == 1 and len(self._objective.sites) > len([*self._problem.pins()])
+        if feasible is not None and not is_large:
+            self._try(feasible, self._bias)
         # Where hops cost nothing, the cheapest plan should still not sprawl.
         if not (self._is_done and all(min(each.prices) for each in self._objective.freights)):
-            self._propose(self._bias, self._feasible, 1.0)
+            self._propose(self._bias, feasible, _LARGE_EFFORT if is_large else 1.0)
         for stage in (self._move_groups, self._hurry, self._spread_memory, self._prove):
             if not self._is_done:
                 stage()
-        if is_large and not self.best:
-            self._try(self._feasible, self._bias)
+        if feasible and is_large and not self.best:
+            self._try(feasible, self._bias)
 
     def stay_near(self, homes: Mapping[int, Tile]) -> Plan | None:
         """A plan that moves few processes from their homes, whatever it costs."""
-        start = [homes.get(process, tile) for process, tile in enumerate(self._feasible)]
-        for anchors in (start, self._feasible):
+        if (known := self._feasible) is None:
+            return None
+        start = [homes.get(process, tile) for process, tile in enumerate(known)]
+        for anchors in (start, known):
             if plan := self._propose(replace(self._bias, anchors=anchors, homes=homes), start, 1.0):
                 return plan
         return None
@@ -162,7 +171,7 @@ class Planner:
             if self._is_done or not self.best:
                 return
 
-    def _propose(self, bias: Bias, start: Sequence[Tile], effort: float) -> Plan | None:
+    def _propose(self, bias: Bias, start: Sequence[Tile] | None, effort: float) -> Plan | None:
         """If its routes do not fit, the congested nets are drawn together and it tries again."""
         for _ in range(self._rounds + 1):
             tiles = self._surrogate.solve(bias, start, effort)

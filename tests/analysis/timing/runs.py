@@ -143,7 +143,13 @@ def escapes(case):
     """The measurements outside their bounds, and how many were compared with exact figures."""
     source, measured, found, exact = case.source(), measure(case), [], 0
     for placed in (False, True):
-        outputs = figures(source, placed)["outputs"]
+        # Where nodes differ in cost, nothing is claimed before placement.
+        if (
+            "differ in cost" in ((timed := figures(source, placed))["undecided"] or "")
+            and not placed
+        ):
+            continue
+        outputs = timed["outputs"]
         for port, own in measured.items():
             for key, (value, error) in own.items():
                 least, most = outputs[port][key]["min"], outputs[port][key]["max"]

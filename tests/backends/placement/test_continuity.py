@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from graticule.cli import main
 from tests.backends.placement.boards import KERNELS, built, line, places
 
@@ -12,6 +14,7 @@ def moved(before, after):
     return {name for name, at in places(after).items() if places(before).get(name, at) != at}
 
 
+@pytest.mark.slow
 def test_a_new_stage_moves_at_most_its_neighbours():
     before = built(BOARD, line("abcdefgh"))
     for names, neighbours in (("abcdnefgh", {"d", "e"}), ("nabcdefgh", {"a"})):

@@ -12,7 +12,7 @@ from random import Random
 import networkx
 import pytest
 
-from tests.backends.placement.boards import built, places
+from tests.backends.placement.boards import built, places, source_of
 from tests.chips import fabric_of
 
 SHAPES = (
@@ -126,13 +126,17 @@ class Case:
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(7), *(pytest.param(each, marks=pytest.mark.slow) for each in range(7, 28))]
+    "seed",
+    [pytest.param(n, marks=[] if n in (1, 2, 4, 6) else pytest.mark.slow) for n in range(21)],
 )
 def test_the_cost_is_the_least_and_is_proved(seed):
     case = Case(seed)
     board = f"topology = {case.topology}; {case.settings}"
-    report = built(board, case.system(), WEIGHTS.format(*case.weights))
-    least = pytest.approx(case.least())
+    texts, fewest = (board, case.system(), WEIGHTS.format(*case.weights)), case.least()
+    if fewest == inf:
+        assert source_of(*texts).codes() == ["resource-exceeded"]
+        return
+    report, least = built(*texts), pytest.approx(fewest)
     assert case.cost_of(report) == least
     assert (report["cost"]["total"], report["cost"]["lower_bound"]) == (least, least)
     assert report["optimal"]

@@ -69,6 +69,11 @@ def test_a_route_avoids_dead_nodes():
     assert (report["hops"], report["optimal"]) == (4, True)
 
 
+def test_a_route_wraps_round_a_torus():
+    report = built("topology = torus(200, 5);", line("ab", "pin a at (1, 0); pin b at (198, 4);"))
+    assert (report["hops"], report["optimal"]) == (4, True)
+
+
 def test_far_pins_on_a_vast_grid():
     report = built("topology = grid(900, 900);", line("abc", "pin a at (0, 5); pin c at (300, 9);"))
     assert (report["hops"], report["optimal"]) == (304, True)
@@ -111,7 +116,7 @@ def test_the_routed_network_is_what_is_checked(depth, verdict):
     db, flat, board = subject(source, has_errors=not depth)
     plan, wiring = place_system(db, flat, board).plan, wiring_of(flat)[0]
     routed = with_relays(db, wiring, plan.tiles, plan.routes)
-    assert len(routed.kernels) == 3 + 3 + bool(depth)
+    assert (len(routed.kernels), routed.wires[-1].depth) == (3 + 2 + bool(depth), 1)
     assert wiring_verdict(db, routed) == verdict
 
 
@@ -130,6 +135,24 @@ def test_the_schedule_sleeps_a_tile_that_has_time_to():
     ]
     assert term(report, "critical_path") == 516e-9
     assert term(report, "synchronisation_waste") == 500e-9 + 2 * 10e-9
+
+
+@pytest.mark.slow
+def test_congestion_is_negotiated_where_one_lane_must_do():
+    """A butterfly of 28 kernels, whose channels must cross without sharing a link."""
+    system = """
+    kernel pair(in a: int, in b: int, out c: int, out d: int) {
+        loop { let (u, v) = (recv(a), recv(b)); send(c, u + v); send(d, u - v); }
+    }
+    system top(in x[8]: int, out y[8]: int) on board {
+        chan c[4][8]: int depth 2;
+        node a[i in 0..8] = echo(x[i], c[0][i]); node z[i in 0..8] = echo(c[3][i], y[i]);
+        node n[r in 0..3][i in 0..4] =
+            pair(c[r][i], c[r][i + 4], c[r + 1][2 * i], c[r + 1][2 * i + 1]);
+    }"""
+    report = built("topology = grid(9, 9); link_lanes = 1;", system)
+    taken = [(*start, *end) for route in report["routes"].values() for start, end in route]
+    assert len(set(taken)) == len(taken) > len(report["routes"]) == 32
 
 
 def test_groups_move_together_to_where_they_are_wanted():

@@ -3,7 +3,7 @@
 import pytest
 
 from graticule_backends.simulation import simulate
-from tests.analysis.timing.runs import figures
+from tests.analysis.timing.runs import Case, escapes, figures, varied
 from tests.backends.placement.boards import line, source_of
 
 TWO_PAIRS = """
@@ -12,6 +12,19 @@ system top(in x: int, in u: int, out y: int, out z: int) on board {
     node a = echo(x, p); node b = echo(p, y); node c = echo(u, q); node d = echo(q, z);
     pin a at (0, 0); pin b at (1, 0); pin c at (2, 0); pin d at (3, 0);
 }"""
+
+
+UNEVEN = (
+    "classes = [odd(row == 0, op_time = 2[ns], port_time = 3[ns], sleep_after = 4[ns])];",
+    "links = [slow(between = (column == 0, column == 1), latency = 9[ns], bandwidth = 1[GB/s])];",
+    "links = [wire(among = all, kind = bus, energy = 0.5[pJ], latency = 2[ns])];",
+    "link_kind = buffered; link_depth = 2; broken = [((0, 0), (1, 0))];",
+)
+
+
+class Uneven(Case):
+    def _chip(self, random):
+        return f"{super()._chip(random).removesuffix('}')} {UNEVEN[self.seed % len(UNEVEN)]} }}"
 
 
 def run(source, **inputs):
@@ -54,3 +67,9 @@ def test_the_kind_of_link_sets_the_pace(kind, spacing):
     exact, bounds = (figures(source, each)["throughput_per_second"] for each in (True, False))
     assert exact["min"] == exact["max"] == pytest.approx(1 / spacing)
     assert bounds["min"] <= exact["min"] <= bounds["max"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(8))
+def test_the_bounds_hold_what_is_simulated(seed):
+    assert escapes(Uneven(seed, varied(seed).net, varies=seed % 3 == 0))[0] == []
