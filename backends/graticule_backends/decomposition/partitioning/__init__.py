@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from graticule_backends.decomposition.partitioning.heuristic import search
 from graticule_backends.decomposition.partitioning.problem import Net, Problem, Supply, Task
+from graticule_backends.decomposition.partitioning.reduction import reduced
 
 __all__ = ["Net", "Partitioning", "Problem", "Supply", "Task", "partition"]
 
-_MOST_EXACT_TASKS = 160
-_MOST_EXACT_PARTS = 12
+_MOST_EXACT_TASKS = 48
+_MOST_EXACT_PARTS = 8
 
 
 class Partitioning(NamedTuple):
@@ -22,6 +23,7 @@ def partition(problem: Problem, checkpoint: Callable[[], None] = lambda: None) -
     together = (0,) * len(problem.tasks)
     if problem.allows(together):
         return Partitioning(together, True)
+    problem, images = reduced(problem)
     labels, is_proved = search(problem, checkpoint), False
     enough = _enough_parts(problem)
     tried = enough
@@ -30,8 +32,9 @@ def partition(problem: Problem, checkpoint: Callable[[], None] = lambda: None) -
     if len(problem.tasks) <= _MOST_EXACT_TASKS and tried <= _MOST_EXACT_PARTS:
         from graticule_backends.decomposition.partitioning.exact import improve
 
-        labels, is_proved = improve(problem, tried, labels and _in_order(labels))
-    return Partitioning(labels and _in_order(labels), is_proved and tried == enough)
+        labels, is_proved = improve(problem, tried, labels)
+    labels = labels and _in_order(tuple(labels[each] for each in images))
+    return Partitioning(labels, is_proved and tried == enough)
 
 
 def _enough_parts(problem: Problem) -> int:

@@ -4,7 +4,7 @@ from ortools.sat.python import cp_model
 
 from graticule_backends.decomposition.partitioning.problem import Problem
 
-_DETERMINISTIC_TIME = 1.0
+_DETERMINISTIC_TIME = 0.1
 
 Labels = tuple[int, ...]
 
@@ -59,6 +59,8 @@ def improve(problem: Problem, count: int, start: Labels | None) -> tuple[Labels 
     solver = cp_model.CpSolver()
     solver.parameters.random_seed = 0
     solver.parameters.num_workers = 1
+    solver.parameters.linearization_level = 0
+    solver.parameters.cp_model_probing_level = 0
     solver.parameters.catch_sigint_signal = False
     solver.parameters.max_deterministic_time = _DETERMINISTIC_TIME
     status = solver.solve(model)

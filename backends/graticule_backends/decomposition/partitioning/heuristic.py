@@ -9,9 +9,10 @@ from random import Random
 from graticule_analysis.systems.partition import Partition
 from graticule_backends.decomposition.partitioning.problem import Net, Problem, Task
 
-_TASKS_IN_ALL_STARTS = 6_000
+_TASKS_IN_ALL_STARTS = 1_000
 _FEWEST_STARTS, _MOST_STARTS = 3, 16
-_PATIENCE = 60  # moves in a pass that have not led to anything better
+_MOST_PASSES = 8
+_PATIENCE = 40  # moves in a pass that have not led to anything better
 
 
 def search(problem: Problem, checkpoint: Callable[[], None]) -> tuple[int, ...] | None:
@@ -19,7 +20,9 @@ def search(problem: Problem, checkpoint: Callable[[], None]) -> tuple[int, ...] 
     for pairs in _merging_orders(problem):
         checkpoint()
         labels = _clustered(problem, pairs)
-        while (better := _Moves(problem, labels).one_pass()) is not None:
+        for _ in range(_MOST_PASSES):
+            if (better := _Moves(problem, labels).one_pass()) is None:
+                break
             labels = better
         if problem.allows(labels := _packed(problem, labels)):
             found.append(labels)
@@ -90,12 +93,16 @@ class _Moves:
             loss, task, part = heappop(queue)
             if task in moved or loss != self._loss(task, part) or not self._has_room(task, part):
                 continue
+            left = self.labels[task]
             self._move(task, part)
             moved.add(task)
             saved, idle = saved - loss, idle + 1
             if saved > most_saved:
                 best, most_saved, idle = tuple(self.labels), saved, 0
-            near = {other for net in self.nets[task] for other in self.problem.nets[net].tasks}
+            # Other moves' gains change only where a net has just left or entered a part, or nearly.
+            pins = self.pins
+            changed = (n for n in self.nets[task] if pins[n][left] <= 1 or pins[n][part] <= 2)
+            near = {other for net in changed for other in self.problem.nets[net].tasks}
             for other in near - moved:
                 self._offer(queue, other)
         return best
