@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
@@ -15,13 +15,14 @@ from graticule_analysis.evaluation import constant_value
 from graticule_analysis.saturation.instances import saturated
 from graticule_analysis.saturation.results import Instance
 from graticule_analysis.systems.network import BoundKernel
+from graticule_backends.decomposition.operations import OperationNeeds, reached
 from graticule_language import display, names
-from graticule_language.elaborate.declarations import definition, elaborate
+from graticule_language.elaborate.declarations import definition
 from graticule_language.elaborate.results import Constant, Header
 from graticule_language.hypergraph import Rule, Size, Vertex
 from graticule_language.modules import declaration_text, parsed
 from graticule_language.places import Declaration, Place, Span
-from graticule_language.query import Database, query
+from graticule_language.query import Database
 from graticule_language.syntax import tree
 from graticule_language.syntax.scopes import Binder, Bound, Parts, ScopeWalk, Use
 from graticule_language.types import INT, Int, Port, Quantity, Type, holds_array, leaves, map_leaves
@@ -31,7 +32,6 @@ from graticule_language.units.unit import AtomKind, Unit
 _Node = TypeVar("_Node", bound=tree.Node)
 Interval = tuple[int, int]  # with both ends
 Units = tuple[tuple[str, Unit], ...]  # what each unit variable stands for
-OperationNeeds = Mapping[Declaration, Sequence[tuple[Span, str]]]  # sorted
 
 
 class _Names(ScopeWalk):
@@ -187,7 +187,7 @@ class Frame:
         found |= self._needs_by_text.get(span.of(self.text), set())
         for call in self.within(span, Rule.CALL):
             if is_ours((edge := self.body.graph.edges[call]).span):
-                for callee in _reached(self.db, edge.detail.declaration):
+                for callee in reached(self.db, edge.detail.declaration):
                     found.update(need for _, need in self._needs.get(callee, ()))
         return frozenset(found)
 
@@ -310,11 +310,3 @@ def _combined(operator: Rule | str, left: Interval, right: Interval) -> Interval
         case _:
             return None
     return min(results), max(results)
-
-
-@query
-def _reached(db: Database, function: Declaration) -> frozenset[Declaration]:
-    calls = elaborate(db, function).graph.with_rule(Rule.CALL)
-    return frozenset((function,)).union(
-        *(_reached(db, edge.detail.declaration) for _, edge in calls)
-    )

@@ -5,22 +5,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from graticule_analysis.checks.colocation.memory import bytes_of
-from graticule_analysis.checks.colocation.needs import computed_needs
-from graticule_analysis.code import kernel_code
-from graticule_analysis.ir.model import Function
 from graticule_analysis.systems.network import Network, Process
 from graticule_backends.decomposition.draft import Draft, Edit, NodeClause, clause_at
-from graticule_backends.decomposition.frames import OperationNeeds, kernel_frame, kernel_units
+from graticule_backends.decomposition.frames import kernel_frame, kernel_units
 from graticule_backends.decomposition.naming import Names
+from graticule_backends.decomposition.operations import operation_needs
 from graticule_backends.decomposition.planning import plan
 from graticule_backends.decomposition.reading import Approach, PortUse, Reader
 from graticule_backends.decomposition.results import MadeChannel
 from graticule_backends.decomposition.room import Room
 from graticule_backends.decomposition.writing import Writer, lost_comments
-from graticule_language.diagnostics import DiagnosticError
 from graticule_language.hypergraph import Size
 from graticule_language.places import Declaration, Span
-from graticule_language.query import Database
 from graticule_language.syntax import tree
 from graticule_language.types import Direction
 
@@ -36,7 +32,8 @@ class Splitter:
     def __init__(self, draft: Draft, room: Room, uses: Sequence[Use], approach: Approach) -> None:
         db, kernel = draft.db, uses[0].process.kernel
         self._draft, self._uses, self._declaration = draft, uses, kernel.declaration
-        needs, ports = _operation_needs(db, uses), _port_uses(uses)
+        kernels = dict.fromkeys(use.process.kernel for use in uses)
+        needs, ports = operation_needs(db, kernels, approach.is_cautious), _port_uses(uses)
         self.plan = plan(
             lambda how: Reader(kernel_frame(db, kernel, draft.file, needs), room, how, ports),
             approach,
@@ -134,17 +131,6 @@ class Splitter:
 
     def _spelled(self, span: Span) -> str:
         return "".join(map(str, self.plan.reader.text(span)))
-
-
-def _operation_needs(db: Database, uses: Sequence[Use]) -> OperationNeeds:
-    found: dict[Declaration, set[tuple[Span, str]]] = defaultdict(set)
-    for kernel in dict.fromkeys(use.process.kernel for use in uses):
-        code = kernel_code(db, kernel, True)
-        if not isinstance(code, Function):
-            raise DiagnosticError(code)
-        for need, place in computed_needs(code):
-            found[place.declaration].add((place.span, need))
-    return {declaration: sorted(needs) for declaration, needs in found.items()}
 
 
 def _port_uses(uses: Sequence[Use]) -> dict[str, PortUse]:

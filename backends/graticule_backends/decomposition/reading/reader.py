@@ -32,7 +32,9 @@ class Approach:
 
     opened: set[Place] = field(default_factory=set)  # branches, calls, sums and dot products
     bank_lengths: dict[Place, int] = field(default_factory=dict)  # by an array's declaration
-    is_cautious: bool = False  # computed multivectors and start-up temporaries stay in their part
+    # For a second attempt: computed multivectors and start-up temporaries stay in their part, and
+    # what the optimiser removed still counts.
+    is_cautious: bool = False
 
 
 class PortUse(NamedTuple):
