@@ -179,6 +179,10 @@ def _build_summary(name: str, folder: str, report: Mapping[str, object]) -> Iter
             for node, (column, row) in placement.items():
                 yield f"  {node:<{width}} at ({column}, {row})"
     match report:
+        case {"policy": str(policy), "cost": {"total": total}, "optimal": is_optimal}:
+            quality = "proved optimal" if is_optimal else "not proved optimal"
+            yield f"by `{policy}` it costs {total:,.6g}, {quality}"
+    match report:
         case {"requirements": list(requirements)}:
             yield "requirements:"
             for each in requirements:

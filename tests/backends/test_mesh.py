@@ -71,6 +71,7 @@ def compare(seeds):
             placed = tuple(map(tuple, report["placement"].values()))
             assert costs[placed] == report["hops"] == min(costs.values()), case
             assert report["optimal"], case
+            assert report["routed_deadlock"]["verdict"] == "free", case
             compared += 1
     return compared
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from graticule_analysis.checks.colocation.floor import Tile
 from graticule_analysis.checks.colocation.room import Route
 from graticule_analysis.checks.deadlock import wiring_verdict
+from graticule_analysis.checks.deadlock.summaries import lapsing_ports
 from graticule_analysis.checks.deadlock.wiring import End, Wire, Wiring, wiring_of
 from graticule_analysis.systems.network import BoundKernel, Network
 from graticule_backends.errors import ProgramError
@@ -14,7 +15,7 @@ from graticule_language.diagnostics import Code, Diagnostic
 from graticule_language.imports import BUILT_IN_CHIPS
 from graticule_language.names import Namespace, declared
 from graticule_language.query import Database
-from graticule_language.types import INT
+from graticule_language.types import INT, Direction
 
 _IN, _OUT = range(2)
 
@@ -22,8 +23,9 @@ _IN, _OUT = range(2)
 def routed_verdict(db: Database, network: Network, plan: Plan) -> dict[str, object]:
     """Raises ProgramError if the routed network deadlocks."""
     wiring = wiring_of(network)[0]
-    routed = with_relays(db, wiring, plan.tiles, plan.routes)
-    verdict = wiring_verdict(db, routed)
+    verdict = wiring_verdict(db, with_relays(db, wiring, plan.tiles, plan.routes))
+    if verdict == "deadlock" and wiring_verdict(db, wiring) == "free":
+        verdict = "undecided"  # relays only add room, so the two checks disagree
     if verdict == "deadlock":
         message = f"`{network.name}` deadlocks as it is routed"
         raise ProgramError([Diagnostic(Code.DEADLOCK, message, network.place)])
@@ -37,7 +39,8 @@ def with_relays(
     """Each channel has a lane of its own on a link, so no relay serves two.
 
     On the way to a single reader, each relay is just room for one more value. In a tree, each is a
-    kernel. The buffers of links are left out: a network free of deadlock stays so with more room.
+    kernel. The buffers of links are left out, as is a silent channel's route: a network that is
+    free of deadlock stays so with more room.
     """
     declaration = declared(db, BUILT_IN_CHIPS, Namespace.ITEMS, "relay")
     assert declaration
@@ -48,6 +51,10 @@ def with_relays(
         return End(len(kernels) - 1, _IN)
 
     for wire, route in zip(wiring.wires, routes, strict=True):
+        # A relay is taken to be supplied, so on a channel that falls silent it would seem stuck.
+        if wire.writer.port in lapsing_ports(db, kernels[wire.writer.process], Direction.OUT):
+            wires.append(wire)
+            continue
         if len(wire.readers) == 1:
             wires.append(wire._replace(depth=wire.depth + max(len(route) - 1, 0)))
             continue
@@ -68,7 +75,7 @@ def with_relays(
             if fed and wire.depth:
                 # The readers' buffers are no use to the relays beside them.
                 own = add_relay()
-                wires.append(Wire(wire.depth - 1, own._replace(port=_OUT), tuple(fed)))
+                wires.append(Wire(wire.depth, own._replace(port=_OUT), tuple(fed)))
                 fed = [own]
             wires.append(Wire(0, sender, (*fed, *relays.values())))
     return Wiring(tuple(kernels), tuple(wires))
