@@ -117,7 +117,12 @@ class _Job:
         original, baseline = draft.text, Baseline(draft, systems)
         objection = None
         for is_cautious in (False, True):
-            splitter = Splitter(draft, self._room, uses, Approach(set(opened), {}, is_cautious))
+            try:
+                splitter = Splitter(draft, self._room, uses, Approach(opened, {}, is_cautious))
+            except DiagnosticError:
+                if is_cautious:
+                    break
+                raise
             if splitter.plan.count > 1 or not opened:
                 draft.apply(list(splitter.edits()))
             names = splitter.kernels if draft.text != original else [kernel.name]
@@ -133,7 +138,9 @@ class _Job:
                 self._compared += baseline.compared
                 return
             draft.text = original
-        raise self._refusal(kernel, f"the best split of `{kernel.name}` is no good, as {objection}")
+        raise self._refusal(
+            kernel, f"the best split of `{kernel.name}` was rejected, as {objection}"
+        )
 
     def _made(self, systems: Iterable[Network], names: Sequence[str]) -> Iterator[MadeKernel]:
         """Each as the checker sees it, at its most demanding node."""

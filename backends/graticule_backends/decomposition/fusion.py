@@ -76,7 +76,7 @@ def fusible_groups(draft: Draft, room: Room, network: Network) -> list[list[Memb
             group
             and all(each is group for each in others)
             and labels[numbers[group[0]]] == labels[numbers[member]]
-            and sum(map(_is_placed, (*group, member))) <= 1
+            and sum(map(_is_pinned, (*group, member))) <= 1
         )
         groups[member] = group if can_join else []
         groups[member].append(member)
@@ -88,7 +88,7 @@ def has_neighbours(db: Database, room: Room, network: Network) -> bool:
 
     def can_share(one: Member, other: Member) -> bool:
         (needs, memory), (more_needs, more_memory) = one.demand, other.demand
-        is_free = not (_is_placed(one) and _is_placed(other))
+        is_free = not (_is_pinned(one) and _is_pinned(other))
         return is_free and bool(room.classes(needs | more_needs, memory + more_memory))
 
     members = _linked_members(db, room, network)
@@ -161,8 +161,8 @@ def _is_once_a_pass(member: Member, port: str, rule: Rule) -> bool:
     return False
 
 
-def _is_placed(member: Member) -> bool:
-    return member.node.is_named_by(tree.Pin, tree.Colocate)
+def _is_pinned(member: Member) -> bool:
+    return member.node.is_named_by(tree.Pin)
 
 
 def _traffic(reader: Member, link: Link) -> int:
@@ -176,17 +176,37 @@ def fuse(draft: Draft, group: Sequence[Member]) -> tuple[Fusion, list[Edit]]:
     named = group if len(group) <= _MOST_NAMED else (group[0], group[-1])
     stem = ("_" if named is group else "_to_").join(each.name for each in named)
     kernel = draft.names().fresh(stem)
-    name = next((each.name for each in group if _is_placed(each)), Names([text]).fresh(stem))
+    name = next((each.name for each in group if _is_pinned(each)), Names([text]).fresh(stem))
     declaration, arguments = _fused_kernel(kernel, group, links)
     replications = group[0].node.replications(text)
     channels = tuple(link.channel.family for _, link in links)
     gone: list[tree.Node] = [each.node.clause for each in group[1:]]
     gone += [x for x in item.clauses if isinstance(x, tree.Chan) and x.name.text in channels]
     edits = [(_with_its_line(text, each.span), "") for each in gone]
+    edits += _regrouped(text, item, [each.name for each in group], name)
     edits.append((group[0].node.clause.span, f"node {name}{replications} = {kernel}({arguments});"))
     traffic = sum(_traffic(*each) for each in links)
     fusion = Fusion(tuple(each.name for each in group), name, kernel, channels, traffic)
     return fusion, [draft.rewritten(system, edits), draft.after(system, declaration)]
+
+
+def _regrouped(
+    text: str, system: tree.System, old: Sequence[str], new: str
+) -> Iterator[tuple[Span, str]]:
+    """The fused node is in every group that one of its members was in. One node is no group."""
+    for clause in system.clauses:
+        if isinstance(clause, tree.Colocate) and any(x.name.text in old for x in clause.members):
+            members = dict.fromkeys(
+                spliced(text, [(each.name.span, new)] * (each.name.text in old), each.span)
+                for each in clause.members
+            )
+            replicated = (
+                x.replications for x in nodes_in(system, tree.Instance) if x.name.text in old
+            )
+            if list(members) == [new] and not any(replicated):
+                yield _with_its_line(text, clause.span), ""
+            else:
+                yield clause.members[0].span.through(clause.members[-1].span), ", ".join(members)
 
 
 def _with_its_line(text: str, span: Span) -> Span:

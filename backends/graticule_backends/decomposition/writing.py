@@ -131,11 +131,14 @@ class Writer:
             if step.head or (is_used_here and not step.variable_read) or not sent:
                 code = f"{self._text(step.head or ('let ', step.defines[0], ' ='))} {code};"
             else:
-                code = f"send({self._crossings[sent.pop()].ports[0]}, {code});"
+                code = self._send(sent.pop(), code)
         yield _Line(step.loops, guard, "\n".join(step.comments.around(code)))
         for value in sent:
-            text = f"send({self._crossings[value].ports[0]}, {self._name(value)});"
-            yield _Line(step.loops, "", text)
+            yield _Line(step.loops, "", self._send(value, self._name(value)))
+
+    def _send(self, value: Value, code: str) -> str:
+        code = f"assume({code})" if value.type in self._plan.reader.proved else code
+        return f"send({self._crossings[value].ports[0]}, {code});"
 
     def _nested(self, lines: Sequence[_Line], depth: int) -> str:
         written: list[str] = []

@@ -1,5 +1,6 @@
 """Seeded kernels that are too much for one node, and how to hold a rewriting to the original."""
 
+import re
 from random import Random
 
 from graticule_backends.decomposition import Decomposition, decompose
@@ -52,7 +53,7 @@ def decomposed(text, name, chip, files=None, **options):
 
 def outputs(text, data, name="top", files=None):
     """As text, in which numbers are equal only if their bits are."""
-    source = Source(text.replace(" on small", "").replace(" on mixed", ""), files)
+    source = Source(re.sub(r"\) on \w+ {", ") {", text), files)
     return repr(run(source, name, data, "reference").output)
 
 

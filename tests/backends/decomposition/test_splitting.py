@@ -102,6 +102,7 @@ def test_an_array_that_no_node_can_hold_is_banked(start, body, kernels, traffic)
         "let v = recv(x); if v > 2 { send(y, sin(v)); } else if v > 0 { send(y, 3 / v); }",
         "let v = recv(x); if v > 2 { let v = exp(v); send(y, 3 / v); } send(y, v);",
         "let v = recv(x); send(y, if v > 0 and 3 / v > log(v) { v } else { 0 });",
+        "let v = recv(x); let unused = 3 / v; send(y, sin(v) + 3 / (v));",
         "send(y, sin(recv(x)) / recv(x) - recv(x));",
         "let (a, b) = (recv(x), recv(x)); var n = a; while n > 1 at most 9 { n = n / b; }"
         "send(y, cos(n));",
@@ -123,7 +124,8 @@ def test_a_call_is_opened_only_if_it_does_not_fit():
     assert all(each in result.text for each in ("s.wave(", "s.K", "// the slope"))
 
 
-def test_a_multivector_crosses_with_its_facts():
+@pytest.mark.parametrize("stated", ["", ": [Point; 5]"])
+def test_a_multivector_crosses_with_its_facts(stated):
     kernel = """use std.pga3;
     kernel k(in x: real, out y: real[m]) {
         var p = [point(1[m], 2[m], 3[m]); 4];
@@ -136,8 +138,11 @@ def test_a_multivector_crosses_with_its_facts():
             send(y, p[0].e032);
         }
     }"""
+    kernel = kernel.replace("var q", f"var q{stated}")
     (split,) = same(program(kernel, ports="in x: real, out y: real[m]")).splits
-    assert "Point" in [each.type for each in split.channels]
+    assert ("Point" if stated else "PGA<3> where self.e123 == 1") in [
+        x.type for x in split.channels
+    ]
 
 
 def test_no_output_runs_on_after_an_input_has_ended():
@@ -267,3 +272,30 @@ def test_a_diamond_is_fused_but_not_a_change_of_rate():
         node h = half(p, r);"""
     result = same(program(kernels, clauses=clauses), "top")
     assert [each.nodes for each in result.fusions] == [("f", "h", "j")]
+
+
+@pytest.mark.parametrize(
+    ("start", "body"),
+    [
+        (
+            "let first = recv(x); var a = [(first, 0); 6]; var b = [[first * 2; 2]; 12];",
+            "let v = recv(x); var n = 0; for i in 0..3 { n = (n + floor(v)) % 12; }"
+            "b[n][1] = v; a[0] = (b[7][1], n);"
+            "if v > 1 { let (p, m) = a[0]; for i in 0..3 { send(y, p + sum(b[m]) + b[i][1]); } }",
+        ),
+        (
+            "var a = [0.0; 12]; var b = [0.0; 12];",
+            "for i in 0..12 { a[i] = recv(x); } for i in 0..12 { b[i] = b[i] + a[11 - i]; }"
+            "for i in 0..12 { send(y, b[i]); }",
+        ),
+    ],
+)
+def test_start_up_values_nested_arrays_and_blocks(start, body):
+    assert len(same(looping(start, body)).splits[0].kernels) > 1
+
+
+def test_only_the_part_with_the_ports_is_on_the_boundary():
+    chip = """chip walled { topology = grid(3, 3); boundary = edge; operations = [op];
+        classes = [core([(1, 1)], operations = [op, math])]; }"""
+    (split,) = same(chip + looping("", "send(y, sin(recv(x)));", "walled"), chip="walled").splits
+    assert [each.needs for each in split.kernels] == [("boundary",), ("math",)]

@@ -78,9 +78,9 @@ class _Moves:
         self.pins = [Counter(labels[task] for task in net.tasks) for net in problem.nets]
         self.held: dict[int, Counter[int]] = defaultdict(Counter)
         self.hosts: dict[int, Counter[frozenset[int]]] = defaultdict(Counter)
-        for task, label in zip(problem.tasks, labels, strict=True):
-            self.held[label].update(task.holds)
-            self.hosts[label][task.hosts] += 1
+        for (hosts, holds), label in zip(problem.tasks, labels, strict=True):
+            self.held[label].update(holds)
+            self.hosts[label][hosts] += 1
 
     def one_pass(self) -> tuple[int, ...] | None:
         """Moves each task at most once, even at a loss, and keeps the best point on the way."""

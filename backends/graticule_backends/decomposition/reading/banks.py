@@ -100,7 +100,7 @@ def assign(reader: Reader, node: tree.Assignment, access: tree.Index) -> None:
     frame = reader.frame
     array, index, reached = _locate(reader, access)
     rest = reader.text(Span(access.span.end, node.target.span.end))
-    value = expressions.operand(reader, node.value)
+    value = expressions.operand(reader, node.value, expressions.type_of_target(reader, node.target))
     needs = frame.needs(node.span, [node.value.span, access.index.span])
     if len(reached) > 1:
         value = reader.named(value, f"{array.name}_entry", frame.vertex(node.value))

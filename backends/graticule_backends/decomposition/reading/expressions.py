@@ -10,7 +10,7 @@ from graticule_backends.decomposition.steps import Code, Role, Value
 from graticule_language.hypergraph import Rule
 from graticule_language.places import Span
 from graticule_language.syntax import tree
-from graticule_language.types import BOOL, holds_array
+from graticule_language.types import BOOL, Array, Port, Struct, Type, holds_array
 
 _NOUNS = {"+": "total", "-": "difference", "*": "product", "/": "ratio", "%": "remainder"}
 _NOUNS |= {"**": "power", ">>": "moved", "^": "product", "&": "product", "|": "product"}
@@ -50,7 +50,7 @@ def expression(reader: Reader, node: tree.Expression) -> Piece:
     return whole(reader, node, "a comprehension is not split; a `for` loop would be")
 
 
-def operand(reader: Reader, node: tree.Expression) -> Code:
+def operand(reader: Reader, node: tree.Expression, stored_as: Type | None = None) -> Code:
     """What stands for the value: a temporary, unless it is a name or any part could work it out."""
     inner = node
     while isinstance(inner, tree.Parenthesised):
@@ -61,7 +61,7 @@ def operand(reader: Reader, node: tree.Expression) -> Code:
     if reader.is_constant(piece.code, piece.needs) and not piece.details.get("scratch"):
         return piece.code if inner is node else ("(", *piece.code, ")")
     frame, vertex = reader.frame, reader.frame.vertex(inner)
-    type_ = None if frame.is_fused_away(vertex) else reader.carried(vertex)
+    type_ = None if frame.is_fused_away(vertex) else reader.carried(vertex, stored_as)
     value = Value(_noun(inner), Role.TEMPORARY, type_)
     value.needs_parentheses = inner is not node or piece.code[0] == "if "
     type_ = frame.type_at(vertex)
@@ -88,6 +88,19 @@ def path(reader: Reader, node: tree.Expression) -> Code:
             found = next(iter(reader.mentioned(node.span)), None)
             return (found,) if isinstance(found, Value) else reader.text(node.span)
     return operand(reader, node)
+
+
+def type_of_target(reader: Reader, node: tree.Expression) -> Type | None:
+    """Of a variable, or of an element or a field of one."""
+    if not isinstance(node, tree.Index | tree.Field):
+        (root,) = reader.mentioned(node.span)
+        return root.type if isinstance(root, Value) else Array(root.element, 1)
+    match type_of_target(reader, node.base), node:
+        case Array(element), _:
+            return element
+        case Struct(names=names, items=items), tree.Field(name=name):
+            return items[names.index(name.text)]
+    return None
 
 
 def condition(reader: Reader, node: tree.Expression) -> tuple[Code, Code, Code]:
@@ -123,7 +136,7 @@ def _choice(reader: Reader, node: tree.If) -> Piece:
     arms = []
     for arm, guard in zip((node.then, node.otherwise), guards, strict=True):
         with reader.changed(guard=guard):
-            result = arm
+            result: tree.Expression | tree.Block | None = arm
             if isinstance(arm, tree.Block):
                 statements.block(reader, arm, has_value=True)
                 result = arm.result
@@ -154,8 +167,10 @@ def _call(reader: Reader, node: tree.Call) -> Piece:
         case Rule.MERGE:
             return whole(reader, node, "`or_else` is not split")
         case Rule.SEND | Rule.RECV:
+            declared = frame.type_at(frame.vertex(arguments[0]))
+            token = declared.token if isinstance(declared, Port) else None
             port = (arguments[0].span, path(reader, arguments[0]))
-            codes = [(each.span, operand(reader, each)) for each in arguments[1:]]
+            codes = [(each.span, operand(reader, each, token)) for each in arguments[1:]]
             needs = frame.needs(node.span, [each.span for each in arguments])
             return Piece(reader.text(node.span, [port, *codes]), needs)
         case Rule.SUM | Rule.DOT if reader.is_opened(node.span):

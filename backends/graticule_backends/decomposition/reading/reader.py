@@ -65,6 +65,7 @@ class Reader:
         self.readings: dict[Value, Value] = {}  # of variables not assigned to since
         self.initial: dict[Value, Code] = {}  # of those that still hold a literal
         self.arrays: dict[Place, Array] = {}  # those in memory, by their declaration
+        self.proved: set[Type] = set()  # with facts that took the whole kernel to prove
         self.has_loop = any(frame.body.graph.with_rule(Rule.LOOP))
         self.parameters: list[Value] = []
         self._outermost: set[Value] = set()
@@ -134,7 +135,7 @@ class Reader:
                 self.readings.pop(each, None)
                 self.initial.pop(each, None)
 
-    def carried(self, vertex: Vertex) -> Type | None:
+    def carried(self, vertex: Vertex, stored_as: Type | None = None) -> Type | None:
         """The type of a channel for this value, if it can have one."""
         body = self.frame.body
         proved = self.frame.facts_of(vertex)
@@ -149,6 +150,12 @@ class Reader:
             return None
         is_computed = body.graph.edges[body.graph.source_of(vertex)].rule not in _OPAQUE
         is_geometric = any(not leaf.form.is_real for leaf in quantities)
+        if is_geometric and stored_as is not None:
+            # Its facts are then proved where it is computed, as they were.
+            return stored_as
+        if proved != body.raw_types[vertex]:
+            self.proved.add(type_)
+        # A later product may be simplified by how its operand was made, and then round otherwise.
         return None if self.approach.is_cautious and is_computed and is_geometric else type_
 
     def is_constant(self, code: Code, needs: frozenset[str]) -> bool:

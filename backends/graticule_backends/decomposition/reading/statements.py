@@ -145,7 +145,9 @@ def _assignment(reader: Reader, node: tree.Assignment) -> None:
         banks.assign(reader, node, access)
     else:
         target = expressions.path(reader, node.target)
-        value = expressions.operand(reader, node.value)
+        value = expressions.operand(
+            reader, node.value, expressions.type_of_target(reader, node.target)
+        )
         code = reader.text(node.span, [(node.target.span, target), (node.value.span, value)])
         apart = [node.value.span, *expressions.indices(node.target)]
         reader.add(node.span, code, reader.frame.needs(node.span, apart))
