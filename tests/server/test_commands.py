@@ -177,3 +177,14 @@ async def test_targets_say_which_are_feasible_and_why_not(editor, uri):
     }
     with pytest.raises(JsonRpcException, match="did you mean `twice`"):
         await ask(editor, "graticule/targets", uri, name="twine")
+
+
+async def test_a_rebuild_keeps_nodes_where_they_were(editor, tmp_path):
+    """The second text has no pins, so a fresh placement of it would start at the left."""
+    wide = PROGRAM.replace("grid(2, 1)", "grid(5, 1)")
+    pins = "pin a at (4, 0); pin b at (3, 0); chan c"
+    for text in (wide.replace("chan c", pins), wide):
+        opened = editor.open(tmp_path / "wide.grat", text)
+        report = await editor.build({"uri": opened, "name": "twice", "target": "pair"})
+        editor.close(opened)
+        assert report["placement"] == {"a": [4, 0], "b": [3, 0]}
