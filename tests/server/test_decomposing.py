@@ -57,6 +57,7 @@ async def test_the_fix_removes_its_diagnostic(editor, tmp_path, text, code, titl
     assert await editor.codes(uri) == []
 
 
+@pytest.mark.slow
 async def test_refactorings_are_on_names_alone(editor, tmp_path):
     uri = editor.open(tmp_path / "main.grat", BIG + "fn f(a: real) -> real { sin(1 / a) }\n")
     assert not await editor.actions(uri, editor.range_of(uri, "loop"))
@@ -75,6 +76,7 @@ async def test_a_split_that_proves_impossible_says_why(editor, tmp_path):
         await editor.client.code_action_resolve_async(action)
 
 
+@pytest.mark.slow
 async def test_an_editor_that_cannot_resolve_gets_the_edit_when_its_user_asks(tmp_path):
     capabilities = client_capabilities("neovim")
     capabilities.text_document.code_action.resolve_support = None

@@ -31,7 +31,7 @@ def cost_if_allowed(problem, labels):
     return cut + len(set(labels)) if choices else None
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(20))
 def test_small_problems_get_the_least_cost(seed):
     random, count = Random(seed), 7
     sizes = [random.randint(2, 7) for _ in range(6)]

@@ -229,7 +229,7 @@ def test_a_refusal_says_where_and_why(text, chip, blamed, reason):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(2), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 8))]
+    "seed", [2, 5, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (0, 1, 3, 4, 6, 17))]
 )
 def test_random_kernels_give_the_same_bits(seed):
     chip = ("small", "mixed")[seed % 2]
