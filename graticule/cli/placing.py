@@ -17,10 +17,11 @@ from graticule_language.diagnostics import Code
 from graticule_language.prose import counted
 
 if TYPE_CHECKING:
-    from graticule_language.chips import Chip
+    from graticule_language.chips import Chip, Grid
 
-# The usual topology is read here, since loading the language takes a good part of a short search.
-_PLAIN_GRID = re.compile(r" *grid\( *([1-9][0-9]{0,2}) *, *([1-9][0-9]{0,2}) *\) *")
+# The usual topologies are read here: loading the language takes a good part of a short search.
+_RECTANGLE = re.compile(r" *(grid|torus)\( *([1-9][0-9]{0,2}) *, *([1-9][0-9]{0,2}) *\) *")
+_HILBERT = re.compile(r" *hilbert\( *([1-9]) *\) *")
 _PREFIX = "chip placed_on { topology = "
 _SPARE_SECONDS, _SPARE_SHARE = 0.25, 0.03  # to start Python, and to print and exit
 _WHOLLY_SEARCHED = 32  # tasks
@@ -39,16 +40,13 @@ def place_graph(project: Project, arguments: Namespace) -> Status:
     deadline = None
     if arguments.seconds is not None:
         deadline = arguments.started + arguments.seconds * (1 - _SPARE_SHARE) - _SPARE_SECONDS
-    if plain := _PLAIN_GRID.fullmatch(arguments.topology):
-        chip, columns, rows = None, int(plain[1]), int(plain[2])
-    else:
-        chip, columns, rows = _chip(project, arguments.topology)
+    topology = _topology(project, arguments.topology)
     graph = TaskGraph(project, arguments.graph)
-    if chip is None or chip.is_plain_grid:
-        room, nodes = columns * rows, _corner(columns, rows, min(graph.tasks, columns * rows))
+    if isinstance(topology, search.Lattice):
+        room, nodes = len(topology), _corner(topology, min(graph.tasks, len(topology)))
     else:
-        nodes = _fabric(chip, columns, rows)
-        room = sum(node.node_class.slots > 0 for node in chip.fabric.nodes)
+        nodes = _fabric(topology)
+        room = int(np.sum(nodes.slots))
     if graph.tasks > room:
         message = f"{counted(graph.tasks, 'task')} need a node each, but the topology has {room:,}"
         graph.refuse(("tasks",), Code.RESOURCE_EXCEEDED, message)
@@ -73,8 +71,20 @@ def place_graph(project: Project, arguments: Namespace) -> Status:
     return Status.OK
 
 
-def _chip(project: Project, topology: str) -> tuple["Chip", int, int]:
-    """With its columns and rows."""
+def _topology(project: Project, topology: str) -> "search.Lattice | Chip":
+    if curve := _HILBERT.fullmatch(topology):
+        return search.Lattice(2 ** int(curve[1]), 2 ** int(curve[1]))
+    if plain := _RECTANGLE.fullmatch(topology):
+        form, columns, rows = plain[1], int(plain[2]), int(plain[3])
+    else:
+        chip, grid = _chip(project, topology)
+        if chip.blueprint.form not in ("grid", "torus", "hilbert"):
+            return chip
+        form, columns, rows = chip.blueprint.form, grid.columns, grid.rows
+    return search.Lattice(columns, rows, wraps=(form == "torus", form == "torus"))
+
+
+def _chip(project: Project, topology: str) -> tuple["Chip", "Grid"]:
     from graticule_ide.entries import find_entry
     from graticule_language.elaborate.chips import chip as declared_chip
 
@@ -88,31 +98,33 @@ def _chip(project: Project, topology: str) -> tuple["Chip", int, int]:
     chip = declared_chip(workspace.db, entry) if entry else None
     if chip is None or chip.grid is None:
         raise CallError(f"--topology {topology!r} has no nodes to place tasks on")
-    return chip, chip.grid.columns, chip.grid.rows
+    return chip, chip.grid
 
 
-def _corner(columns: int, rows: int, tasks: int) -> _Nodes:
+def _corner(whole: search.Lattice, tasks: int) -> _Nodes:
     """An empty row or column can be closed up at no cost, so more than one a task is no use.
 
-    Beyond the sizes that are proved, it is cut further, to leave room only for a long, thin shape.
+    Nor is a ring of twice that length, which can be cut at its least crossed link. Beyond the sizes
+    that are proved, the corner is smaller, and leaves room only for a long, thin shape.
     """
     side = max(min(tasks, _WHOLLY_SEARCHED), math.ceil(_ROOM * math.sqrt(tasks)), 1)
-    length = min(max(side, _ROOM * tasks // min(columns, rows)), max(tasks, 1))
-    lattice = search.Lattice(min(columns, length), min(rows, length))
+    length = min(max(side, _ROOM * tasks // min(whole.columns, whole.rows)), max(tasks, 1))
+    (columns, wraps_across), (rows, wraps_down) = (
+        (size, True) if wraps and size < 2 * length else (min(size, length), False)
+        for size, wraps in zip((whole.columns, whole.rows), whole.wraps, strict=True)
+    )
+    lattice = search.Lattice(columns, rows, wraps=(wraps_across, wraps_down))
     return _Nodes(lattice, lattice.cells)
 
 
-def _fabric(chip: "Chip", columns: int, rows: int) -> _Nodes:
+def _fabric(chip: "Chip") -> _Nodes:
     fabric = chip.fabric
     slots = np.array([min(node.node_class.slots, 1) for node in fabric.nodes])
     addresses = np.array([node.address for node in fabric.nodes])
-    if chip.blueprint.form == "torus" and chip.blueprint.keeps_its_shape and slots.all():
-        lattice = search.Lattice(columns, rows, wraps=(True, True))
-        return _Nodes(lattice, lattice.cells)
     if len(addresses) > search.MOST_TABLE_NODES:
         raise CallError(
-            f"--topology has {len(addresses):,} nodes; only a grid or torus may have more than "
-            f"{search.MOST_TABLE_NODES:,}"
+            f"--topology has {len(addresses):,} nodes; only a grid, torus or Hilbert chip may have "
+            f"more than {search.MOST_TABLE_NODES:,}"
         )
     links = [(node, other) for node, exits in enumerate(fabric.exits) for other, _ in exits]
     hops = search.shortest_paths(len(addresses), links, 1, addresses)

@@ -1,4 +1,5 @@
 import json
+import random
 from itertools import permutations
 
 import networkx as nx
@@ -25,6 +26,8 @@ def place(graticule):
         ("grid(1+2,2)", nx.grid_2d_graph(3, 2)),
         ("grid(1,7)", nx.grid_2d_graph(1, 7)),
         ("torus(4,2)", nx.grid_2d_graph(4, 2, periodic=True)),
+        ("torus(2+3,1)", nx.grid_2d_graph(5, 1, periodic=True)),
+        ("torus(10,1)", nx.grid_2d_graph(10, 1, periodic=True)),
         ("carpet(1)", nx.restricted_view(nx.grid_2d_graph(3, 3), [(1, 1)], [])),
         (f"graph(nodes={str(CORNERS).replace(' ', '')},links={RING})", nx.cycle_graph(CORNERS)),
     ],
@@ -42,10 +45,19 @@ def test_the_cost_is_the_least_of_all_placements(place, topology, chip):
     assert (report["optimal"], report["lower_bound"]) == (True, report["cost"])
 
 
-def test_a_vast_grid_costs_nothing_extra(place):
-    assert (
-        place({"tasks": 3, "edges": [[0, 1], [1, 2, 0.5]]}, "grid(1000,1000)").json["cost"] == 1.5
-    )
+@pytest.mark.parametrize("topology", ["grid(1000,1000)", "torus(500,500)", "hilbert(9)"])
+def test_a_vast_lattice_costs_nothing_extra(place, topology):
+    assert place({"tasks": 3, "edges": [[0, 1], [1, 2, 0.5]]}, topology).json["cost"] == 1.5
+
+
+@pytest.mark.parametrize(("columns", "rows"), [(12, 12), (5, 9), (9, 5), (4, 8), (3, 10), (32, 32)])
+def test_a_shuffled_torus_finds_its_own_shape(place, columns, rows):
+    torus = nx.grid_2d_graph(columns, rows, periodic=True)
+    tasks = dict(zip(torus, random.Random(1).sample(range(len(torus)), len(torus)), strict=True))
+    graph = {"tasks": len(torus), "edges": [[tasks[a], tasks[b]] for a, b in torus.edges]}
+    at = list(map(tuple, place(graph, f"torus({columns},{rows})").json["placement"]))
+    assert len(set(at)) == len(torus)
+    assert all(torus.has_edge(at[a], at[b]) for a, b in graph["edges"])
 
 
 @pytest.mark.parametrize("tasks", [0, 1, 6])

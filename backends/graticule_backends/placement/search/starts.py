@@ -12,6 +12,7 @@ from graticule_backends.placement.search.problem import NOWHERE, Problem
 from graticule_backends.placement.search.seating import seated
 from graticule_backends.placement.search.spectral import spectral_starts
 from graticule_backends.placement.search.tracing import traced_starts
+from graticule_backends.placement.search.unrolling import unrolled_starts
 from graticule_backends.placement.search.walks import walking_start
 
 _FEWEST_DRAWN = 25  # tasks; annealing needs no help with fewer
@@ -45,6 +46,7 @@ def _wishes(
     yield walking_start(problem, seats)
     if problem.tasks < _FEWEST_DRAWN or not len(problem.pairs):
         return
+    yield from unrolled_starts(problem)
     for index, nodes in enumerate(spectral_starts(problem, seats, budget)):
         yield nodes
         if index == 0:
