@@ -163,8 +163,19 @@ def test_placements_are_found_without_a_search(chip, system):
 
 
 def test_a_throughput_that_the_links_cannot_carry_is_an_error_in_the_editor():
-    assert (
-        "resource-exceeded" in loaded(f"grid(4, 2); {SLOW_MIDDLE}", pipeline(5, KILOHERTZ)).codes()
+    source = loaded(f"grid(4, 2); {SLOW_MIDDLE}", pipeline(5, KILOHERTZ))
+    assert source.codes() == ["resource-exceeded"]
+
+
+@pytest.mark.usefixtures("no_search")
+@pytest.mark.parametrize(("line", "tile"), [("row", (0, 1)), ("column", (1, 0))])
+def test_a_pin_holds_a_group_to_the_nodes_of_its_own_line(line, tile):
+    clauses = f"colocate w in {line}; pin w[0] at {tile};"
+    source = loaded("grid(60, 60); dead = [(1, 1)];", apart("echo", 60, clauses))
+    (found,) = placement_diagnostics(source)
+    assert found.message.endswith(
+        f"60 kernels need a slot each, but {line} 1 of `board`, where `w[0]` is pinned, "
+        "has 59 nodes × 1 slot = 59 slots"
     )
 
 

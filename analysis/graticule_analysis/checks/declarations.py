@@ -127,13 +127,14 @@ def _system(db: Database, system: Declaration) -> Findings:
         if target.family not in (Family.MESH, Family.CPU):
             reason = "the size of its code and its number formats are not checked for this chip yet"
             found += Findings((_unchecked(target.declaration, place, reason),))
-    if source.requirements and not has_errors(found.diagnostics):
-        found += _requirements(db, network, source.requirements)
-    if source.requirements and not has_errors(found.diagnostics):
-        # Last, since where timing finds a throughput unmet it has the better account and a fix.
-        for target, place in network.chips:
-            found += check_colocation(db, network, target, place)
-    return found
+    if not source.requirements or has_errors(found.diagnostics):
+        return found
+    timed = _requirements(db, network, source.requirements)
+    if has_errors(timed.diagnostics):  # it has the better account of a throughput, and a fix
+        return found + timed
+    rated = sum((check_colocation(db, network, *each) for each in network.chips), Findings())
+    # With no placement, it is no news that timing could not decide.
+    return found + rated if has_errors(rated.diagnostics) else found + timed + rated
 
 
 def _requirements(db: Database, network: Network, stated: Iterable[Requirement]) -> Findings:

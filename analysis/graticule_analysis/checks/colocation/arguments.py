@@ -92,6 +92,7 @@ class Shortage:
     window: Extent
     group: int | None = None  # the clause whose window it is, unless that is a line or the chip
     tie: Tie | None = None  # which narrows the window to a part
+    pin: int | None = None  # which says what row or column the window is
     resource: Resource = Resource.SLOTS
     weights: tuple[int, ...] = ()  # of the crowds
     supply: tuple[Bins, ...] = ()  # no window has more that these crowds can use

@@ -22,7 +22,12 @@ from graticule_analysis.checks.colocation.arguments import (
 from graticule_analysis.checks.colocation.floor import AXES, ONE_TILE, Extent, bandwidth_of
 from graticule_analysis.checks.colocation.hosting import Hosting, Kinds
 from graticule_analysis.checks.colocation.problem import Alignment, Problem
-from graticule_analysis.checks.colocation.survey import fullest, joined_sets, parts_of
+from graticule_analysis.checks.colocation.survey import (
+    fullest,
+    joined_sets,
+    line_contents,
+    parts_of,
+)
 
 Census = Callable[[Kinds], int]
 """The most nodes of these kinds that a window has."""
@@ -76,6 +81,8 @@ class _Counting:
             for line in lines[axis]:
                 yield from self._within(line, shapes[axis])
         yield from self._within(everyone, problem.grid)
+        for axis in () if self._floor.is_uniform else AXES:
+            yield from self._pinned_lines(lines[axis], shapes[axis], axis)
         for axis in AXES:
             yield from self._lines(lines[axis], shapes[axis], problem.grid[axis])
         if problem.is_routed:
@@ -87,6 +94,17 @@ class _Counting:
     ) -> Iterator[Shortage]:
         census = partial(fullest, self._db, self._floor, window)
         return self._shortages(members, Shortage((), ONE_TILE, window, group), census)
+
+    def _pinned_lines(
+        self, lines: tuple[tuple[int, ...], ...], shape: Extent, axis: int
+    ) -> Iterator[Shortage]:
+        find = self._hosting.alignment.lines[axis].find
+        pins = {find(pin.process): (at, pin.tile[axis]) for at, pin in self._problem.pins()}
+        for line in lines:
+            if find(line[0]) in pins:
+                pin, number = pins[find(line[0])]
+                census = partial(_most_in, [line_contents(self._db, self._floor, axis)[number]])
+                yield from self._shortages(line, Shortage((), ONE_TILE, shape, pin=pin), census)
 
     def _shortages(
         self, members: Sequence[int], shape: Shortage, census: Census

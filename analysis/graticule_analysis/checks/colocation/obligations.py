@@ -83,6 +83,10 @@ class _Lemmas:
     def _shortage(self, shortage: Shortage) -> Iterator[str]:
         problem, processes = self._problem, shortage.processes
         premise = list(self._pinned(shortage.tie.processes if shortage.tie else processes))
+        if shortage.pin is not None:
+            pin = self._pins[shortage.pin]
+            processes = sorted({pin.process, *processes})
+            premise.append(at(*pin))
         for members, extent, group in (
             (processes, shortage.window, shortage.group),
             *((crowd, shortage.bin, None) for crowd in shortage.crowds),

@@ -137,6 +137,10 @@ def shortage(words: Words, argument: Shortage) -> Account:
     subject = f"{words.names(argument.processes)} cannot share a {region}: "
     if argument.window == problem.grid and argument.group is None:
         host, subject = words.chip, f"`{words.network.name}` does not fit on {words.chip}: "
+    if argument.pin is not None:
+        pin = dict(problem.pins())[argument.pin]
+        line = f"row {pin.tile[1]}" if region == "row" else f"column {pin.tile[0]}"
+        host = f"{line} of {words.chip}, where {words.name(pin.process)} is pinned,"
     if argument.tie:
         reason, tie_labels = tied(words, argument.tie)
         host, subject, labels = "the best such part", f"{subject}{reason}; ", labels + tie_labels
@@ -147,7 +151,7 @@ def shortage(words: Words, argument: Shortage) -> Account:
     if argument.is_crowded:
         return Account(subject + _crowding(words, argument, host), labels, resource)
     is_bound = argument.window != problem.grid and not problem.floor.is_uniform
-    offered = f"{'at most ' * is_bound}{_supplied(words, argument)}"
+    offered = f"{'at most ' * (is_bound and argument.pin is None)}{_supplied(words, argument)}"
     message = f"{subject}{_needed(words, processes, resource)}, but {host} has {offered}"
     return Account(message, labels, resource)
 

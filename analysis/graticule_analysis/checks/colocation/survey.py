@@ -78,6 +78,16 @@ def widest_gate(db: Database, floor: Floor, kind: int, is_inward: bool) -> Gate:
 
 
 @query
+def line_contents(db: Database, floor: Floor, axis: int) -> Mapping[int, Counter[int]]:
+    """The kinds of the nodes in each column, or each row."""
+    lines: defaultdict[int, Counter[int]] = defaultdict(Counter)
+    for kind in range(len(floor.kinds)):
+        for tile in floor.tiles_of(kind):
+            lines[tile[axis]][kind] += 1
+    return dict(lines)
+
+
+@query
 def fullest(db: Database, floor: Floor, window: Extent, kinds: frozenset[int]) -> int:
     """No window of this extent has more nodes of these kinds."""
     width, height = window
