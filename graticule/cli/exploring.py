@@ -5,13 +5,13 @@ import math
 import os
 import time
 from argparse import Namespace
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from graticule.cli.console import CallError, Status, harmless, note, say
 from graticule.cli.files import check_replaceable, check_writable, replacing
-from graticule.cli.project import Project, RefusedError, say_json
+from graticule.cli.project import Project, RefusedError, say_json, status_of
 from graticule_backends import pipeline
 from graticule_backends.exploration import cluster
 from graticule_backends.exploration.journal import FORMAT, Journal
@@ -22,7 +22,9 @@ from graticule_backends.exploration.report import Report
 from graticule_backends.exploration.sources import Sources
 from graticule_backends.exploration.sweep import Choices, points_of
 from graticule_grammar.cache_folder import cache_folder
-from graticule_language.diagnostics import Code, Severity
+from graticule_ide.located import FileDiagnostic
+from graticule_language.diagnostics import Code, Diagnostic, Severity
+from graticule_language.elaborate.declarations import name_place
 from graticule_language.modules import keyword
 from graticule_language.places import Declaration
 from graticule_language.prose import counted
@@ -48,16 +50,34 @@ def explore(project: Project, arguments: Namespace, file: str, system: Declarati
     choices = Choices(arguments.chip, arguments.topology, arguments.const, arguments.policy)
     points = points_of(db, file, system, choices)
     sources = Sources.gather(db, file, arguments.name)
-    report = Report(arguments.name, _outcomes(arguments, file, sources, points))
+    outcomes = _outcomes(arguments, file, sources, points)
+    report = Report(arguments.name, outcomes)
+    errors = [] if report.placed() else _none_placed(project, system, outcomes.values())
     if project.as_json:
-        say_json(report.to_json())
+        say_json({**report.to_json(), **project.json_of(errors)})
     else:
         say("\n".join(map(harmless, report.lines())))
     if arguments.plot is not None:
         with replacing(arguments.plot) as image:
             image.write(plot(report).encode())
         _tell(f"wrote {arguments.plot}")
-    return Status.OK
+    return status_of(errors)
+
+
+def _none_placed(
+    project: Project, system: Declaration, outcomes: Iterable[Outcome]
+) -> list[FileDiagnostic]:
+    """An error for each code among the points, with the first reason that has it."""
+    reasons: dict[Code, str] = {}
+    for each in outcomes:
+        if isinstance(each, Setback):
+            uncoded = Code.INTERNAL_ERROR if each.verdict is Verdict.FAILED else Code.TYPE_MISMATCH
+            reasons.setdefault(Code(each.code or uncoded), each.reason)
+    place = name_place(project.workspace.db, system)
+    return [
+        project.workspace.locate(Diagnostic(code, f"no point was placed: {reason}", place))
+        for code, reason in reasons.items()
+    ]
 
 
 def _check_flags(arguments: Namespace) -> None:

@@ -18,7 +18,7 @@ CRAMPED = f"{EXPLORE} --topology grid(1,1..=2) --jobs 1 --format json"
 
 
 def points(outcome):
-    assert outcome.status == 0, outcome.err
+    assert outcome.status == (0 if outcome.json["front"] else 1), outcome.err
     return outcome.json["points"]
 
 
@@ -128,6 +128,13 @@ def test_a_point_with_errors_says_which(graticule):
     assert {each["verdict"] for each in found if "code" in each} == {"invalid"}
 
 
+def test_a_sweep_that_places_nothing_is_an_error(graticule):
+    found = graticule(CRAMPED, FILES)
+    assert (found.status, found.codes, len(found.json["points"])) == (1, ["resource-exceeded"], 2)
+    (error,) = found.json["diagnostics"]
+    assert (error["file"], error["line"], error["severity"]) == ("line.grat", 10, "error")
+
+
 def test_no_result_outlives_a_change_to_a_used_module(graticule):
     assert "3 kernels" in points(graticule(CRAMPED, FILES))[0]["reason"]
     status = Path("lib/parts.grat").stat()
@@ -167,7 +174,7 @@ def test_a_dead_worker_costs_one_point_until_the_next_run(graticule):
         wait_for(psutil.Process(process.pid).children)[0].kill()
         out, err = process.communicate(timeout=PATIENCE)
     first, second = json.loads(out)["points"]
-    assert (process.returncode, first["verdict"], second["verdict"]) == (0, "failed", "unfit")
+    assert (process.returncode, first["verdict"], second["verdict"]) == (1, "failed", "unfit")
     assert "signal 9" in first["reason"] and b"of which 1 failed" in err
     again = graticule(CRAMPED)
     assert "exploring 1 point with" in again.err
