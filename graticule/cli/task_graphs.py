@@ -3,7 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from graticule.cli.files import error_at, read_bytes, read_json
 from graticule.cli.project import Project, RefusedError
@@ -35,7 +35,7 @@ class TaskGraph:
         for key in ("tasks", "edges"):
             if key not in graph:
                 self.refuse((), Code.TYPE_MISMATCH, f"the graph has no `{key}`, as in {_FORM}")
-        tasks, edges = graph["tasks"], graph["edges"]
+        tasks, edges = _whole(graph["tasks"]), graph["edges"]
         if type(tasks) is not int or tasks < 0:
             self._expected(("tasks",), "`tasks` is how many there are, 0 or more", tasks)
         if not isinstance(edges, list):
@@ -47,6 +47,7 @@ class TaskGraph:
         if not isinstance(edge, list) or len(edge) not in (2, 3):
             rule = "an edge is [task, task, weight], or [task, task] for a weight of 1"
             self._expected(("edges", index), rule, edge)
+        edge = list(map(_whole, edge))
         for end in (0, 1):
             if type(edge[end]) is not int or not 0 <= edge[end] < self.tasks:
                 rule = f"a task is a whole number from 0, and less than `tasks` ({self.tasks})"
@@ -67,6 +68,13 @@ class TaskGraph:
         for step in route:
             offset = _member(text, offset, step)
         raise RefusedError([error_at(self._project, self._given, text, offset, code, message)])
+
+
+def _whole(value: Any) -> Any:
+    """An array that holds a fractional weight writes its tasks as `1.0`."""
+    if isinstance(value, float) and value.is_integer() and abs(value) <= _HEAVIEST:
+        return int(value)
+    return value
 
 
 def _skip(text: str, offset: int) -> int:

@@ -66,6 +66,10 @@ def test_a_graph_without_edges(place, tasks):
     assert (len(set(map(tuple, report["placement"]))), report["cost"]) == (tasks, 0)
 
 
+def test_whole_numbers_may_have_a_point(place):
+    assert place({"tasks": 3.0, "edges": [[0.0, 1.0, 2.5], [1.0, 2.0, 4.0]]}).json["cost"] == 6.5
+
+
 def test_the_report_for_people(place):
     outcome = place(b'\xef\xbb\xbf{"tasks": 2,\r\n"edges": [[0, 1, 1200]]}', "grid(2,1)", "")
     assert outcome.out.splitlines() == [
@@ -91,6 +95,7 @@ def test_too_little_time_still_gives_a_placement_and_says_so(place):
         ('{"tasks": 2, "edges": 7}', "type-mismatch", "7", "is a list"),
         ('{"tasks": 2, "edges": [[0, 1], [1]]}', "type-mismatch", "[1]", "an edge is"),
         ('{"tasks": 2, "edges": [[0, 1], [1, 2, 3]]}', "type-mismatch", "2, 3", "less than"),
+        ('{"tasks": 2, "edges": [[0, 0.5]]}', "type-mismatch", "0.5", "a whole number"),
         ('{"tasks": 2, "edges": [[0, 1, -4]]}', "type-mismatch", "-4", "a weight"),
         ('{"tasks": 2, "edges": [[0, 1, NaN]]}', "type-mismatch", "NaN", "a weight"),
         ('{"edges": [], "tasks": 7}', "resource-exceeded", "7", "the topology has 6"),
