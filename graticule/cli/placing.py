@@ -12,12 +12,13 @@ from graticule.cli.console import CallError, Status, note, say
 from graticule.cli.project import Project, say_json
 from graticule.cli.task_graphs import TaskGraph
 from graticule_backends.placement import search
-from graticule_backends.placement.search.arrays import Ints
+from graticule_backends.placement.search.arrays import Ints, Reals
 from graticule_language.diagnostics import Code
 from graticule_language.prose import counted
 
 if TYPE_CHECKING:
     from graticule_language.chips import Chip, Grid
+    from graticule_language.chips.fabric import Fabric
 
 # The usual topologies are read here: loading the language takes a good part of a short search.
 _RECTANGLE = re.compile(r" *(grid|torus)\( *([1-9][0-9]{0,2}) *, *([1-9][0-9]{0,2}) *\) *")
@@ -26,6 +27,7 @@ _PREFIX = "chip placed_on { topology = "
 _SPARE_SECONDS, _SPARE_SHARE = 0.25, 0.03  # to start Python, and to print and exit
 _WHOLLY_SEARCHED = 32  # tasks
 _ROOM = 4  # times the rows or columns that the tasks need
+_FEWEST_SEARCHED, _NODES_A_TASK = 2_048, 8  # a larger table takes longer than the search
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,18 @@ class _Nodes:
     addresses: Ints
     slots: Ints | int = 1
     hierarchy: Ints | None = None
+    # If these are only some of a chip's nodes: all its links, and which nodes these are.
+    whole: tuple[search.Graph, Ints] | None = None
+
+    def hops_between(self, sources: Ints, targets: Ints) -> Reals:
+        """A route may leave the nodes that were searched."""
+        if self.whole is None:
+            return self.hops.between(sources, targets)
+        (links, numbers), hops = self.whole, np.empty(len(sources))
+        for source in np.unique(sources):
+            (lengths,) = links.lengths_from(numbers[[source]])
+            hops[sources == source] = lengths[numbers[targets[sources == source]]]
+        return hops
 
 
 def place_graph(project: Project, arguments: Namespace) -> Status:
@@ -45,8 +59,8 @@ def place_graph(project: Project, arguments: Namespace) -> Status:
     if isinstance(topology, search.Lattice):
         room, nodes = len(topology), _corner(topology, min(graph.tasks, len(topology)))
     else:
-        nodes = _fabric(topology)
-        room = int(np.sum(nodes.slots))
+        nodes = _region(topology.fabric, graph.tasks)
+        room = sum(node.node_class.slots > 0 for node in topology.fabric.nodes)
     if graph.tasks > room:
         message = f"{counted(graph.tasks, 'task')} need a node each, but the topology has {room:,}"
         graph.refuse(("tasks",), Code.RESOURCE_EXCEEDED, message)
@@ -64,7 +78,7 @@ def place_graph(project: Project, arguments: Namespace) -> Status:
     result = search.solve(problem, budget)
     if result.nodes is None:
         aim = "placement in which every edge has a route over the topology's links"
-        if result.is_proved:
+        if result.is_proved and nodes.whole is None:
             graph.refuse(("edges",), Code.RESOURCE_EXCEEDED, f"there is no {aim}")
         graph.refuse(("edges",), Code.LIMIT_EXCEEDED, f"the search ended without finding a {aim}")
     _report(project, graph, nodes, result.nodes, result)
@@ -117,36 +131,48 @@ def _corner(whole: search.Lattice, tasks: int) -> _Nodes:
     return _Nodes(lattice, lattice.cells)
 
 
-def _fabric(chip: "Chip") -> _Nodes:
-    fabric = chip.fabric
+def _region(fabric: "Fabric", tasks: int) -> _Nodes:
+    """Of a chip that is far larger than the graph, the nodes nearest to its best linked one."""
     slots = np.array([min(node.node_class.slots, 1) for node in fabric.nodes])
-    addresses = np.array([node.address for node in fabric.nodes])
-    if len(addresses) > search.MOST_TABLE_NODES:
+    links = np.array(
+        [(node, other) for node, exits in enumerate(fabric.exits) for other, _ in exits], np.int64
+    ).reshape(-1, 2)
+    kept, whole = np.arange(len(slots)), None
+    size = min(max(_FEWEST_SEARCHED, _NODES_A_TASK * tasks), search.MOST_TABLE_NODES)
+    if len(slots) > size:
+        centre = max(range(len(slots)), key=lambda node: len(fabric.exits[node]))
+        nearest = np.sort(list(fabric.hops_from(centre))[:size])
+        if slots[nearest].sum() >= tasks or slots.sum() < tasks:
+            kept, whole = nearest, (search.Graph(len(slots), links, np.ones(len(links))), nearest)
+            links = np.searchsorted(kept, links[np.isin(links, kept).all(axis=1)])
+    if len(kept) > search.MOST_TABLE_NODES:
         raise CallError(
-            f"--topology has {len(addresses):,} nodes; only a grid, torus or Hilbert chip may have "
-            f"more than {search.MOST_TABLE_NODES:,}"
+            f"--topology: only {search.MOST_TABLE_NODES:,} linked nodes of such a chip are "
+            f"searched, and they have no room for {counted(tasks, 'task')}"
         )
-    links = [(node, other) for node, exits in enumerate(fabric.exits) for other, _ in exits]
-    hops = search.shortest_paths(len(addresses), links, 1, addresses)
+    addresses = np.array([node.address for node in fabric.nodes])[kept]
+    hops = search.shortest_paths(len(kept), links, 1, addresses)
     levels, islands = [], fabric.hierarchy.parts
     while islands:
-        levels.append(np.full(len(addresses), -1))
+        levels.append(np.full(len(slots), -1))
         for label, island in enumerate(islands):
             levels[-1][list(island.nodes)] = label
         islands = tuple(part for island in islands for part in island.parts)
-    return _Nodes(hops, addresses, slots, np.array(levels))
+    return _Nodes(hops, addresses, slots[kept], np.array([each[kept] for each in levels]), whole)
 
 
 def _report(
     project: Project, graph: TaskGraph, nodes: _Nodes, at: Ints, result: search.Result
 ) -> None:
     edges = [edge for edge in graph.edges if edge.weight]
-    hops = nodes.hops.between(
+    hops = nodes.hops_between(
         at[[edge.source for edge in edges]], at[[edge.target for edge in edges]]
     )
     # Summed again here, so that whole weights give an exact whole cost.
     cost = sum(edge.weight * int(count) for edge, count in zip(edges, hops, strict=True))
     bound = cost if result.is_proved else result.lower_bound
+    if nodes.whole:  # what the search proved holds only for its own nodes
+        bound = sum(edge.weight for edge in edges if edge.source != edge.target)
     if isinstance(cost, int) and isinstance(bound, float):
         bound = math.ceil(bound * (1 - 1e-12))
     placement = nodes.addresses[at].tolist()

@@ -66,6 +66,27 @@ def test_a_graph_without_edges(place, tasks):
     assert (len(set(map(tuple, report["placement"]))), report["cost"]) == (tasks, 0)
 
 
+def test_a_large_chip_is_searched_in_part_and_costed_in_full(place):
+    chip = nx.grid_2d_graph(81, 81)
+    holes = [n for n in chip if any(n[0] // k % 3 == n[1] // k % 3 == 1 for k in (1, 3, 9, 27))]
+    chip.remove_nodes_from(holes)
+    report = place({"tasks": 5, "edges": EDGES}, "carpet(4)").json
+    at = list(map(tuple, report["placement"]))
+    assert len(set(at)) == 5
+    assert report["cost"] == sum(
+        weight * nx.shortest_path_length(chip, at[a], at[b]) for a, b, weight in EDGES
+    )
+    # One hop for each edge but the loop: nothing is claimed from the part alone.
+    assert (report["lower_bound"], report["optimal"]) == (23, False)
+
+
+def test_a_graph_without_cycles_fits_a_one_way_pipeline(place):
+    tasks = random.Random(2).sample(range(64), 64)
+    edges = [[tasks[i], tasks[i + step]] for step in (1, 8) for i in range(64 - step)]
+    first_guess = place({"tasks": 64, "edges": edges}, "dragon(6)", "--seconds 0.001 --format json")
+    assert first_guess.json["cost"] == 63 + 56 * 8
+
+
 def test_whole_numbers_may_have_a_point(place):
     assert place({"tasks": 3.0, "edges": [[0.0, 1.0, 2.5], [1.0, 2.0, 4.0]]}).json["cost"] == 6.5
 

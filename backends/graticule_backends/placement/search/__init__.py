@@ -9,6 +9,7 @@ from graticule_backends.placement.search.metrics import (
     Table,
     shortest_paths,
 )
+from graticule_backends.placement.search.paths import Graph
 from graticule_backends.placement.search.problem import NOWHERE, Limit, Problem
 from graticule_backends.placement.search.strategy import Result, solve
 
@@ -16,6 +17,7 @@ __all__ = [
     "MOST_TABLE_NODES",
     "NOWHERE",
     "Budget",
+    "Graph",
     "Lattice",
     "Limit",
     "Points",

@@ -12,8 +12,26 @@ def walking_start(problem: Problem, seats: Ints) -> Ints:
     path = _node_walk(problem.distances, counts, problem.tasks)
     nodes = np.empty(problem.tasks, np.int64)
     order = [task for component in components(problem) for task in component]
+    if not (problem.distances.is_connected or problem.distances.is_symmetric):
+        order = _downstream(problem, order)
     nodes[order] = np.repeat(path, counts[path])[: problem.tasks]
     return nodes
+
+
+def _downstream(problem: Problem, order: list[int]) -> list[int]:
+    """Each task after those that send to it, cycles aside, for links that offer no way back."""
+    senders: list[list[int]] = [[] for _ in range(problem.tasks)]
+    for sender, receiver in problem.pairs.tolist():
+        senders[receiver].append(sender)
+    found, seen, stack = [], set(), [(task, False) for task in reversed(order)]
+    while stack:
+        task, is_ready = stack.pop()
+        if is_ready:
+            found.append(task)
+        elif task not in seen:
+            seen.add(task)
+            stack += [(task, True), *((each, False) for each in senders[task])]
+    return found
 
 
 def connecting_pairs(problem: Problem) -> Ints:
