@@ -79,7 +79,7 @@ def _cells(estimate: Estimate, unit: str) -> tuple[str, str, str]:
 
 def _residual(residual: Residual) -> str:
     line, error = residual.worst
-    return f"{residual.rms:.1%} rms, at worst {error:+.1%} in line {line}"
+    return f"{residual.rms:.1%} rms, at worst {error:+z.1%} in line {line}"
 
 
 def _held(found: Calibration) -> list[str]:

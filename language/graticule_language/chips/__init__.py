@@ -43,14 +43,6 @@ class Chip:
         return self.blueprint.node.slots
 
     @property
-    def link_energy(self) -> float | None:
-        return self.blueprint.link.energy
-
-    @property
-    def link_latency(self) -> float | None:
-        return self.blueprint.link.latency
-
-    @property
     def is_plain_grid(self) -> bool:
         """Whether every address has a node, all alike, with like two-way links to its neighbours.
 
