@@ -1,7 +1,7 @@
 """`policy` declarations."""
 
 import math
-from collections.abc import Mapping
+from dataclasses import replace
 
 from graticule_language import limits
 from graticule_language.diagnostics import Code, Diagnostic, Severity
@@ -19,44 +19,72 @@ from graticule_language.types import Array, Int, Quantity, Tuple, Type
 from graticule_language.units.built_in import built_in_unit
 from graticule_language.units.unit import ONE, Unit
 
+_Value = float | tuple[Positions, ...] | None
+
 _DEPENDENT = {"positions": "locality", "thermal_budget": "thermal_separation"}
 
 
 def policy(db: Database, declaration: Declaration) -> Policy | None:
-    """None if the declaration is not a policy, or has errors."""
+    """None if the declaration is not a policy, or does not parse."""
     definition = declarations.definition(db, declaration)
     return definition if isinstance(definition, Policy) else None
 
 
-def declare(context: Context, item: tree.Described) -> Policy | None:
+def declare(context: Context, item: tree.Described) -> Policy:
     settings = _settings(context, item)
-    stated = {name: each.value for name, each in settings.items()}
+    stated = {name: _read_or_ignore(context, each) for name, each in settings.items()}
     weights: dict[bool, list[tuple[Term, float]]] = {False: [], True: []}
-    for name, value in stated.items():
-        _, _, term, is_preference = SETTINGS[name]
-        if term and is_preference and isinstance(value, tree.Boolean):
-            weights[True].append((term, PREFERENCE * value.value))
-        elif term:
-            unit = ONE / built_in_unit(term.unit) if term.unit else ONE
-            weights[is_preference].append((term, _amount(context, stated, name, unit) or 0.0))
-    separation = None
-    if apart := stated.get("thermal_separation"):
-        separation = constants.count(context, apart, "`thermal_separation`", 0, limits.CHIP_NODES)
-    listing = items(stated["positions"]) if "positions" in stated else ()
-    found = Policy(
-        context.place(item.name.span),
-        tuple(weights[False]),
-        tuple(weights[True]),
-        _amount(context, stated, "locality", ONE),
-        tuple(filter(None, [_positions(context, each) for each in listing])),
-        separation or 0,
-        _amount(context, stated, "thermal_budget", built_in_unit("W")) or 0.0,
-    )
+    figures = {name: value for name, value in stated.items() if isinstance(value, float | int)}
+    for name, figure in figures.items():
+        if term := SETTINGS[name].term:
+            weights[SETTINGS[name].is_preference].append((term, figure))
     for name, needed in _DEPENDENT.items():
         if name in stated and needed not in stated:
             hint = f"add `{needed} = {SETTINGS[needed].example};`"
             _ignore(context, f"`{name}` does nothing without `{needed}`", settings[name].name, hint)
-    return found if context.is_whole else None
+    positions = stated.get("positions")
+    return Policy(
+        context.place(item.name.span),
+        tuple(weights[False]),
+        tuple(weights[True]),
+        figures.get("locality"),
+        positions if isinstance(positions, tuple) and "locality" in figures else (),
+        int(figures.get("thermal_separation", 0)),
+        figures.get("thermal_budget", 0.0),
+    )
+
+
+def _read_or_ignore(context: Context, setting: tree.Setting) -> _Value:
+    """A policy may hold any setting, so one that cannot be read is only a warning."""
+    name, edges, reported = setting.name.text, len(context.edges), len(context.diagnostics)
+    value = _read(context, name, setting.value)
+    if context.is_whole:
+        return value
+    context.is_whole = True
+    # The later checks would report these as errors.
+    for vertex in range(edges, len(context.edges)):
+        del context.edges[vertex]
+    causes = context.diagnostics[reported:]
+    context.diagnostics[reported:] = (
+        replace(each, message=f"{each.message}; the setting is ignored", severity=Severity.WARNING)
+        for each in causes
+    )
+    if not causes:
+        hint = f"write a constant, as in `{name} = {SETTINGS[name].example};`"
+        _ignore(context, f"`{name}` cannot be worked out, so it is ignored", setting.value, hint)
+    return None
+
+
+def _read(context: Context, name: str, value: tree.Expression) -> _Value:
+    _, _, term, is_preference = SETTINGS[name]
+    if name == "positions":
+        return tuple(filter(None, [_positions(context, each) for each in items(value)]))
+    if name == "thermal_separation":
+        return constants.count(context, value, f"`{name}`", 0, limits.CHIP_NODES)
+    if is_preference and isinstance(value, tree.Boolean):
+        return PREFERENCE * value.value
+    unit = ONE / built_in_unit(term.unit) if term and term.unit else ONE
+    return _amount(context, name, value, built_in_unit("W") if name == "thermal_budget" else unit)
 
 
 def _settings(context: Context, item: tree.Described) -> dict[str, tree.Setting]:
@@ -69,7 +97,8 @@ def _settings(context: Context, item: tree.Described) -> dict[str, tree.Setting]
             hint = question(meant) or f"a policy has {listed(f'`{each}`' for each in SETTINGS)}"
             _ignore(context, f"a policy has no `{name.text}`, so it is ignored", name, hint, meant)
         elif settings.setdefault(name.text, setting) is not setting:
-            context.report_repeat("a setting", name, settings[name.text].name.span)
+            message = f"`{name.text}` is already set, so this is ignored"
+            _ignore(context, message, name, "remove one of them")
     for requirement in item.requirements:
         _ignore(
             context, "a policy's requirement is not checked", requirement, "move it to a system"
@@ -87,17 +116,13 @@ def _ignore(
     )
 
 
-def _amount(
-    context: Context, stated: Mapping[str, tree.Expression], name: str, unit: Unit
-) -> float | None:
-    if name not in stated:
-        return None
-    found = constants.in_unit(context, stated[name], f"`{name}`", unit)
+def _amount(context: Context, name: str, value: tree.Expression, unit: Unit) -> float | None:
+    found = constants.in_unit(context, value, f"`{name}`", unit)
     if found and found < 0:
-        context.report(Code.TYPE_MISMATCH, f"`{name}` cannot be negative", stated[name].span)
+        context.report(Code.TYPE_MISMATCH, f"`{name}` cannot be negative", value.span)
     elif found and not 1 / limits.CHIP_COST <= found <= limits.CHIP_COST:
         message = f"`{name}` is too {'large' if found > 1 else 'small'}"
-        context.report(Code.LIMIT_EXCEEDED, message, stated[name].span)
+        context.report(Code.LIMIT_EXCEEDED, message, value.span)
     return found
 
 

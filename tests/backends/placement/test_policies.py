@@ -105,22 +105,29 @@ def test_a_policy_that_cannot_be_kept_is_an_error_in_it(rule, code, words):
 
 
 @pytest.mark.parametrize(
-    ("settings", "codes", "is_error"),
+    ("settings", "codes"),
     [
-        ("critical_path_weight = 1[ns];", ["dimension-mismatch"], True),
-        ("execution_weight = 1;", ["dimension-mismatch"], True),
-        ("memory_weight = -1;", ["type-mismatch"], True),
-        ("locality = 1; locality = 2;", ["syntax"], True),
-        ("locality = 1; positions = [a([(1[m], 0[m])])];", ["type-mismatch"], True),
-        ("energy = whatever; require nothing;", ["undecided", "undecided"], False),
-        ("thermal_budget = 1[W];", ["undecided"], False),
+        ("critical_path_weight = 1[ns];", ["dimension-mismatch"]),
+        ("execution_weight = 1;", ["dimension-mismatch"]),
+        ("memory_weight = -1;", ["type-mismatch"]),
+        ("locality = 1; locality = 2;", ["undecided"]),
+        ("sleep_over_polling = yes;", ["unknown-name"]),
+        ("thermal_separation = 2[mm];", ["type-mismatch"]),
+        ("locality = 1[m] + 1[s]; memory_weight = 1 + 2;", ["undecided"]),
+        ('locality = "near";', ["type-mismatch"]),
+        ("locality = 1; positions = [a([(1[m], 0[m])])];", ["type-mismatch"]),
+        ("energy = whatever; require nothing;", ["undecided", "undecided"]),
+        ("thermal_budget = 1[W];", ["undecided"]),
     ],
 )
-def test_settings_are_checked(settings, codes, is_error):
+def test_a_setting_that_cannot_be_read_is_only_a_warning(settings, codes):
     found = Source(f"policy rules {{ {settings} }}").diagnostics()
-    assert [(each.code, each.severity == "error") for each in found] == [
-        (code, is_error) for code in codes
-    ]
+    assert [(each.code, each.severity) for each in found] == [(code, "warning") for code in codes]
+
+
+def test_the_other_settings_still_hold():
+    rules = "memory_weight = -1; thermal_separation = 2; locality = true; positions = [z(0, 0)];"
+    assert built("topology = grid(3, 3);", line("ab"), rules)["hops"] == 2
 
 
 def test_the_flag_replaces_the_systems_policy(tmp_path, capsys):
