@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from graticule_analysis.checks.colocation.floor import Arc, Floor, Tile, floor_of
 from graticule_analysis.costs import Costs, costs_of
@@ -29,6 +30,14 @@ def assumed_by(nodes: Iterable[Costs], links: Iterable[Costs]) -> dict[str, floa
     }
 
 
+class Transmission(NamedTuple):
+    """One turn on a link or a bus. The end of its `arc` stands for all its `ends`."""
+
+    start: Tile  # the writer's, or the one that stands for an earlier transmission
+    arc: Arc  # the slowest
+    ends: tuple[Tile, ...]
+
+
 class Tariff:
     """Links of one grade cost the same."""
 
@@ -49,6 +58,22 @@ class Tariff:
 
     def link(self, arc: Arc) -> Costs:
         return self.grades[self.grade(arc)]
+
+    def transmissions(self, route: Sequence[Arc]) -> list[Transmission]:
+        """A value that is put on a bus reaches all its readers there together."""
+        together: dict[tuple[Tile, Hashable], list[Arc]] = {}
+        for arc in route:
+            together.setdefault((arc.start, arc.pool), []).append(arc)
+        found, stand_ins = [], dict[Tile, Tile]()
+        for (start, _), arcs in together.items():
+            slowest = max(arcs, key=self._latency) if arcs[1:] else arcs[0]
+            ends = tuple(arc.end for arc in arcs)
+            stand_ins.update(dict.fromkeys(ends, slowest.end))
+            found.append(Transmission(stand_ins.get(start, start), slowest, ends))
+        return found
+
+    def _latency(self, arc: Arc) -> float:
+        return self.link(arc).figures["link_latency"]
 
     def grade(self, arc: Arc) -> int:
         return (

@@ -13,9 +13,10 @@ from graticule_backends.placement.board import MOST_PROVED, Board
 from graticule_backends.placement.bounds import least_cost, least_for_links, least_pressure
 from graticule_backends.placement.objective import Objective
 from graticule_backends.placement.plan import Plan
-from graticule_backends.placement.routing import Router
+from graticule_backends.placement.routing import Router, boarding_once
 from graticule_backends.placement.search import Limit
 from graticule_backends.placement.surrogate import Bias, Surrogate
+from graticule_language.chips.fabric import LinkKind
 from graticule_language.policies import Term
 
 _TOLERANCE = 1e-6  # of the part of the cost that depends on the placement
@@ -205,6 +206,8 @@ class Planner:
     def _offer(self, tiles: Sequence[Tile], routes: Sequence[Route]) -> Plan | None:
         if not self._is_spaced(tiles):
             return None
+        if any(each.kind is LinkKind.BUS for each in self._problem.floor.link_classes):
+            routes = [boarding_once(self._objective.tariff, route) for route in routes]
         terms = self._objective.terms(tiles, routes)
         plan = Plan(tuple(tiles), tuple(routes), terms, self._objective.cost(terms))
         best = self.best

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from graticule_analysis.checks.colocation.floor import Arc, Tile
 from graticule_analysis.checks.colocation.room import Route
+from graticule_analysis.tariff import Tariff
 from graticule_backends.placement.board import Board
 from graticule_backends.placement.objective import Objective
 from graticule_backends.placement.trees import MOST_READERS, branches
@@ -163,6 +164,18 @@ def pruned(tree: Mapping[Tile, Arc | None], sinks: Iterable[Tile]) -> Route:
             wanted.add(arc.start)
             kept.append(arc)
     return tuple(reversed(kept))
+
+
+def boarding_once(tariff: Tariff, route: Route) -> Route:
+    """Where a tree takes a bus again, the tile that first took it sends there instead."""
+    boarded: dict[Hashable, Tile] = {}
+    arcs = []
+    for arc in route:
+        first = boarded.setdefault(arc.pool, arc.start)
+        ways = tariff.floor.entries(arc.end) if first != arc.start else ()
+        direct = (it for it in ways if (it.start, it.pool) == (first, arc.pool))
+        arcs.append(next((it for it in direct if tariff.grade(it) == tariff.grade(arc)), arc))
+    return tuple(arcs)
 
 
 def _followed(onward: Mapping[Tile, Arc], tile: Tile) -> Iterator[Arc]:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from graticule_analysis.checks.colocation.floor import Arc
 from graticule_analysis.checks.colocation.memory import bytes_of
 from graticule_analysis.checks.colocation.room import Route
 from graticule_analysis.costs import Costs, Crossing
-from graticule_analysis.tariff import Tariff
+from graticule_analysis.tariff import Tariff, Transmission
 from graticule_backends.mesh.placed import Placement
 from graticule_backends.running.fabric import Link, Medium, Record, Tile
 from graticule_backends.running.state import Inbox, Leg, Node, Pipe
@@ -68,46 +68,52 @@ def lay_out(
         layout.empty_tiles += kind.nodes - occupied[index]
         layout.empty_power += (kind.nodes - occupied[index]) * costs.figures["asleep_power"]
     media: defaultdict[Hashable, Medium] = defaultdict(Medium)
-    users = Counter(arc.pool for route in placement.routes.values() for arc in route)
+    turns = {channel: tariff.transmissions(route) for channel, route in placement.routes.items()}
+    users = Counter(each.arc.pool for own in turns.values() for each in own)
     for channel, route in placement.routes.items():
         for arc in (each for each in route if each not in layout.links):
             layout.links[arc] = Link(len(layout.links), media[arc.pool])
             layout.link_costs.append(tariff.link(arc))
         if route:
-            _route(pipes[channel], route, positions, layout, users)
+            _carry(pipes[channel], route, turns[channel], layout)
+            _route(pipes[channel], turns[channel], positions, layout, users)
     return layout
+
+
+def _carry(pipe: Pipe, route: Route, turns: Sequence[Transmission], layout: Layout) -> None:
+    """Each reader on a bus costs energy, but the bus is held only once."""
+    size, timed = bytes_of(pipe.channel.token), {each.arc for each in turns}
+    for arc in route:
+        link = layout.links[arc]
+        crossing = layout.link_costs[link.number].crossing(size)
+        crossing = crossing if arc in timed else replace(crossing, occupied=0)
+        layout.carried[link].append((pipe, crossing))
 
 
 def _route(
     pipe: Pipe,
-    route: Route,
+    turns: Sequence[Transmission],
     positions: Sequence[Position],
     layout: Layout,
     users: Counter[Hashable],
 ) -> None:
-    source, size = route[0].start, bytes_of(pipe.channel.token)
-    links = [layout.links[arc] for arc in route]
-    way_back = {source: 0}
-    for arc, link in zip(route, links, strict=True):
-        way_back[arc.end] = way_back[arc.start] + layout.link_costs[link.number].time(
-            "link_latency"
-        )
-    readers: dict[Position, list[Inbox]] = {at: [] for at in way_back}
+    source, size = turns[0].start, bytes_of(pipe.channel.token)
+    readers: defaultdict[Position, list[Inbox]] = defaultdict(list)
     for inbox in pipe.inboxes:
-        at = positions[inbox.reader.number]
-        inbox.way_back = way_back[at]
-        readers[at].append(inbox)
+        readers[positions[inbox.reader.number]].append(inbox)
     pipe.near = readers[source]
 
-    ways_on = Counter(arc.start for arc in route)
+    ways_on, way_back = Counter(each.start for each in turns), {source: 0}
     ending_at: dict[Position, Leg] = {}
-    for (start, end, _, pool), link in zip(route, links, strict=True):
-        leg, crossing = ending_at.get(start), layout.link_costs[link.number].crossing(size)
-        if leg is None or readers[start] or ways_on[start] > 1 or users[pool] > 1:
+    for start, arc, ends in turns:
+        leg, link = ending_at.get(start), layout.links[arc]
+        if leg is None or leg.inboxes or ways_on[start] > 1 or users[arc.pool] > 1:
             following = Leg()
             (pipe.legs if leg is None else leg.onward).append(following)
             leg = following
-        leg.links.append((link, crossing))
-        leg.inboxes = readers[end]
-        ending_at[end] = leg
-        layout.carried[link].append((pipe, crossing))
+        costs = layout.link_costs[link.number]
+        leg.links.append((link, costs.crossing(size)))
+        leg.inboxes = [inbox for end in ends for inbox in readers[end]]
+        ending_at[arc.end], way_back[arc.end] = leg, way_back[start] + costs.time("link_latency")
+        for inbox in leg.inboxes:
+            inbox.way_back = way_back[arc.end]

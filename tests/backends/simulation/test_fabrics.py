@@ -69,6 +69,28 @@ def test_the_kind_of_link_sets_the_pace(kind, spacing):
     assert bounds["min"] <= exact["min"] <= bounds["max"]
 
 
+@pytest.mark.parametrize("by_length", ["", ", latency_per_length = 1[ns/mm]"])
+def test_a_broadcast_takes_a_bus_once(by_length):
+    links = f"wire(among = row == 0, kind = bus, latency = 12[ns], energy = 2[pJ]{by_length})"
+    spur = "spur(pairs = [((1, 0), (1, 1))], latency = 1[ns], energy = 1[pJ])"
+    system = """
+    system top(in x: int, out y[4]: int) on board {
+        chan c: int depth 8 broadcast;
+        node a = echo(x, c); node r[i in 0..4] = echo(c, y[i]);
+        pin a at (0, 0); pin r[0] at (1, 0); pin r[1] at (2, 0); pin r[2] at (3, 0);
+        pin r[3] at (1, 1);
+    }"""
+    board = f"topology = array(4, 2); links = [{links}, {spur}];"
+    source = source_of(board, system)
+    report = run(source, x=[1] * 401)
+    held = 15e-9 if by_length else 12e-9  # the furthest reader is 3 mm away
+    assert report["time_seconds"] == pytest.approx(401 * held, rel=0.01)
+    assert report["saturation"] == pytest.approx(1, rel=0.01)
+    assert report["energy_joules"]["links"] == pytest.approx(401 * (3 * 2e-12 + 1e-12))
+    exact = figures(source, True)["throughput_per_second"]
+    assert exact["min"] == exact["max"] == pytest.approx(1 / held)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 def test_the_bounds_hold_what_is_simulated(seed):

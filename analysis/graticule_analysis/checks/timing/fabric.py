@@ -79,13 +79,14 @@ def legs_of(
     ways_on = Counter(hop.start for hop in route)
     ending_at = {source: Leg(inboxes=readers.get(source, []))}
     for hop in route:
-        start, end, pool, _ = hop
+        start, end, ends, pool, _ = hop
         leg = ending_at[start]
-        if start == source or start in readers or ways_on[start] > 1 or users[pool] > 1:
+        if start == source or leg.inboxes or ways_on[start] > 1 or users[pool] > 1:
             leg = Leg()
             ending_at[start].onward.append(leg)
         leg.hops.append(hop)
-        leg.inboxes, ending_at[end] = readers.get(end, []), leg
+        leg.inboxes = [inbox for tile in ends for inbox in readers.get(tile, ())]
+        ending_at[end] = leg
     return ending_at[source]
 
 

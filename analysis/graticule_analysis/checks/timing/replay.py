@@ -295,7 +295,7 @@ class _Replay:
 
     def _cross(self, leg: Leg, trail: Trail | None) -> None:
         time, free = self._now, self._links_free
-        for _, _, pool, crossing in leg.hops:
+        for _, _, _, pool, crossing in leg.hops:
             time = max(time, free[pool])
             free[pool] = time + crossing.occupied
             time += crossing.time

@@ -42,10 +42,11 @@ class Way(NamedTuple):
 
 
 class Hop(NamedTuple):
-    """One wire over one link."""
+    """One wire over one link or bus."""
 
     start: Tile
     end: Tile
+    ends: tuple[Tile, ...]  # all that `end` stands for
     pool: Hashable  # hops with the same one take turns
     crossing: Crossing
 
@@ -130,28 +131,31 @@ def _census(tariff: Tariff) -> tuple[tuple[Costs, int], ...]:
 
 
 def _placed(tariff: Tariff, layout: Layout, wires: Sequence[Wire], sizes: Sequence[int]) -> Terrain:
-    ways, hops, grades = [], [], set()
+    ways, hops, energies, grades = [], [], [], set()
     latencies = [link.time("link_latency") for link in tariff.grades]
     crossings = {size: [link.crossing(size) for link in tariff.grades] for size in set(sizes)}
     for wire, route, size in zip(wires, layout.routes, sizes, strict=True):
         away, own = {layout.tiles[wire.writer.process]: (0, 0, 0, 0)}, []
-        for arc in route:
-            grades.add(grade := tariff.grade(arc))
-            (count, flight, back, held), crossing = away[arc.start], crossings[size][grade]
+        for start, arc, ends in tariff.transmissions(route):
+            grade = tariff.grade(arc)
+            (count, flight, back, held), crossing = away[start], crossings[size][grade]
             held = max(held, crossing.occupied)
-            away[arc.end] = count + 1, flight + crossing.time, back + latencies[grade], held
-            own.append(Hop(arc.start, arc.end, arc.pool, crossing))
+            way = count + 1, flight + crossing.time, back + latencies[grade], held
+            away.update(dict.fromkeys(ends, way))
+            own.append(Hop(start, arc.end, ends, arc.pool, crossing))
         figures = (away[layout.tiles[reader.process]] for reader in wire.readers)
         ways.append(tuple(Way._make(Range(n, n) for n in each) for each in figures))
         hops.append(tuple(own))
+        grades.update(crossed := list(map(tariff.grade, route)))
+        energy = sum(crossings[size][grade].energy for grade in crossed)
+        energies.append((energy, energy))
     own_hosts = _hosts(tariff)
     hosts = tuple(own_hosts[tariff.kind(tile)] for tile in layout.tiles)
-    energies = tuple((total, total) for total in (sum(h.crossing.energy for h in o) for o in hops))
     kinds = {tariff.kind(tile) for tile in layout.tiles}
     assumed = assumed_by((tariff.kinds[at] for at in kinds), (tariff.grades[at] for at in grades))
     slots = max(kind.slots for kind in tariff.floor.kinds)
     return Terrain(
-        layout, hosts, tuple(ways), tuple(hops), energies, _census(tariff), slots, tuple(assumed)
+        layout, hosts, (*ways,), (*hops,), (*energies,), _census(tariff), slots, tuple(assumed)
     )
 
 
