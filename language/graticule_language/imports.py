@@ -14,6 +14,7 @@ STANDARD_MODULES = (
     "vga2", "vga3", "pga2", "pga3", "cga3", "sta", "complex", "quaternion", "constants",
 )  # fmt: skip
 BUILT_IN_CHIPS = str(STANDARD_LIBRARY / "chips.grat")
+ROUTED_NETWORK = str(STANDARD_LIBRARY / "routed-network.grat")
 
 
 class Failure(Enum):

@@ -6,7 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from graticule_language.imports import BUILT_IN_CHIPS, STANDARD_LIBRARY, STANDARD_MODULES
+from graticule_language.imports import (
+    BUILT_IN_CHIPS,
+    ROUTED_NETWORK,
+    STANDARD_LIBRARY,
+    STANDARD_MODULES,
+)
 from graticule_language.modules import outline, parsed
 from graticule_language.names import namespace_of
 from tests.std.references import command
@@ -14,8 +19,16 @@ from tests.support import ROOT, Source
 
 
 def test_the_list_of_modules_matches_the_folder():
-    files = set(Path(STANDARD_LIBRARY).glob("*.grat")) - {Path(BUILT_IN_CHIPS)}
+    files = set(Path(STANDARD_LIBRARY).glob("*.grat")) - {
+        Path(BUILT_IN_CHIPS),
+        Path(ROUTED_NETWORK),
+    }
     assert sorted(STANDARD_MODULES) == sorted(file.stem for file in files)
+
+
+def test_the_compilers_relay_is_out_of_reach():
+    text = "use std.chips; system s(in x: int, out y: int) { node a = relay(x, y); }"
+    assert "unknown-name" in [each.code for each in Source(text).diagnostics()]
 
 
 def test_a_misspelt_module_gets_the_list():

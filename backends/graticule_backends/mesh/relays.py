@@ -12,7 +12,7 @@ from graticule_analysis.systems.network import BoundKernel, Network
 from graticule_backends.errors import ProgramError
 from graticule_backends.placement.plan import Plan
 from graticule_language.diagnostics import Code, Diagnostic
-from graticule_language.imports import BUILT_IN_CHIPS
+from graticule_language.imports import ROUTED_NETWORK
 from graticule_language.names import Namespace, declared
 from graticule_language.query import Database
 from graticule_language.types import INT, Direction
@@ -42,7 +42,7 @@ def with_relays(
     kernel. The buffers of links are left out, as is a silent channel's route: a network that is
     free of deadlock stays so with more room.
     """
-    declaration = declared(db, BUILT_IN_CHIPS, Namespace.ITEMS, "relay")
+    declaration = declared(db, ROUTED_NETWORK, Namespace.ITEMS, "relay")
     assert declaration
     relay, kernels, wires = BoundKernel(declaration, (INT, INT), ()), [*wiring.kernels], []
 
