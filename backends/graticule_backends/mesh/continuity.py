@@ -25,8 +25,9 @@ class Earlier:
 
     @staticmethod
     def in_report(report: Mapping[str, object]) -> Earlier | None:
-        """The report was read from disk, so whatever is not as it was written is passed over."""
-        tiles, fingerprints = report.get("placement"), report.get("fingerprints")
+        """The report was read from disk, so whatever is not as it was written is passed over.
+        Without fingerprints, every process counts as affected."""
+        tiles, fingerprints = report.get("placement"), report.get("fingerprints", {})
         if not (isinstance(tiles, dict) and isinstance(fingerprints, dict)):
             return None
         sound = {

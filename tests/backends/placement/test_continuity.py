@@ -37,6 +37,13 @@ def test_a_pin_displaces_only_the_kernel_in_its_way():
     assert moved(before, after) == {"c", "h"}
 
 
+def test_a_report_without_fingerprints_is_kept_unless_it_is_dearer():
+    for last, stays in (([3, 1], True), ([0, 0], False)):
+        earlier = {"placement": {"a": [3, 3], "b": [3, 2], "c": last}}
+        after = built(BOARD, line("abc"), earlier=earlier)
+        assert (after["hops"], not moved(earlier, after)) == (2, stays)
+
+
 def test_a_folder_remembers_until_told_to_start_afresh(tmp_path, capsys):
     file, report = tmp_path / "top.grat", tmp_path / "out" / "report.json"
 
