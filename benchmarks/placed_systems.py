@@ -2,6 +2,10 @@
 
 Each build is the whole command, from checking the source to the report, in a process of its own.
 All but the shuffle have a placement in which each channel takes one hop, which is the optimum.
+
+The peer is the best of SciPy's orderings of the same graph, renumbered: reverse Cuthill-McKee
+along a snake, and the Laplacian's two lowest modes sorted into columns and rows, at 32 angles.
+Its time is for placing alone, as it neither checks, routes nor writes anything.
 """
 
 import argparse
@@ -11,7 +15,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components, laplacian, reverse_cuthill_mckee
+from scipy.sparse.linalg import eigsh
 
 PIPELINE = """
 chip mesh {{ topology = {topology}; memory = 1[KiB]; link_energy = 1[pJ]; }}
@@ -72,6 +82,44 @@ CASES = {
 }
 
 
+def orderings(edges: np.ndarray, side: int) -> Iterator[np.ndarray]:
+    """Each lists the tasks column by column."""
+    count = side * side
+    graph = coo_array((np.ones(len(edges)), tuple(edges.T)), (count, count)).tocsr()
+    graph = graph + graph.T
+    snake = reverse_cuthill_mckee(graph, symmetric_mode=True).reshape(side, side).copy()
+    snake[1::2] = snake[1::2, ::-1].copy()
+    yield snake.ravel()
+    pieces, labels = connected_components(graph)
+    joined = np.flatnonzero(labels == np.bincount(labels, minlength=pieces).argmax())
+    matrix, start = (
+        laplacian(graph[joined][:, joined]),
+        np.random.default_rng(0).random(len(joined)),
+    )
+    values, modes = eigsh(matrix.tocsc(), 3, sigma=-1e-9, v0=start)
+    # Tasks that stand alone go to a corner.
+    points = np.ones((count, 2))
+    points[joined] = modes[:, np.argsort(values)[1:]]
+    for turn in np.exp(1j * np.linspace(0, np.pi, 32, endpoint=False)):
+        turned = (points @ (1, 1j)) * turn
+        columns = np.argsort(turned.real).reshape(side, side)
+        yield np.take_along_axis(columns, np.argsort(turned.imag[columns]), 1).ravel()
+
+
+def peer(routes: list[list[list[list[int]]]], side: int, wraps: bool) -> tuple[int, float]:
+    """Its hops and seconds. Each kernel had a tile to itself, so routes' ends give the graph."""
+    ends = np.array([(route[0][0], route[-1][1]) for route in routes]) @ (side, 1)
+    edges = np.random.default_rng(0).permutation(side * side)[ends].astype(np.int32)
+
+    def hops(order: np.ndarray) -> int:
+        cells = np.stack(np.divmod(np.argsort(order), side), axis=1)
+        gaps = np.abs(cells[edges[:, 0]] - cells[edges[:, 1]])
+        return int((np.minimum(gaps, side - gaps) if wraps else gaps).sum())
+
+    start = time.perf_counter()
+    return min(map(hops, orderings(edges, side))), time.perf_counter() - start
+
+
 def measure(name: str, side: int) -> str:
     system, shape = CASES[name]
     with tempfile.TemporaryDirectory() as folder:
@@ -87,11 +135,12 @@ def measure(name: str, side: int) -> str:
         if status:
             sys.exit(f"the build of the {name} failed")
         report = json.loads((out / "report.json").read_bytes())
+    peer_hops, peer_seconds = peer(list(report["routes"].values()), side, shape == "torus")
     return (
         f"{name:<16} {len(report['placement']):>7,} {seconds:>7.1f} "
         f"{usage.ru_utime + usage.ru_stime:>7.1f} {usage.ru_maxrss / 1024:>6.0f} "
         f"{report['hops']:>7,} {len(report['routes']):>8,}  {report['optimal']!s:<6}  "
-        f"{report['routed_deadlock']['verdict']}"
+        f"{report['routed_deadlock']['verdict']:<9} {peer_hops:>10,} {peer_seconds:>8.1f}"
     )
 
 
@@ -100,7 +149,10 @@ def main() -> None:
     parser.add_argument("--side", type=int, default=100, help="of the chip (default: 100)")
     parser.add_argument("--case", choices=CASES, action="append", help="default: all")
     arguments = parser.parse_args()
-    print("system           kernels  wall s   cpu s    MiB    hops channels  proved  deadlock")
+    print(
+        "system           kernels  wall s   cpu s    MiB    hops channels  proved  deadlock "
+        " SciPy hops  SciPy s"
+    )
     for name in arguments.case or CASES:
         print(measure(name, arguments.side), flush=True)
 
