@@ -110,6 +110,8 @@ class Router:
 
     def _tree(self, net: int, tiles: Sequence[Tile]) -> Route | None:
         source, *sinks = dict.fromkeys(tiles[member] for member in self._nets[net].members)
+        if len(sinks) == 1 and self._floor.is_plain and not self._penalty:
+            return tuple(self._staircase(source, sinks[0]))
         tree: dict[Tile, Arc | None] = {source: None}
         for toward, goal in self._legs(source, sinks):
             path = self._path(net, tree, toward, goal)
@@ -117,6 +119,13 @@ class Router:
                 return None
             tree.update((arc.end, arc) for arc in path)
         return pruned(tree, sinks)
+
+    def _staircase(self, tile: Tile, goal: Tile) -> Iterator[Arc]:
+        """On a plain grid any step closer will do, so it takes the link with fewer users."""
+        while tile != goal:
+            arc = min(self._floor.steps_toward(tile, goal), key=lambda it: self._users[it.pool])
+            yield arc
+            tile = arc.end
 
     def _legs(self, source: Tile, sinks: Sequence[Tile]) -> Iterable[tuple[Tile | None, Tile]]:
         """Where to lead the tree in turn, and from about where."""

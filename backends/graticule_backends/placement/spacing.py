@@ -43,17 +43,15 @@ def positions_of(network: Network, policy: Policy | None) -> dict[int, Point]:
 def powers_of(objective: Objective) -> list[float]:
     """What each process draws at full pace, on the kind of node where that is most."""
     workload, kinds = objective.workload, objective.tariff.kinds
-    return [
-        max(
-            repeats * (cycle.energy + cycle.time * kinds[kind].figures["running_power"]) / period
-            for kind, cycle in cycles.items()
-        )
-        if period
-        else math.inf
-        for cycles, repeats, period in zip(
-            workload.cycles, workload.repeats, workload.periods, strict=True
-        )
-    ]
+
+    def power(process: int, kind: int) -> float:
+        cycle, period = workload.cycles[process][kind], workload.periods[process]
+        energy = cycle.energy + cycle.time * kinds[kind].figures["running_power"]
+        if not period:
+            return math.inf if energy else kinds[kind].figures["running_power"]
+        return workload.repeats[process] * energy / period
+
+    return [max(power(at, kind) for kind in own) for at, own in enumerate(workload.cycles)]
 
 
 def limits_of(

@@ -125,6 +125,11 @@ def test_a_setting_that_cannot_be_read_is_only_a_warning(settings, codes):
     assert [(each.code, each.severity) for each in found] == [(code, "warning") for code in codes]
 
 
+def test_kernels_that_take_no_time_and_no_energy_are_not_hot():
+    board = "topology = grid(2, 1); op_time = 0; op_energy = 0;"
+    assert built(board, line("ab"), "thermal_separation = 2; thermal_budget = 1[W];")["hops"] == 1
+
+
 def test_the_other_settings_still_hold():
     rules = "memory_weight = -1; thermal_separation = 2; locality = true; positions = [z(0, 0)];"
     assert built("topology = grid(3, 3);", line("ab"), rules)["hops"] == 2

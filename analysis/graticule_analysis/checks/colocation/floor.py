@@ -141,6 +141,14 @@ class Floor:
             return self._arcs[1].get(tile, ())
         return [Arc(end, tile, each, (end, tile)) for _, end, each, _ in self.exits(tile)]
 
+    def steps_toward(self, tile: Tile, goal: Tile) -> Iterator[Arc]:
+        """The exits that lead closer, on a plain grid."""
+        (column, row), link_class = tile, self.link_classes[0]
+        across, down = (goal[0] > column) - (goal[0] < column), (goal[1] > row) - (goal[1] < row)
+        for end in ((column + across, row), (column, row + down)):
+            if end != tile:
+                yield Arc(tile, end, link_class, (tile, end))
+
     def reached(self, start: Tile, backwards: bool = False) -> Iterator[Tile]:
         """The nodes that it can send to, or that can send to it: itself, then the nearest."""
         seen, found = {start}, [start]
