@@ -10,7 +10,7 @@ from graticule_grammar import RESERVED
 from graticule_grammar.tables import END
 from graticule_language.syntax.attempt import Attempt, Repair
 from graticule_language.syntax.habits import is_foreign_comment, translate_habit
-from graticule_language.syntax.lexer import NAME, Token
+from graticule_language.syntax.lexer import FOREIGN, NAME, Token
 from graticule_language.syntax.messages import explain, explain_briefly, explain_stray
 from graticule_language.syntax.report import Report
 from graticule_language.syntax.search import best_guess, completion
@@ -53,6 +53,9 @@ class _Recovery:
         if is_foreign_comment(attempt.found):
             self._guessed_braces |= attempt.token(attempt.at + 1).kind == END  # it may hide some
             return translate_habit(attempt, self.report)
+        if attempt.found.kind == FOREIGN and attempt.found.text.startswith('"'):
+            is_last = attempt.token(attempt.at + 1).kind == END
+            self._guessed_braces |= is_last and attempt.takes("STRING")  # as may an open string
         if attempt.at == 0 or (attempt.takes(END) and attempt.previous.kind in ";}"):
             return self._skip_stray()
         if self._is_too_deep():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from graticule_grammar import RESERVED
 from graticule_grammar.tables import END
@@ -105,6 +106,7 @@ def _candidates(attempt: Attempt) -> Iterator[Repair]:
     yield attempt.replacing(at)
     yield from (attempt.replacing(at, kind) for kind in (MISSING, "*"))
     yield from _earlier_candidates(attempt)
+    yield from _opening_a_list(attempt)
 
 
 def _earlier_candidates(attempt: Attempt) -> Iterator[Repair]:
@@ -119,6 +121,13 @@ def _earlier_candidates(attempt: Attempt) -> Iterator[Repair]:
         if attempt.tokens[index].kind in "()[]{};,":
             yield attempt.replacing(index)
         yield from (attempt.inserting(index, kind) for kind in "([{)]")
+
+
+def _opening_a_list(attempt: Attempt) -> Iterator[Repair]:
+    """A missing `[` shows only after the first element, however long that is."""
+    if attempt.found.kind in (",", "]", "for") and (start := attempt.statement_start()):
+        values = (at for at in range(start + 1, attempt.at) if attempt.tokens[at - 1].kind == "=")
+        yield from (attempt.inserting(index, "[") for index in islice(values, _LOOK_BACK))
 
 
 def _closing_by_indentation(attempt: Attempt) -> Iterator[Repair]:
