@@ -84,6 +84,7 @@ class _Flattening:
         self.processes: list[Process] = []
         self.groups: list[Group] = []
         self.pins: list[Pin] = []
+        self._kernels: dict[BoundKernel, BoundKernel] = {}  # so that equal ones are identical
         self.barriers: list[Barrier] = []
 
     def network(self) -> Network:
@@ -221,6 +222,7 @@ class _Flattening:
             else:
                 tokens = tuple(self.channels[group[0].channel].token for group in wired)
                 kernel = BoundKernel(callee, tokens, tuple(arguments), instance.generics)
+                kernel = self._kernels.setdefault(kernel, kernel)
                 self.processes.append(
                     Process(name, kernel, connections, replicas.graph.place(vertex))
                 )

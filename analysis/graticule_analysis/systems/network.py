@@ -35,6 +35,10 @@ class BoundKernel:
     generics: tuple[Generic, ...] = ()
     barriers: tuple[int, ...] = ()  # for each that it waits at, the members it leads there, or 0
 
+    def __hash__(self) -> int:
+        # It keys many queries for each of thousands of nodes, and token types are slow to hash.
+        return hash((self.declaration.name, self.barriers, self.arguments))
+
 
 @dataclass(frozen=True, slots=True)
 class Connection:
