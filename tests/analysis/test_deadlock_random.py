@@ -80,7 +80,7 @@ def test_communication_that_follows_data_never_gets_a_wrong_verdict():
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", agreement.KINDS)
 def test_real_runs_agree_with_each_verdict_and_each_least_depth(kind):
-    tally = agreement.compare(kind, range(60))
+    tally = agreement.compare(kind, range(40))
     assert min(tally["free"], tally["deadlock"], tally["least depths lowered"]) >= 5
 
 

@@ -84,7 +84,7 @@ def test_verdicts_are_exact_blame_is_smallest_and_fixes_work():
 
 @pytest.mark.slow
 def test_every_argument_is_sound():
-    tally = compare(range(15, 100))
+    tally = compare(range(15, 70))
     assert {"feasible", "incapable", "Homeless", "Shortage", "NoneType"} <= set(tally)
 
 

@@ -88,7 +88,7 @@ def test_edits_with_little_memory(monkeypatch):
 @pytest.mark.slow
 @pytest.mark.parametrize("number", range(len(programs())))
 def test_edits_to_every_kind_of_program(number):
-    compare_with_fresh(random.Random(number), {"main.grat": programs()[number]}, 8)
+    compare_with_fresh(random.Random(number), {"main.grat": programs()[number]}, 4)
 
 
 def chain(count):

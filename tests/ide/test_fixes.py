@@ -191,7 +191,7 @@ SYSTEMS = [
         "  node a = swap(q, p); node b = swap(p, q); }",
     ),
     (
-        "Give `a.m`",
+        "Give `m` in `two`",
         "use ring;\nsystem s() { chan p: int; node a = two(p, p); }\n// file: ring.grat\n"
         + SWAP
         + "system two(in i: int, out o: int) { chan m: int«→ depth 1»;\n"

@@ -41,7 +41,8 @@ def locked(name):
 def test_the_locks_satisfy_the_project_and_agree():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
     needed = project["project"]["dependencies"] + project["dependency-groups"]["build"]
-    for_tests = project["project"]["optional-dependencies"]["test"]
+    extras = project["project"]["optional-dependencies"].values()
+    for_tests = [each for extra in extras for each in extra if not each.startswith("graticule[")]
     for name, requirements in (("run", needed), ("test", needed + for_tests)):
         pins = dict(line.partition(" ;")[0].split("==") for line in locked(name))
         for requirement in map(Requirement, requirements):

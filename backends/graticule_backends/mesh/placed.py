@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from graticule_analysis.checks.colocation.floor import AXES, Tile
@@ -21,7 +21,7 @@ class Placement:
     plan: Plan
     routes: Mapping[int, Route]  # by channel; a system's own ports have none
     policy: Policy | None
-    objective: Objective
+    objective: Objective = field(compare=False)
     margins: Mapping[str, Margin]  # the least of each kind of limit
     fingerprints: Sequence[str]  # for each process
 
