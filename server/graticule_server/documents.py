@@ -1,6 +1,7 @@
 """The editor's open documents, and the paths by which the workspace knows them."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -41,6 +42,12 @@ def offsets(lines: LineIndex, stretch: types.Range, encoding: Encoding) -> tuple
 def file_of(uri: str, root: Path) -> str:
     """A document that is no file counts as one in `root`, so that its `use` and builds work."""
     return absolute(_path_in(uri) or root / quote(uri, safe="", errors="surrogatepass"))
+
+
+def linked_folders(folders: Sequence[str]) -> dict[Path, Path]:
+    """The folders by their real paths, where those lie in none of them."""
+    real = {Path(os.path.realpath(each)): Path(each) for each in folders}
+    return {path: real[path] for path in real if not any(map(path.is_relative_to, folders))}
 
 
 def _path_in(uri: str) -> str | None:

@@ -14,7 +14,7 @@ from graticule_ide.workspace import Workspace
 from graticule_language.diagnostics import Code, Severity
 from graticule_language.imports import used_modules
 from graticule_language.source import Encoding
-from graticule_server.documents import Document, file_of, offsets
+from graticule_server.documents import Document, file_of, linked_folders, offsets
 from graticule_server.orders import Order
 from graticule_server.settings import Settings
 
@@ -39,6 +39,7 @@ class Session:
         self.encoding: Encoding = "utf-16"
         self._root = Path()
         self._folders: list[str] = []
+        self._linked: dict[Path, Path] = {}  # set once, so that no open document is renamed
         self._unsynchronised: set[str] = set()
         self._edited: set[str] = set()
         self._has_indirect_changes = False
@@ -53,6 +54,7 @@ class Session:
             self._folders = self._folders or [str(root)]
         elif self._folders:
             self._root = Path(self._folders[0])
+        self._linked = linked_folders(self._folders)
         self.workspace.set_folders(self._folders)
 
     def change_folders(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
@@ -147,7 +149,12 @@ class Session:
         return self._with_failures(file, found), is_whole
 
     def file(self, uri: str) -> str:
-        return file_of(uri, self._root)
+        """Some editors resolve links in a document's path, and not in its folder's."""
+        file = file_of(uri, self._root)
+        for real, folder in self._linked.items():
+            if Path(file).is_relative_to(real):
+                return str(folder / Path(file).relative_to(real))
+        return file
 
     def uri(self, file: str) -> str:
         document = self.documents.get(file)

@@ -157,3 +157,12 @@ async def test_a_plain_editor_is_asked_nothing_and_settings_apply_from_the_start
         params = types.CodeLensParams(types.TextDocumentIdentifier(user))
         assert not await editor.client.text_document_code_lens_async(params)
         assert not editor.heard
+
+
+async def test_a_file_opened_by_its_real_path_under_a_linked_folder(root, tmp_path_factory):
+    link = tmp_path_factory.mktemp("links") / "project"
+    link.symlink_to(root)
+    async with editing(link) as editor:
+        assert await editor.codes(editor.open(root / "lib.grat", CHANGED)) == []
+        user = editor.open(link / "user.grat", USER)
+        assert await editor.codes(user) == ["dimension-mismatch"]
