@@ -15,6 +15,7 @@ COLUMNS = (
     "undecided",
     "undecided, and hangs",
     "least depths lowered",
+    "of those, stalled",
 )
 
 

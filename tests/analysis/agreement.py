@@ -7,7 +7,7 @@ from graticule_analysis.checks.deadlock import check_deadlock
 from graticule_analysis.systems.flatten import network
 from graticule_backends.simulation import simulate
 from graticule_ide import systems
-from tests.networks import Choice, inputs_for, random_net, source_of
+from tests.networks import Choice, Event, inputs_for, random_net, source_of
 from tests.support import Source
 
 KINDS = {
@@ -75,4 +75,14 @@ def _claims(source, net, random, tally):
     for channel in (channel for channel, depth in least.items() if depth):
         lowered = least | {channel: least[channel] - 1}
         tally["least depths lowered"] += 1
-        yield runs_hang(lowered), f"the depths {lowered} are too few"
+        if runs_hang(lowered):
+            continue
+        # Its writer then waits for good behind a node that runs on, which a run calls no deadlock.
+        tally["of those, stalled"] += 1
+        is_refused = "rate-mismatch" in source.codes()
+        yield is_refused and _is_left_unread(net, channel), f"the depths {lowered} are too few"
+
+
+def _is_left_unread(net, channel):
+    cycles = (net.nodes[reader].cycle for reader in net.ends[channel][1])
+    return any(cycle and Event("recv", channel) not in cycle for cycle in cycles)

@@ -373,3 +373,19 @@ def test_an_output_that_is_read_inside_has_no_depth_to_raise():
         "deadlock",
     )
     assert not any("`skip`" in fix.title for fix in found.fixes)
+
+
+def test_an_unread_channel_may_hold_all_that_a_writer_sends_before_it_ends():
+    text = """
+    kernel deaf(in _x: int, in tick: int) { loop { let _v = recv(tick); } }
+    system top(in tick: int) {
+        chan a: int;
+        chan b: int depth DEPTH;
+        node s = some(a, 2);
+        node e = echo(a, b);
+        node d = deaf(b, tick);
+    }"""
+    (found,) = Source(KERNELS + text.replace("DEPTH", "1")).diagnostics()
+    assert found.code == "rate-mismatch"
+    assert found.hint.startswith("`b` fills before `e` can end")
+    assert Source(KERNELS + text.replace("DEPTH", "2")).codes() == []

@@ -134,7 +134,7 @@ class Explainer:
         part, start = verdict.part, verdict.imbalance.start
         first, second = verdict.imbalance.paths
         if not first[0].taken:
-            return self._unread(part, first[0])
+            return self._unread(part, first[0], verdict.writer_may_end)
         origin = self._process(part, start).name
         end, gain = self._followed(part, start, first)
         if second:
@@ -159,13 +159,16 @@ class Explainer:
             "change how many values a kernel sends or receives in a round",
         )
 
-    def _unread(self, part: Part, flow: Flow) -> Diagnostic:
+    def _unread(self, part: Part, flow: Flow, writer_may_end: bool) -> Diagnostic:
         wire, (node, port), (other, other_port) = flow.link
         writer, reader = self._process(part, node), self._process(part, other)
         channel, connection = self._channel(part, wire).name, reader.connections[other_port]
         sends = f"`{writer.name}` sends {counted(self._cycle_rate(part, node, port), 'value')}"
         step = next(step for step in self._trace(part, node).cycle if step.port == port)
         ignores = f"`{reader.name}` runs on without receiving from its port `{connection.port}`"
+        fills = f"no depth can help, as `{channel}` fills"
+        if writer_may_end:
+            fills = f"`{channel}` fills before `{writer.name}` can end"
         return Diagnostic(
             Code.RATE_MISMATCH,
             f"the rates in `{self.network.name}` cannot balance: "
@@ -175,7 +178,7 @@ class Explainer:
                 Label(step.place, f"{sends} a round on `{channel}`"),
                 Label(connection.place, ignores),
             ),
-            f"no depth can help, as `{channel}` fills: receive from `{connection.port}` in the "
+            f"{fills}: receive from `{connection.port}` in the "
             f"`loop` of `{reader.kernel.declaration.name}`, or stop sending",
         )
 

@@ -84,6 +84,7 @@ class Suspected:
 class Unbalanced:
     part: Part
     imbalance: Imbalance
+    writer_may_end: bool = False  # so a channel that holds all it sends would do
 
     @property
     def links(self) -> list[Link]:
@@ -175,7 +176,8 @@ class Subnet:
             schedule = part.model.schedules[own.writer.process]
             if sent := schedule.cycle_rates[own.writer.port]:
                 paths = (Flow(own, sent, 0),), ()
-                found[link] = Unbalanced(part, Imbalance(own.writer.process, paths))
+                imbalance = Imbalance(own.writer.process, paths)
+                found[link] = Unbalanced(part, imbalance, link.writer.process in self.may_end)
         return found
 
 
