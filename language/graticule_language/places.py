@@ -15,6 +15,9 @@ class Span(NamedTuple):
     def touches(self, offset: int) -> bool:
         return self.start <= offset <= self.end
 
+    def covers(self, inner: "Span") -> bool:
+        return self.start <= inner.start and inner.end <= self.end
+
     def of(self, text: str) -> str:
         return text[self.start : self.end]
 

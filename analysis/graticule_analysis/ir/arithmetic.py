@@ -43,7 +43,7 @@ def wrap(value: int) -> int:
     return ((value - INT_MIN) & _INT_MASK) + INT_MIN
 
 
-def nearest_double(number: Fraction) -> float:
+def nearest_double(number: Fraction | int) -> float:
     try:
         return float(number)
     except OverflowError:

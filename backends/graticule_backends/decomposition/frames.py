@@ -178,7 +178,7 @@ class Frame:
         """Of the operations and calls in a stretch, but not in those `apart` from it."""
 
         def is_ours(inner: Span) -> bool:
-            return not any(each.start <= inner.start and inner.end <= each.end for each in apart)
+            return not any(each.covers(inner) for each in apart)
 
         own = self._needs.get(self.declaration, ())
         first, last = (bisect_left(own, at, key=lambda need: need[0].start) for at in span)

@@ -17,7 +17,7 @@ def nodes_around(db: Database, declaration: Declaration, span: Span) -> list[tre
     """The outermost first."""
     found: list[tree.Node] = []
     candidates: Iterator[tree.Node] = filter(None, [parsed(db, declaration).sketch])
-    while node := next((each for each in candidates if _holds(each.span, span)), None):
+    while node := next((each for each in candidates if each.span.covers(span)), None):
         found.append(node)
         candidates = node.children()
     return found
@@ -51,7 +51,7 @@ def selections(db: Database, file: str, offset: int) -> list[Span]:
         spans.add(comment)
     chain: list[Span] = []
     for span in sorted(spans, key=lambda each: (each.end - each.start, -each.start)):
-        if not chain or _holds(span, chain[-1]):
+        if not chain or span.covers(chain[-1]):
             chain.append(span)
     return chain
 
@@ -69,7 +69,7 @@ def _selections(db: Database, declaration: Declaration, offset: int) -> Iterator
     for opener, closer in bracket_pairs(tokens):
         inside = text[opener.end : closer.start]
         content = Span(closer.start - len(inside.lstrip()), opener.end + len(inside.rstrip()))
-        yield from (e for e in (content, opener.span.through(closer.span)) if _holds(e, seed))
+        yield from (e for e in (content, opener.span.through(closer.span)) if e.covers(seed))
     yield Span(0, len(text))
 
 
@@ -77,7 +77,3 @@ def _comment_at(text: str, offset: int) -> Span | None:
     start = max(text.rfind(mark, 0, offset) for mark in "\r\n") + 1
     comment = _UP_TO_COMMENT.match(text, start)
     return Span(*comment.span(1)) if comment and comment.start(1) <= offset else None
-
-
-def _holds(outer: Span, inner: Span) -> bool:
-    return outer.start <= inner.start and inner.end <= outer.end

@@ -11,7 +11,7 @@ from graticule_analysis.checks.deadlock.wiring import Link, Wiring
 from graticule_analysis.systems.network import BoundKernel
 from graticule_language.diagnostics import Edit, Fix
 from graticule_language.modules import declaration_text, parsed
-from graticule_language.places import Place, Span
+from graticule_language.places import Place
 from graticule_language.prose import quoted
 from graticule_language.query import Database
 from graticule_language.syntax import tree
@@ -76,11 +76,7 @@ def _fix(db: Database, swap: _Swap) -> Fix:
 
 
 def _holds(outer: Place, inner: Place) -> bool:
-    return outer.declaration == inner.declaration and _covers(outer.span, inner.span)
-
-
-def _covers(outer: Span, inner: Span) -> bool:
-    return outer.start <= inner.start and inner.end <= outer.end
+    return outer.declaration == inner.declaration and outer.span.covers(inner.span)
 
 
 def _candidates(db: Database, blocked: Place) -> Iterator[_Swap]:
@@ -88,7 +84,7 @@ def _candidates(db: Database, blocked: Place) -> Iterator[_Swap]:
     if not isinstance(kernel, tree.Kernel):
         return
     for first, second in _neighbours(kernel.body):
-        is_near = _covers(first.span, blocked.span) or _covers(second.span, blocked.span)
+        is_near = first.span.covers(blocked.span) or second.span.covers(blocked.span)
         if is_near and _are_independent(first, second):
             yield _Swap(*(Place(blocked.declaration, each.span) for each in (first, second)))
 

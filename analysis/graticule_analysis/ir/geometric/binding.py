@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from graticule_analysis.ir.arithmetic import nearest_double
 from graticule_analysis.ir.builder import Builder
 from graticule_analysis.ir.geometric.optimiser.circuit import Circuit, Gate, Kind
 from graticule_analysis.ir.geometric.optimiser.problem import Operand
 from graticule_analysis.ir.geometric.optimiser.stages import Output
 from graticule_analysis.ir.model import Op, Value
 from graticule_language.algebra.clifford import Blade
-from graticule_language.algebra.polynomial import Polynomial, Rational
+from graticule_language.algebra.polynomial import Polynomial
 from graticule_language.types import Form
 
 _OPS = {Kind.ADD: Op.ADD, Kind.SUBTRACT: Op.SUB, Kind.MULTIPLY: Op.MUL}
@@ -54,7 +55,7 @@ class Binding:
             if isinstance(step, Gate):
                 wires.append(builder.emit(_OPS[step.kind], wires[step.left], wires[step.right]))
             else:
-                wires.append(builder.real(_rounded(step)))
+                wires.append(builder.real(nearest_double(step)))
         return {
             output: wires[wire] if sign > 0 else builder.emit(Op.NEG, wires[wire])
             for output, (wire, sign) in circuit.outputs
@@ -90,10 +91,3 @@ class Binding:
                     in_inputs = polynomial.substitute(usable.__getitem__)
                     if in_inputs.degree:
                         yield in_inputs
-
-
-def _rounded(constant: Rational) -> float:
-    try:
-        return float(constant)
-    except OverflowError:
-        return math.inf if constant > 0 else -math.inf
