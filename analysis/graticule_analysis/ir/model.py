@@ -6,7 +6,7 @@ a `Buffer`. Units are already reconciled at both: only `CONVERT` ever looks at o
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING, Any, cast
@@ -107,6 +107,12 @@ class Op(Enum):
     __hash__ = object.__hash__  # an Enum's own is a call in Python, and these are hashed often
 
 
+STATICS = frozenset((Op.CONSTANT, Op.TABLE, Op.ALLOCATE))  # set up once, wherever they stand
+COMPARISONS = frozenset((Op.EQUAL, Op.NOT_EQUAL, Op.LESS, Op.LESS_EQUAL))
+ELEMENTARY = frozenset((Op.EXP, Op.LOG, Op.SIN, Op.COS, Op.TAN, Op.ASIN, Op.ACOS, Op.ATAN2, Op.POW))
+PORT_OPERATIONS = frozenset((Op.SEND, Op.RECV))
+WAITING = PORT_OPERATIONS | {Op.LOOP}  # where a kernel may give way to another
+
 # CONVERT turns an int into a real (scaling it, never shifting it) and a number in one unit or
 # format into another. A multivector operation or CONVERT computes only the blades of its
 # result's type: the others were proved zero, or are not wanted.
@@ -149,6 +155,10 @@ def kind_of(value: Value) -> Kind:
     return cast("Kind", value.type)
 
 
+def buffer_of(value: Value) -> Buffer:
+    return cast("Buffer", value.type)
+
+
 @dataclass(frozen=True, slots=True)
 class Origin:
     """The expression that an operation computes part of. Its type has the unit and the range."""
@@ -166,6 +176,9 @@ class Operation:
     attribute: Any = None
     blocks: tuple[Block, ...] = ()
 
+    def walk(self) -> Iterator[Operation]:
+        return walk((self,))
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Block:
@@ -176,10 +189,21 @@ class Block:
     results: tuple[Value, ...]
 
     def walk(self) -> Iterator[Operation]:
-        for operation in self.operations:
+        return walk(self.operations)
+
+
+def walk(operations: Iterable[Operation]) -> Iterator[Operation]:
+    """Each one, and then all that is in its blocks."""
+    # Not by recursion, which would pass each operation up through every block around it.
+    open_blocks = [iter(operations)]
+    while open_blocks:
+        for operation in open_blocks[-1]:
             yield operation
-            for block in operation.blocks:
-                yield from block.walk()
+            if operation.blocks:
+                open_blocks += [iter(each.operations) for each in reversed(operation.blocks)]
+                break
+        else:
+            open_blocks.pop()
 
 
 @dataclass(frozen=True, slots=True)
