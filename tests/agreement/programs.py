@@ -6,7 +6,7 @@ programs can share a module after one `PRELUDE`.
 
 import math
 import random
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from itertools import count
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from tests.agreement.meaning import Near, Unsteady, Value, real
 from tests.agreement.quantities import ALGEBRAS, NUMBERS, Quantities, Quantity, applied
 
 CALLS = 5  # or tokens, for a system
-SYSTEM_EVERY = 5
+SYSTEM_EVERY, FORKED_EVERY, THERMAL_EVERY = 5, 15, 11
 
 
 class Transfer(NamedTuple):
@@ -35,6 +35,7 @@ class Generated(Quantities):
         self.seed, self.attempt, self.name = seed, attempt, f"main{seed}"
         self.mistake, self.sites = mistake, defaultdict(int)
         self.is_system = seed % SYSTEM_EVERY == 0
+        self.has_temperatures = seed % THERMAL_EVERY == 0
         self.algebra = rng.choice(ALGEBRAS)
         self.is_geometric = rng.random() < 0.45
         self.may_call_library, self.calls_library = rng.random() < 0.25, False
@@ -124,22 +125,29 @@ class Generated(Quantities):
         return self.literal(self.rng.randint(-9, 9) if shape == INT else True)
 
     def system(self):
-        """A chain. Each link has one of the protocols below, and is live as it is written."""
+        """A chain, whose last link may fork and join. Each protocol is live as it is written."""
         rng, self.result = self.rng, group(*self.parameters) if self.parameters[1:] else INT
         links = [
             rng.choice(["plain", "paired", "answered", "primed"])
             for _ in range(rng.choice([1, 1, 2]))
         ]
+        if self.seed % FORKED_EVERY == 0:
+            links[-1] = "forked"
         lines, kernels = [], []
         for n, link in enumerate(links):
             depths = {"paired": (0, 0), "primed": (rng.randint(0, 2), rng.randint(1, 2))}
             main, side = depths.get(link, (rng.randint(0, 2), rng.randint(0, 2)))
-            lines += [f"chan c{n}: {self.result.text} depth {main};"]
+            lines += [
+                f"{'broadcast ' * (link == 'forked')}chan c{n}: {self.result.text} depth {main};"
+            ]
             lines += [f"chan d{n}: int depth {side};"] * (link != "plain")
         for n, (before, after) in enumerate(zip([None, *links], [*links, None], strict=True)):
             ports, steps = self.kernel(n, before, after)
             lines.append(f"node n{n} = stage{self.seed}_{n}({', '.join(ports)});")
             kernels.append(steps)
+            if after == "forked":
+                kernels.append(self.detour(n))
+                lines.append(f"node s{n} = detour{self.seed}(c{n}, d{n});")
         heading = f"system {self.name}(in x: {self.result.text}, out y: {self.result.text})"
         self.text += f"{heading} {self.sequence([Code(x, None) for x in lines]).text}\n"
         return lambda tokens: streamed(kernels, tokens)
@@ -159,8 +167,7 @@ class Generated(Quantities):
         def receive(channel, shapes):
             ports.setdefault(channel, f"in {channel}: int")
             names = tuple(self.fresh(shape) for shape in shapes)
-            pattern = f"({', '.join(names)})" if names[1:] else names[0]
-            return Transfer(f"let {pattern} = recv({channel});", channel, names=names)
+            return Transfer(f"let {pattern(names)} = recv({channel});", channel, names=names)
 
         def send(channel, value):
             ports.setdefault(channel, f"out {channel}: int")
@@ -175,6 +182,8 @@ class Generated(Quantities):
         steps = [receive(source, self.parameters)]
         if before == "paired":
             steps = in_order(steps[0], receive(f"d{n - 1}", [INT]))
+        if before == "forked":
+            steps.append(receive(f"d{n - 1}", [INT]))
         if before == "primed":  # without which nothing is in the cycle to start it
             start.append(self.site("ordering", send(f"d{n - 1}", counter), lambda: ""))
         if after == "primed":
@@ -195,6 +204,16 @@ class Generated(Quantities):
         body = self.sequence([*start, Code(f"loop {self.sequence(steps).text}", None)]).text
         self.text += f"kernel stage{self.seed}_{n}({', '.join(ports.values())}) {body}\n"
         return ports, (start, steps)
+
+    def detour(self, n):
+        """The second reader of a broadcast, whose answer the first one waits for."""
+        self.scope = []
+        names = tuple(self.fresh(shape) for shape in self.parameters)
+        steps = [Transfer(f"let {pattern(names)} = recv(c{n});", f"c{n}", names=names)]
+        steps.append(Transfer(f"send(d{n}, {(value := self.whole(2)).text});", f"d{n}", value))
+        ports = f"in c{n}: {self.result.text}, out d{n}: int"
+        self.text += f"kernel detour{self.seed}({ports}) {{ loop {self.sequence(steps).text} }}\n"
+        return [], steps
 
     def absorbing(self, counter):
         """So that a token lost, repeated or out of turn shows in the state."""
@@ -260,30 +279,35 @@ class Generated(Quantities):
         return False
 
 
+def pattern(names):
+    return f"({', '.join(names)})" if names[1:] else names[0]
+
+
 def streamed(kernels, tokens):
     """With queues of any length, which change no value of a live system."""
-    queues = defaultdict(deque, x=deque(tokens))
+    sent = defaultdict(list, x=list(tokens))
 
     def process(start, steps):
-        env, todo = {}, deque(start)
+        env, todo, taken = {}, deque(start), Counter()
         while True:
             todo = todo or deque(steps)
             match todo.popleft():
                 case Code(run=run):
                     run(env)
                 case Transfer(_, channel, None, names):
-                    while not queues[channel]:
+                    while taken[channel] == len(sent[channel]):
                         yield
-                    token = queues[channel].popleft()
+                    token = sent[channel][taken[channel]]
+                    taken[channel] += 1
                     env.update(zip(names, token if names[1:] else [token], strict=True))
                 case Transfer(_, channel, value):
-                    queues[channel].append(value.run(env))
+                    sent[channel].append(value.run(env))
 
     processes = [process(*each) for each in kernels]
-    while len(queues["y"]) < len(tokens):
+    while len(sent["y"]) < len(tokens):
         for each in processes:
             next(each)
-    return list(queues["y"])
+    return sent["y"]
 
 
 def generated(seed):

@@ -24,6 +24,9 @@ PRELUDE += """unit furlong = 201.168[m];
 fn times(a, b) { a * b }
 fn middle(a: real['u], b: real['u]) -> real['u] { (a + b) / 2 }
 fn last<T, N: int>(xs: [T; N]) -> T { xs[N - 1] }
+fn in_degC(t: real[degC]) -> real[degC] { t }
+fn in_degF(t: real[degF]) -> real[degF] { t }
+fn in_K(t: real[K]) -> real[K] { t }
 fn either<T>(first: bool, a: T, b: T) -> T { if first { a } else { b } }
 """
 SCALES = [
@@ -31,6 +34,8 @@ SCALES = [
     {"s": 1, "ms": 1e-3, "min": 60},
     {"kg": 1, "g": 1e-3, "lb": 0.45359237},
 ]
+# In kelvins: one degree, and where the scale's zero is.
+DEGREES = {"degC": (1, 273.15), "degF": (5 / 9, 459.67 * 5 / 9)}
 PLAIN = (0, 0, 0)
 DIMENSIONS = [PLAIN, PLAIN, (1, 0, 0), (1, 0, 0), (0, 1, 0), (1, -1, 0), (2, 0, 0), (1, -2, 1)]
 NUMBERS = [1, 2, 3, 7, 8, 31, 255, 4129, 65537, 131072, -1, -2, -256, 2147483647]
@@ -160,6 +165,7 @@ class Quantities(Program):
         else:
             ways = [self.added, self.scaled, self.chosen]
             ways += [self.function_of, self.function_of] * wanted.is_real
+            ways += [self.thermal] * (3 * self.has_temperatures * wanted.is_real)
             ways += [self.geometric] * (self.is_geometric * (1 if wanted.is_real else 4))
             code = self.rng.choice(ways)(wanted, depth - 1)
 
@@ -216,6 +222,29 @@ class Quantities(Program):
             return applied("({} * {})", self.algebra.product, total, factor)
         return applied(
             "(-abs({}))", lambda a: a.mapped(abs, 1).scaled(-1), self.term(wanted, depth)
+        )
+
+    def thermal(self, wanted, depth):
+        """A difference of temperatures, each of which has been on two or three scales."""
+        scale = self.rng.choice([*DEGREES, "K"])
+        points = [self.temperature(depth), self.temperature(0)]
+        gap = applied(f"(in_{scale}({{}}) - in_{scale}({{}}))", operator.sub, *points)
+        summed = f"(in_degC({points[0].text}) + in_degC({points[1].text}))"
+        gap = self.site("unit", gap, lambda: summed)
+        return applied(
+            "({} / 64[K] * {})",
+            lambda a, b: self.algebra.product(a.scaled(1 / 64), b),
+            gap,
+            self.amount(wanted.dimension),
+        )
+
+    def temperature(self, depth):
+        scale, other = self.rng.choice([*DEGREES]), self.rng.choice([*DEGREES])
+        reading, (degree, zero) = self.rng.randint(-40, 100), DEGREES[scale]
+        return applied(
+            f"({reading}[{scale}] + {{}} * 9[delta_{other}])",
+            lambda a: real(zero) + real(reading * degree) + a.scaled(9 * DEGREES[other][0]),
+            self.term(Quantity(PLAIN), depth),
         )
 
     def geometric(self, wanted, depth):

@@ -9,7 +9,7 @@ from tests.agreement.targets import TARGETS
 from tests.agreement.trials import AGREES, CAUGHT, FAULT, MISTAKES, planted, runs
 from tests.support import Source
 
-FUNCTIONS, SYSTEMS = [7, 16, 28, 31, 32], [5, 25]
+FUNCTIONS, SYSTEMS = [7, 11, 16, 28, 31, 32], [5, 25, 30]
 # The dearer targets get fewer.
 SHARES = dict.fromkeys(TARGETS, (31, 25)) | {"object": (16,), "opencl": (31,), "ga144": (32,)}
 SHARES |= dict.fromkeys(("unoptimised", "cpu"), (*FUNCTIONS, *SYSTEMS))
