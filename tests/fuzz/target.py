@@ -20,7 +20,7 @@ _NAMES = {
     "meshes": ("obj", "stl", "ply", "msh"),
     "inputs": ("csv", "json", "numpy", "spikes", "table", "tasks", "calibration"),
     "records": ("trace", "journal", "report"),
-    "dialect": ("clifford",),
+    "dialects": ("clifford", "aie"),
     "chips": ("devicetree", "verilog"),
     "graphs": ("nir",),
     "editors": ("messages",),

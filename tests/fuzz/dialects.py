@@ -1,11 +1,15 @@
-"""The fuzz target for the Clifford dialect."""
+"""Fuzz targets for the dialects of MLIR that are read here."""
 
 import traceback
 
 from xdsl.utils.exceptions import ParseError, VerifyException
 
 from graticule_backends.clifford.dialect import read_module
+from graticule_backends.xdna2.reader.device import read_device
+from graticule_backends.xdna2.reader.limits import violations
+from graticule_backends.xdna2.reader.syntax import ModuleError
 from tests.backends.exports.exporting import exported, job_for
+from tests.backends.xdna2.test_reader import MODULE
 from tests.fuzz.target import Target
 
 _PROGRAMS = (
@@ -33,4 +37,13 @@ def seeds():
     return [exported(job_for(each), "clifford") for each in _PROGRAMS]
 
 
+def verify(data):
+    """An XDNA2 module is held to the device's limits, or refused with ModuleError."""
+    try:
+        return not list(violations(read_device(data.decode(errors="replace"))))
+    except ModuleError:
+        return False
+
+
 CLIFFORD = Target(read, seeds, ("graticule_backends.clifford",))
+AIE = Target(verify, lambda: [MODULE], ("graticule_backends.xdna2.reader",))
