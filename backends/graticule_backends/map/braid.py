@@ -40,7 +40,6 @@ def braid_of(history: History, order: Sequence[int]) -> tuple[Json, list[str]]:
     braid = {
         "from": start,
         "to": end,
-        "totalEvents": total,
         "order": packed(order, "i32"),
         "events": {
             "count": shown.stop - first,

@@ -71,9 +71,8 @@ def f18a_history(db: Database, network: Network, chip: Chip, request: Request) -
         failure = _declared_deadlock(image, network, inputs, request)
     unread = {stream: len(rows) - run.taken(stream) for stream, rows in inputs.items()}
     notes = unread_notes(network, inputs, Outcome(run.outputs, unread))
-    ending = "take" if run.machine.is_halted else "quiet"
     if probes.is_full:
-        ending, notes = Code.LIMIT_EXCEEDED.value, [TOO_LONG]
+        notes = [TOO_LONG]
 
     ways = list(carried)
     events, hops = probes.transfers(ways, list(carried.values()))
@@ -86,11 +85,7 @@ def f18a_history(db: Database, network: Network, chip: Chip, request: Request) -
         basis=_BASIS,
         chip=chip,
         network=network,
-        report={
-            **report,
-            "events": len(events.time),
-            "ending": failure.code.value if failure else ending,
-        },
+        report={**report, "events": len(events.time)},
         strands=list(_strands(image, network, run, lines, waits)),
         lines=lines,
         ways=[Way(*way, share) for way, share in zip(ways, held, strict=True)],

@@ -38,7 +38,6 @@ from graticule_backends.simulation import simulate
 from graticule_backends.simulation.layout import Layout
 from graticule_backends.simulation.trace import FIELDS
 from graticule_language.chips import Chip
-from graticule_language.diagnostics import Code
 from graticule_language.query import Database
 
 _WORD_BITS = 32  # of a chip that states none
@@ -68,7 +67,6 @@ def modelled_history(
     run, layout, placement, report = tape.run, tape.layout, simulation.placement, simulation.report
     notes = [*simulation.notes, *([] if placement else [_UNPLACED])]
     if tape.is_full and not simulation.failures:
-        report = {**report, "ending": Code.LIMIT_EXCEEDED.value}
         notes.append(TOO_LONG)
     homes = [each.name for each in chips_of(db, network, chip)] if network.node_chips else []
     label = " and ".join(dict.fromkeys(homes)) or report["target"]

@@ -14,7 +14,6 @@ def summary_of(history: History, tiles_used: int) -> Json:
     energy, dormancy = dict(report["energy_joules"]), report["dormancy"]
     total = energy.pop("total")
     return {
-        "ending": report["ending"],
         "events": report["events"],
         "seconds": report["time_seconds"],
         "energyJoules": total,

@@ -96,7 +96,7 @@ def test_a_long_run_shows_its_start_and_says_so(monkeypatch):
     whole = run_of(two_hops(), {"x": [*range(20)]})
     monkeypatch.setattr(braid, "MOST_EVENTS", 10)
     cut = run_of(two_hops(), {"x": [*range(20)]})
-    assert (names(cut), cut.braid.totalEvents) == (names(whole)[:10], 80)
+    assert (names(cut), cut.summary.events) == (names(whole)[:10], 80)
     assert cut.braid.criticalPath.seconds == whole.braid.criticalPath.seconds
     assert [x.part for x in whole.aggregated] == ["timeline"]
     assert "Of 80 events, the 10 at the start" in cut.aggregated[-1].text
@@ -117,4 +117,4 @@ def test_a_late_deadlock_shows_what_led_to_it(monkeypatch):
         assert causes(cut.braid.events, event) == inside
     waits = {(x.kernel, x.operation, x.channel, x.waitsFor) for x in cut.braid.deadlock}
     assert waits == {(0, "recv", 1, 1), (1, "recv", 0, 0)}
-    assert (cut.braid.to, cut.summary.ending) == (cut.summary.seconds, "deadlock")
+    assert cut.braid.to == cut.summary.seconds

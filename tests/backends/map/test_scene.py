@@ -184,7 +184,6 @@ def test_an_endless_run_is_stopped_when_the_map_is_full(monkeypatch):
     run = run_of(
         "kernel k(out y: int) { loop { send(y, 1); } } system s(out y: int) { node a = k(y); }"
     )
-    assert run.summary.ending == "limit-exceeded"
     assert "all that a map holds" in run.notes[-1]
 
 

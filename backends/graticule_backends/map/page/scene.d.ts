@@ -199,8 +199,6 @@ interface Traffic {
 interface Braid {
   from: number;
   to: number;
-  /** Of the whole run. */
-  totalEvents: number;
   /** The kernels, in an order that keeps partners close. */
   order: Int32Array;
   events: Events;
@@ -276,8 +274,6 @@ interface Machine {
 }
 
 interface Summary {
-  /** `quiet`, `take`, `deadlock`, `limit-exceeded` or `out-of-range`. */
-  ending: string;
   events: number;
   seconds: number;
   energyJoules: number;
