@@ -1,6 +1,6 @@
 """Small helpers for writing messages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _LONGEST_QUOTE = 40
 
@@ -11,6 +11,17 @@ def listed(items: Iterable[object], conjunction: str = "and") -> str:
     if len(words) < 2:
         return "".join(words)
     return f"{', '.join(words[:-1])} {conjunction} {words[-1]}"
+
+
+def listed_names(names: Iterable[object], conjunction: str = "and") -> str:
+    """Each between backticks."""
+    return listed((f"`{name}`" for name in names), conjunction)
+
+
+def abridged(words: Sequence[str], shown: int = 5) -> str:
+    """`a, b and c`, or the first few `and 94 more`. It never says `and 1 more`."""
+    rest = len(words) - shown
+    return listed(words if rest < 2 else [*words[:shown], f"{rest:,} more"])
 
 
 def counted(count: int, noun: str) -> str:

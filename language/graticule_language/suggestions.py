@@ -9,7 +9,7 @@ from graticule_language.algebra.clifford import Algebra, Blade
 from graticule_language.diagnostics import Fix
 from graticule_language.look_alikes import appearance, difference
 from graticule_language.places import Place
-from graticule_language.prose import listed
+from graticule_language.prose import listed_names
 
 _MOST = 3
 _LONGEST = 100  # characters; the work grows with their square
@@ -54,8 +54,7 @@ def closest_blades(name: str, algebra: Algebra, among: Iterable[Blade]) -> list[
 
 
 def question(suggestions: Sequence[str]) -> str | None:
-    quoted = listed((f"`{each}`" for each in suggestions), "or")
-    return f"did you mean {quoted}?" if suggestions else None
+    return f"did you mean {listed_names(suggestions, 'or')}?" if suggestions else None
 
 
 def look_alike(name: str, suggestions: Sequence[str]) -> str | None:

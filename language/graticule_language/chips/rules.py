@@ -17,7 +17,7 @@ from graticule_language.chips.blueprint import (
 from graticule_language.chips.layout import Fault, FaultError, Layout, Site, Wire, Workshop
 from graticule_language.chips.selection import Selector
 from graticule_language.diagnostics import Code
-from graticule_language.prose import listed
+from graticule_language.prose import listed_names
 from graticule_language.suggestions import closest, question
 
 _LINKS_A_STEP = 4
@@ -160,6 +160,6 @@ class Draft:
     def _nothing_called(self, name: str, what: str, others: Iterable[str], how: str) -> FaultError:
         known = list(others)
         hint = question(closest(name, known)) or f"choose its {what} with {how}"
-        having = f", only {listed(f'`{each}`' for each in known)}" if known else ""
+        having = f", only {listed_names(known)}" if known else ""
         message = f"the topology has no {what} called `{name}`{having}"
         return self._shop.fault(Code.UNKNOWN_NAME, message, hint)

@@ -7,7 +7,7 @@ from functools import cached_property
 from graticule_language.chips.blueprint import Applied, Selection, Term
 from graticule_language.chips.layout import FaultError, Layout, Workshop
 from graticule_language.diagnostics import Code
-from graticule_language.prose import listed
+from graticule_language.prose import listed_names
 from graticule_language.suggestions import closest, question
 
 ARITHMETIC: Mapping[str, Callable[[int, int], int]] = {
@@ -64,7 +64,7 @@ class Selector:
             return self._edge
         if name not in self.named:
             hint = question(closest(name, (*self.named, "all", "edge")))
-            hint = hint or f"so far there are {listed(f'`{each}`' for each in self.named)}"
+            hint = hint or f"so far there are {listed_names(self.named)}"
             message = f"there is no class of nodes called `{name}` here"
             raise FaultError(Code.UNKNOWN_NAME, message, selection.span, hint)
         return self.named[name]

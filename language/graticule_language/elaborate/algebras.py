@@ -14,7 +14,7 @@ from graticule_language.hypergraph import Rule, SignedBlade, Vertex
 from graticule_language.modules import keyword, parsed
 from graticule_language.names import Namespace
 from graticule_language.places import Declaration, Place, Span
-from graticule_language.prose import listed
+from graticule_language.prose import listed_names
 from graticule_language.suggestions import closest_blades, replacements
 from graticule_language.syntax import tree
 
@@ -92,7 +92,7 @@ def _with_units(context: Context, item: tree.Algebra, algebra: Algebra) -> Algeb
 
 
 def no_such_blade(algebra: Algebra, name: str, place: Place) -> Diagnostic:
-    vectors = listed(f"`{algebra.blade_name(1 << vector)}`" for vector in range(algebra.size))
+    vectors = listed_names(algebra.blade_name(1 << vector) for vector in range(algebra.size))
     return Diagnostic(
         Code.UNKNOWN_NAME,
         f"`{algebra.name}` has no blade called `{name}`",
@@ -128,7 +128,7 @@ def bare_blade(
         if parsed := algebra.parse_blade(name):
             found.append(SignedBlade(algebra, *parsed))
     if len(found) > 1:
-        owners = listed(f"`{each.algebra.name}`" for each in found)
+        owners = listed_names(each.algebra.name for each in found)
         hint = f"name the algebra, as in `{found[0].algebra.name}.{name}`"
         context.report(Code.UNKNOWN_NAME, f"`{name}` is ambiguous: {owners} have it", span, hint)
         return context.lost(span)

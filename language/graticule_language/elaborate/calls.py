@@ -19,7 +19,7 @@ from graticule_language.elaborate.results import Header
 from graticule_language.hypergraph import EXACT, Callee, Multiplication, Rule, Vertex
 from graticule_language.modules import keyword
 from graticule_language.places import Declaration, Span
-from graticule_language.prose import counted, listed, quoted
+from graticule_language.prose import counted, listed_names, quoted
 from graticule_language.spiking.vocabulary import VALUE_FORMS
 from graticule_language.syntax import tree
 from graticule_language.types import Struct
@@ -137,19 +137,16 @@ def positions_by_name(
     positions: dict[str, int] = {}
     for position, argument in enumerate(arguments):
         if argument.name and argument.name.text not in names:
-            what, hint = (
-                f"parameter or field of `{callee}`",
-                f"it takes {listed(f'`{x}`' for x in names)}",
-            )
+            what, hint = f"parameter or field of `{callee}`", f"it takes {listed_names(names)}"
             context.report_unknown(what, argument.name, names, otherwise=hint)
             return None
         name = argument.name.text if argument.name else names[position]
         if positions.setdefault(name, position) != position:
             context.report(Code.TYPE_MISMATCH, f"`{name}` is given twice", argument.span)
             return None
-    if missing := [f"`{name}`" for name in names if name not in positions and name not in optional]:
+    if missing := [name for name in names if name not in positions and name not in optional]:
         takes = "" if optional else f" takes {counted(len(names), 'argument')}, and"
-        context.report(Code.TYPE_MISMATCH, f"`{callee}`{takes} lacks {listed(missing)}", span)
+        context.report(Code.TYPE_MISMATCH, f"`{callee}`{takes} lacks {listed_names(missing)}", span)
         return None
     return positions
 

@@ -23,7 +23,7 @@ from graticule_language.meshes.vocabulary import REQUIREMENTS, SETTINGS, SUFFIXE
 from graticule_language.modules import declared_with
 from graticule_language.packed import Packed
 from graticule_language.places import Declaration, Span
-from graticule_language.prose import listed, quoted
+from graticule_language.prose import listed, listed_names, quoted
 from graticule_language.query import Database, Unreadable
 from graticule_language.suggestions import closest, question
 from graticule_language.syntax import tree
@@ -82,7 +82,7 @@ def _settings(context: Context, item: tree.Described) -> _Settings:
         name = setting.name
         if name.text not in SETTINGS:
             meant = ["triangles"] if name.text == "faces" else closest(name.text, SETTINGS)
-            hint = question(meant) or f"a mesh has {listed(f'`{each}`' for each in SETTINGS)}"
+            hint = question(meant) or f"a mesh has {listed_names(SETTINGS)}"
             fixes = (context.replacement(name.span, each) for each in meant)
             message = f"a mesh has no setting called `{name.text}`"
             context.report(Code.UNKNOWN_NAME, message, name.span, hint, fixes)

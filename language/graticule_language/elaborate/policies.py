@@ -10,7 +10,7 @@ from graticule_language.elaborate import constants, declarations
 from graticule_language.elaborate.context import Context
 from graticule_language.places import Declaration
 from graticule_language.policies import PREFERENCE, SETTINGS, Policy, Positions, Term
-from graticule_language.prose import listed
+from graticule_language.prose import listed_names
 from graticule_language.query import Database
 from graticule_language.suggestions import closest, question, replacements
 from graticule_language.syntax import tree
@@ -94,7 +94,7 @@ def _settings(context: Context, item: tree.Described) -> dict[str, tree.Setting]
         name = setting.name
         if name.text not in SETTINGS:
             meant = closest(name.text, SETTINGS)
-            hint = question(meant) or f"a policy has {listed(f'`{each}`' for each in SETTINGS)}"
+            hint = question(meant) or f"a policy has {listed_names(SETTINGS)}"
             _ignore(context, f"a policy has no `{name.text}`, so it is ignored", name, hint, meant)
         elif settings.setdefault(name.text, setting) is not setting:
             message = f"`{name.text}` is already set, so this is ignored"

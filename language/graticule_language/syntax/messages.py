@@ -6,7 +6,7 @@ from graticule_grammar import RESERVED
 from graticule_grammar.tables import END
 from graticule_language.look_alikes import character
 from graticule_language.places import Span
-from graticule_language.prose import listed, quoted
+from graticule_language.prose import listed, listed_names, quoted
 from graticule_language.syntax.attempt import CLOSERS, Attempt, Repair
 from graticule_language.syntax.lexer import FOREIGN, MISSING, NAME, Token
 from graticule_language.syntax.outline import KEYWORDS
@@ -67,7 +67,7 @@ def explain_stray(attempt: Attempt, report: Report) -> None:
     if span == found.span and found.kind in ")]};,":
         _surplus(found, report)
         return
-    hint = f"a declaration starts with {listed((f'`{word}`' for word in KEYWORDS), 'or')}"
+    hint = f"a declaration starts with {listed_names(KEYWORDS, 'or')}"
     labels = []
     if found.kind in ("let", "var"):
         hint = "outside a function, name a value with `const`"

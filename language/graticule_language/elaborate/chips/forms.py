@@ -24,7 +24,7 @@ from graticule_language.elaborate.chips import values
 from graticule_language.elaborate.chips.selections import selection
 from graticule_language.elaborate.context import Context
 from graticule_language.places import Span
-from graticule_language.prose import counted, listed
+from graticule_language.prose import counted, listed_names
 from graticule_language.syntax import tree
 from graticule_language.syntax.chip_words import dotted, items
 
@@ -96,7 +96,7 @@ class Reader:
                 return self._borrowed(tree.Path(value.span, parts))
             case _:
                 message = "a topology is a chip's name, or a form such as `grid(columns, rows)`"
-                hint = f"the forms are {listed(f'`{each}`' for each in TOPOLOGIES)}"
+                hint = f"the forms are {listed_names(TOPOLOGIES)}"
                 context.report(Code.UNKNOWN_NAME, message, value.span, hint)
         return None
 
@@ -166,7 +166,7 @@ class Reader:
         ways = {way: given.pop(way) for way in _WAYS if way in given}
         sides = {side: given.pop(side, None) for side in ("from", "to")}
         for extra in list(ways)[1:]:
-            message = f"a class has only one of {listed((f'`{way}`' for way in _WAYS), 'or')}"
+            message = f"a class has only one of {listed_names(_WAYS, 'or')}"
             self._context.report(Code.TYPE_MISMATCH, message, spans[extra])
         for side in (each for each in sides if sides[each] and "step" not in ways):
             self._context.report(Code.TYPE_MISMATCH, f"`{side}` goes with `step`", spans[side])
@@ -202,7 +202,7 @@ class Reader:
                 most = counted(len(form.parameters[: form.by_position]), "argument")
                 rest = "" if form.by_position is None else " without a name"
                 context.report(Code.TYPE_MISMATCH, f"`{name}` takes {most}{rest}", argument.span)
-        missing = [f"`{p.name}`" for p in form.parameters if not p.example and p.name not in given]
+        missing = [p.name for p in form.parameters if not p.example and p.name not in given]
         if missing and is_sound:
-            context.report(Code.TYPE_MISMATCH, f"`{name}` needs {listed(missing)}", call.span)
+            context.report(Code.TYPE_MISMATCH, f"`{name}` needs {listed_names(missing)}", call.span)
         return (given, spans) if is_sound and not missing and None not in given.values() else None

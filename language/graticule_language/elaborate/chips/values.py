@@ -12,7 +12,7 @@ from graticule_language.diagnostics import Code
 from graticule_language.display import show_type
 from graticule_language.elaborate import constants
 from graticule_language.elaborate.context import Context
-from graticule_language.prose import listed
+from graticule_language.prose import listed_names
 from graticule_language.suggestions import closest, replacements
 from graticule_language.syntax import tree
 from graticule_language.syntax.chip_words import items
@@ -86,7 +86,7 @@ def word(context: Context, parameter: Parameter, value: tree.Expression) -> str 
     if parameter.words == FORMATS and _ANY_INT.fullmatch(written):
         return written
     what = _MEMBERS[parameter.name.removeprefix("link_")]
-    choices = listed((f"`{each}`" for each in parameter.words), "or")
+    choices = listed_names(parameter.words, "or")
     fixes = replacements(context.place(value.span), closest(written, map(str, parameter.words)))
     context.report(Code.UNKNOWN_NAME, f"{what} is {choices}", value.span, fixes=fixes)
     return None

@@ -9,7 +9,7 @@ from graticule_language.elaborate import constants
 from graticule_language.elaborate.context import Context
 from graticule_language.hypergraph import Parameter, Rule, Vertex
 from graticule_language.places import Span
-from graticule_language.prose import counted, listed
+from graticule_language.prose import counted, listed_names
 from graticule_language.spiking.edges import Selection
 from graticule_language.syntax import spiking_tree, tree
 
@@ -50,7 +50,7 @@ def target(context: Context, node: spiking_tree.Members, part: Part) -> Selected
         return _refuse(context, node, f"`{name}` is {part.noun}, so no synapse can end on it")
     if part.states and not node.state:
         written = [f"{node.span.of(context.text)}.{each.name}" for each in part.states]
-        choices = listed((f"`{each}`" for each in written), "or")
+        choices = listed_names(written, "or")
         message = f"a target names the state that a spike adds its weight to: {choices}"
         return _refuse(
             context, node, message, *(context.replacement(node.span, x) for x in written)

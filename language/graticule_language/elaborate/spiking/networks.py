@@ -15,7 +15,7 @@ from graticule_language.imports import STANDARD_LIBRARY
 from graticule_language.modules import keyword
 from graticule_language.names import Namespace
 from graticule_language.places import Declaration, Span
-from graticule_language.prose import listed
+from graticule_language.prose import listed_names
 from graticule_language.spiking import foreign
 from graticule_language.spiking.edges import (
     Arguments,
@@ -162,7 +162,7 @@ class _Clauses:
         if form := PATTERNS.get(clause.pattern.text):
             given = arguments.of_form(context, form, clause.arguments, clause.pattern.span, subject)
         else:
-            kinds = listed((f"`{each}`" for each in PATTERNS), "or")
+            kinds = listed_names(PATTERNS, "or")
             context.report_unknown(f"pattern ({kinds})", clause.pattern, PATTERNS)
             arguments.abandon(context, clause.arguments)
         learning = [_learning(context, clause.learning, subject)] if clause.learning else []
