@@ -6,13 +6,13 @@ from graticule_analysis.checks.colocation.compatibility import Compatibility, Fi
 from graticule_analysis.checks.declarations import findings
 from graticule_analysis.checks.findings import Referral
 from graticule_analysis.systems.flatten import network
-from graticule_analysis.systems.wording import abridged
 from graticule_language.diagnostics import Code, Severity, has_errors
 from graticule_language.elaborate.chips import chip
 from graticule_language.elaborate.declarations import elaborate
 from graticule_language.hypergraph import Rule
 from graticule_language.names import chips_in_view, spelling
 from graticule_language.places import Declaration, Place
+from graticule_language.prose import abridged
 from graticule_language.query import Database
 
 Matrix = Mapping[str, Compatibility]

@@ -9,11 +9,11 @@ from graticule_analysis.crossings.ways import Crossing, Hop, crossings_of
 from graticule_analysis.selection import Selection, select_whole
 from graticule_analysis.systems.network import Channel, Network
 from graticule_analysis.systems.parts import chips_of
-from graticule_analysis.systems.wording import abridged
 from graticule_ide.chips import interconnect_text
 from graticule_ide.formats import words
 from graticule_ide.signatures import Reader
 from graticule_language.diagnostics import Diagnostic
+from graticule_language.prose import abridged
 
 _MOST_SHOWN = 8
 

@@ -11,10 +11,9 @@ from graticule_analysis.checks.deadlock.wiring import wiring_of
 from graticule_analysis.checks.deadlock.witness import witness
 from graticule_analysis.systems.flatten import network
 from graticule_analysis.systems.network import Channel
-from graticule_analysis.systems.wording import abridged
 from graticule_ide import compatibility, timing
 from graticule_language.places import Declaration
-from graticule_language.prose import counted
+from graticule_language.prose import abridged, counted
 from graticule_language.query import Database, query
 from graticule_language.types import Direction
 

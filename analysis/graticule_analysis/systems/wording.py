@@ -7,17 +7,10 @@ from graticule_analysis.systems.network import Channel, Network
 from graticule_language.diagnostics import Diagnostic, Edit, Fix, Label
 from graticule_language.modules import declaration_text
 from graticule_language.places import Place
-from graticule_language.prose import listed, quoted
+from graticule_language.prose import abridged, quoted
 from graticule_language.query import Database
 
 MOST_NAMED = 6
-
-
-def abridged(words: Sequence[str]) -> str:
-    """`a, b and c`, or the first few `and 94 more`."""
-    if len(words) <= MOST_NAMED:
-        return listed(words)
-    return listed([*words[: MOST_NAMED - 1], f"{len(words) - MOST_NAMED + 1:,} more"])
 
 
 def names(network: Network, processes: Iterable[int]) -> str:

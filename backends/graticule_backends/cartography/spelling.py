@@ -8,11 +8,10 @@ from graticule_backends.cartography.chart import Expression
 from graticule_grammar import RESERVED
 from graticule_language.chips.fabric import Address
 from graticule_language.chips.vocabulary import Parameter, Sort
-from graticule_language.prose import listed
+from graticule_language.prose import abridged
 
 _PREFIXES = dict(zip(range(-15, 15, 3), (*"fpnum", "", *"kMGT"), strict=True))
 _BYTES = (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10), ("B", 1))
-_MOST_NAMED = 6
 
 
 def identifier(text: str, taken: Collection[str] = ()) -> str:
@@ -27,10 +26,7 @@ def identifier(text: str, taken: Collection[str] = ()) -> str:
 
 def some_of(names: Iterable[str]) -> str:
     """A list for a sentence, cut short if it is long."""
-    distinct = list(dict.fromkeys(names))
-    if len(distinct) > _MOST_NAMED:
-        distinct[_MOST_NAMED - 1 :] = [f"{len(distinct) - _MOST_NAMED + 1:,} more"]
-    return listed(distinct)
+    return abridged(list(dict.fromkeys(names)))
 
 
 def in_bytes(size: float) -> tuple[int, str]:

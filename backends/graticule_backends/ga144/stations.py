@@ -16,7 +16,7 @@ from graticule_backends.ga144 import pins, plumbing
 from graticule_backends.ga144.design import Design, Stream
 from graticule_backends.ga144.instructions import Item
 from graticule_language.places import Place
-from graticule_language.prose import listed
+from graticule_language.prose import abridged
 
 _OUTSIDE = "outside"
 _MOST_NAMED = 9  # of the channels that cannot all be routed
@@ -208,11 +208,9 @@ def _rotations(design: Design, legs: Sequence[Leg]) -> dict[Hashable, list[tuple
     if not is_planar:
         crossed = [design.streams[leg.stream] for n, leg in enumerate(legs) if (n, 0) in found]
         names = list(dict.fromkeys(f"`{each.name}`" for each in crossed))
-        if len(names) > _MOST_NAMED + 1:
-            names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED} more"]
         message = (
-            f"however `{design.name}` is placed, two of {listed(names)} must cross"
-            f"{', with its ports on the edge of the chip' if _OUTSIDE in found else ''}, "
+            f"however `{design.name}` is placed, two of {abridged(names, _MOST_NAMED)} "
+            f"must cross{', with its ports on the edge of the chip' if _OUTSIDE in found else ''}, "
             "and a GA144 node cannot pass on two channels without polling"
         )
         hint = "send the values of one of them through a kernel on the way, beside its own"

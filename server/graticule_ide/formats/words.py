@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from graticule_analysis.precision.bounds import Bound
 from graticule_ide.signatures import Reader
-from graticule_language.prose import listed
+from graticule_language.prose import abridged
 from graticule_language.types import Cell, Quantity, Scalar, Type, leaves
 
 _MOST_LISTED = 4
@@ -16,8 +16,7 @@ def format_names(kinds: Iterable[Cell]) -> list[str]:
 
 
 def few(items: Sequence[str]) -> str:
-    rest = len(items) - _MOST_LISTED
-    return listed(items if rest < 2 else (*items[:_MOST_LISTED], f"{rest:,} more"))
+    return abridged(items, _MOST_LISTED)
 
 
 def formats_text(kinds: Iterable[Cell]) -> str:

@@ -16,12 +16,12 @@ from graticule_analysis.checks.colocation.needs import (
 from graticule_analysis.checks.colocation.words import need_text, setting_label
 from graticule_analysis.checks.wording import chips_that
 from graticule_analysis.systems.network import Network, Process
-from graticule_analysis.systems.wording import abridged, anchored
+from graticule_analysis.systems.wording import anchored
 from graticule_language.chips import Chip
 from graticule_language.chips.fabric import Operation
 from graticule_language.diagnostics import Code, Diagnostic, Label
 from graticule_language.places import Place
-from graticule_language.prose import listed
+from graticule_language.prose import abridged, listed
 from graticule_language.query import Database
 
 _MOST_REPORTED = 8

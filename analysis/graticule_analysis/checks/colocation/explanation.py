@@ -24,10 +24,10 @@ from graticule_analysis.checks.colocation.shortfalls import (
 from graticule_analysis.checks.colocation.solving import Refuted
 from graticule_analysis.checks.colocation.words import MOST_LABELS, Words, quantity
 from graticule_analysis.systems.network import Group, Pin
-from graticule_analysis.systems.wording import abridged, anchored, quoted_clause
+from graticule_analysis.systems.wording import anchored, quoted_clause
 from graticule_language.diagnostics import Code, Diagnostic, Label
 from graticule_language.places import Place
-from graticule_language.prose import counted, listed
+from graticule_language.prose import abridged, counted, listed
 
 _REMEDIES = {
     Resource.MEMORY: "reduce the kernels' state and the depths of the channels they read",

@@ -24,10 +24,10 @@ from graticule_analysis.checks.colocation.words import (
     need_text,
     quantity,
 )
-from graticule_analysis.systems.wording import MOST_NAMED, abridged
+from graticule_analysis.systems.wording import MOST_NAMED
 from graticule_language.chips.fabric import LinkKind
 from graticule_language.diagnostics import Label
-from graticule_language.prose import counted, listed
+from graticule_language.prose import abridged, counted, listed
 
 
 class Account(NamedTuple):

@@ -10,11 +10,11 @@ from graticule_analysis.checks.colocation.needs import ANY_REAL, BOUNDARY
 from graticule_analysis.checks.colocation.problem import Problem
 from graticule_analysis.checks.colocation.traffic import traffic_of
 from graticule_analysis.systems.network import Channel, Network
-from graticule_analysis.systems.wording import MOST_NAMED, abridged, names
+from graticule_analysis.systems.wording import MOST_NAMED, names
 from graticule_language.chips import Chip
 from graticule_language.diagnostics import Label
 from graticule_language.places import Place
-from graticule_language.prose import counted
+from graticule_language.prose import abridged, counted
 from graticule_language.query import Database
 
 MOST_LABELS = 12  # of each kind

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from graticule_analysis.checks.deadlock.wiring import End, channel_ends
 from graticule_analysis.systems.network import Channel, Network
-from graticule_analysis.systems.wording import abridged, anchored, names
+from graticule_analysis.systems.wording import anchored, names
 from graticule_language.diagnostics import Code, Diagnostic, Label
 from graticule_language.places import Place
+from graticule_language.prose import abridged
 from graticule_language.types import Direction
 
 _MOST_LABELS = 8

@@ -22,10 +22,10 @@ from graticule_analysis.checks.deadlock.wiring import Wiring
 from graticule_analysis.checks.deadlock.witness import Witness
 from graticule_analysis.ir.interpreter import Row
 from graticule_analysis.systems.network import Channel, Network, Process
-from graticule_analysis.systems.wording import MOST_NAMED, abridged, names
+from graticule_analysis.systems.wording import MOST_NAMED, names
 from graticule_language.diagnostics import Code, Diagnostic, Label, Severity
 from graticule_language.places import Place
-from graticule_language.prose import counted
+from graticule_language.prose import abridged, counted
 from graticule_language.query import Database
 from graticule_language.types import Bool, Int, Quantity
 

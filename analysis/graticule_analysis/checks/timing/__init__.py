@@ -12,10 +12,11 @@ from graticule_analysis.checks.timing.remedies import deepening_fix
 from graticule_analysis.checks.timing.subject import Site, Untimed
 from graticule_analysis.checks.timing.verdicts import Limit, Verdict, Worst, judge
 from graticule_analysis.solver import Proof, Status, discharge
-from graticule_analysis.systems.wording import abridged, quoted_clause
+from graticule_analysis.systems.wording import quoted_clause
 from graticule_language.chips import Chip, Family
 from graticule_language.diagnostics import Code, Diagnostic, Label, Severity
 from graticule_language.elaborate.declarations import elaborate
+from graticule_language.prose import abridged
 from graticule_language.query import Database
 from graticule_language.requirements import Measure, Requirement
 

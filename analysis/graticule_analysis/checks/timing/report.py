@@ -10,7 +10,7 @@ from graticule_analysis.checks.timing.figures import Bound, Cause, Figure, Outpu
 from graticule_analysis.checks.timing.subject import Site, Subject, Untimed, subject_of
 from graticule_analysis.checks.timing.verdicts import Worst, worst
 from graticule_analysis.costs import BASIS
-from graticule_analysis.systems.wording import abridged
+from graticule_language.prose import abridged
 from graticule_language.query import Database
 from graticule_language.requirements import Measure
 
