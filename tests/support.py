@@ -51,7 +51,7 @@ class Source:
         return [str(diagnostic.code) for diagnostic in self.diagnostics()]
 
     def text_at(self, place):
-        return place.span.of(modules.declaration_text(self.db, place.declaration))
+        return modules.source_at(self.db, place)
 
     def offset_of(self, place):
         return modules.offset(self.db, place.declaration) + place.span.start

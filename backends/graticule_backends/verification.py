@@ -17,7 +17,7 @@ def verification(job: Job) -> Artifacts:
     undecided = [
         {
             "declaration": place.declaration.name,
-            "expression": place.span.of(modules.declaration_text(job.db, place.declaration)),
+            "expression": modules.source_at(job.db, place),
         }
         for place in (each.place for each in found.diagnostics)
     ]

@@ -80,6 +80,17 @@ class Diagnostic:
     fixes: tuple[Fix, ...] = ()
     severity: Severity = Severity.ERROR
 
+    @staticmethod
+    def undecided(
+        message: str,
+        place: Place,
+        hint: str | None = None,
+        labels: tuple[Label, ...] = (),
+        fixes: tuple[Fix, ...] = (),
+    ) -> "Diagnostic":
+        """There is no verdict, which is neither a pass nor an error."""
+        return Diagnostic(Code.UNDECIDED, message, place, labels, hint, fixes, Severity.WARNING)
+
 
 class DiagnosticError(Exception):
     """Unwinds to the nearest point that can record a diagnostic and carry on."""

@@ -114,6 +114,10 @@ def declaration_text(db: Database, declaration: Declaration) -> str:
     return _shelved(db, declaration)[1]
 
 
+def source_at(db: Database, place: Place) -> str:
+    return place.span.of(declaration_text(db, place.declaration))
+
+
 @bulky_query
 def parsed(db: Database, declaration: Declaration) -> Parsed:
     if not declaration.name and is_oversize(db, declaration.module):

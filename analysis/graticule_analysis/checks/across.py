@@ -7,7 +7,7 @@ from graticule_analysis.systems.network import Network
 from graticule_analysis.systems.parts import chips_of
 from graticule_analysis.systems.wording import anchored, quoted_clause
 from graticule_language.chips import Chip
-from graticule_language.diagnostics import Code, Diagnostic, Label, Severity
+from graticule_language.diagnostics import Code, Diagnostic, Label
 from graticule_language.query import Database
 
 
@@ -54,7 +54,5 @@ def _without_a_way(whole: Network, crossings: Sequence[Crossing]) -> Iterator[Di
             f"state one, as in `link {source}, {target} = spi(bandwidth = 1[MB/s], "
             "latency = 2[us]);`, or give the chip an `attachment` to the host"
         )
-        found = Diagnostic(
-            Code.UNDECIDED, message, channel.place, hint=hint, severity=Severity.WARNING
-        )
+        found = Diagnostic.undecided(message, channel.place, hint)
         yield anchored(found, whole.place)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from graticule_analysis.checks.findings import Findings, Referral, inside, unchecked
+from graticule_analysis.checks.findings import Findings, Referral, inside, unchecked, unjudged
 from graticule_analysis.checks.generality import needless_generality
 from graticule_analysis.checks.meshes import check_mesh
 from graticule_analysis.checks.precision import check_routine
@@ -12,7 +12,7 @@ from graticule_analysis.evaluation import constant_value
 from graticule_analysis.saturation.instances import saturated
 from graticule_analysis.saturation.results import Instance
 from graticule_language.chips import Family
-from graticule_language.diagnostics import Code, Diagnostic, Severity, has_errors
+from graticule_language.diagnostics import Code, Diagnostic, has_errors
 from graticule_language.elaborate.chips import chip
 from graticule_language.elaborate.declarations import elaborate
 from graticule_language.hypergraph import Rule
@@ -110,14 +110,9 @@ def _rates(
     chips = filter(None, (chip(db, each) for each in named))
     if any(each.family is Family.FPGA for each in chips):
         return Findings()
-    message = f"there is no verdict on this requirement: `{entry.name}` names no FPGA"
+    reason = f"`{entry.name}` names no FPGA"
     hint = "name one after `on`; until then, `graticule build` checks it when the target is one"
-    return Findings(
-        tuple(
-            Diagnostic(Code.UNDECIDED, message, each.place, hint=hint, severity=Severity.WARNING)
-            for each in rates
-        )
-    )
+    return Findings(tuple(unjudged(each.place, reason, hint) for each in rates))
 
 
 def _evaluation(db: Database, constant: Declaration, name: Place) -> Findings:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from graticule_analysis.solver import Proof
-from graticule_language.diagnostics import Code, Diagnostic, Label, Severity
+from graticule_language.diagnostics import Diagnostic, Label
 from graticule_language.places import Declaration, Place
 
 
@@ -31,7 +31,7 @@ class Findings:
 
 def unchecked(target: Declaration, place: Place, reason: str) -> Diagnostic:
     message = f"there is no verdict on whether this fits `{target.name}`: {reason}"
-    return Diagnostic(Code.UNDECIDED, message, place, severity=Severity.WARNING)
+    return Diagnostic.undecided(message, place)
 
 
 def inside(place: Place, diagnostic: Diagnostic, summary: str) -> Diagnostic:
@@ -41,3 +41,8 @@ def inside(place: Place, diagnostic: Diagnostic, summary: str) -> Diagnostic:
     labels = (Label(diagnostic.place, "it fails here"), *diagnostic.labels)
     message = f"{summary}: {diagnostic.message}"
     return replace(diagnostic, message=message, place=place, labels=labels, fixes=())
+
+
+def unjudged(requirement: Place, reason: str, hint: str | None) -> Diagnostic:
+    message = f"there is no verdict on this requirement: {reason}"
+    return Diagnostic.undecided(message, requirement, hint)

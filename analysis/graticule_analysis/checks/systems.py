@@ -6,14 +6,14 @@ from graticule_analysis.checks.across import crossing_warnings, split_groups
 from graticule_analysis.checks.colocation import check_colocation
 from graticule_analysis.checks.colocation.capabilities import missing_capabilities
 from graticule_analysis.checks.deadlock import check_deadlock
-from graticule_analysis.checks.findings import Findings, Referral, inside, unchecked
+from graticule_analysis.checks.findings import Findings, Referral, inside, unchecked, unjudged
 from graticule_analysis.checks.precision import check_network
 from graticule_analysis.checks.representation import check_numbers
 from graticule_analysis.systems.flatten import flattened
 from graticule_analysis.systems.network import Network
 from graticule_analysis.systems.parts import host, part_on, sites_of
 from graticule_language.chips import Chip, Family
-from graticule_language.diagnostics import Code, Diagnostic, Severity, has_errors
+from graticule_language.diagnostics import Code, Diagnostic, has_errors
 from graticule_language.elaborate.declarations import elaborate
 from graticule_language.places import Declaration, Place
 from graticule_language.query import Database
@@ -102,12 +102,8 @@ def _requirements(db: Database, network: Network, stated: Iterable[Requirement])
 
 
 def _unjudged(requirements: Iterable[Requirement | ErrorLimit], reason: str, hint: str) -> Findings:
-    message = f"there is no verdict on this requirement: the system {reason}"
     return Findings(
-        tuple(
-            Diagnostic(Code.UNDECIDED, message, each.place, hint=hint, severity=Severity.WARNING)
-            for each in requirements
-        )
+        tuple(unjudged(each.place, f"the system {reason}", hint) for each in requirements)
     )
 
 

@@ -20,7 +20,7 @@ from graticule_analysis.ir.model import Function
 from graticule_analysis.solver import Assertion, Obligation, Proof, Status, discharge, joined, real
 from graticule_language.algebra.clifford import Blade
 from graticule_language.algebra.polynomial import Polynomial
-from graticule_language.diagnostics import Code, Diagnostic, Severity
+from graticule_language.diagnostics import Code, Diagnostic
 from graticule_language.query import Database, query
 
 _STEPS = 3_000_000  # products of two terms, for one circuit
@@ -61,10 +61,7 @@ def validated(db: Database, functions: Iterable[Function]) -> Findings:
             case None:
                 message = "there is no verdict on the optimised code of this product"
                 hint = "it is too large to multiply out; name a part of it with `let`"
-                doubt = Diagnostic(
-                    Code.UNDECIDED, message, place, hint=hint, severity=Severity.WARNING
-                )
-                found += Findings((doubt,))
+                found += Findings((Diagnostic.undecided(message, place, hint),))
     return found
 
 

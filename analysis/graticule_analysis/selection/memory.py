@@ -15,7 +15,7 @@ from graticule_language.chips.numerics import Numerics
 from graticule_language.elaborate.declarations import elaborate
 from graticule_language.formats import Fixed, Float, Integer, Posit, RealFormat
 from graticule_language.hypergraph import Rule
-from graticule_language.modules import declaration_text
+from graticule_language.modules import source_at
 from graticule_language.places import Place
 from graticule_language.prose import quoted
 from graticule_language.query import Database
@@ -138,7 +138,7 @@ class _Tally:
             spans = (graph.edges[each].span for each in (vertex, *edge.sources))
             if edge.detail.name and place.span in spans:
                 return str(edge.detail.name)
-        return quoted(place.span.of(declaration_text(self._db, place.declaration))).strip("`")
+        return quoted(source_at(self._db, place)).strip("`")
 
     def _state(self, code: Function) -> Iterator[str]:
         graph = elaborate(self._db, code.place.declaration).graph

@@ -168,9 +168,7 @@ class Selection:
                     f"on `{share.chip.name}`, in {share.choice}"
                 )
                 hint = "narrow the ranges; `require error <= …` shows where the error arises"
-                yield Diagnostic(
-                    Code.UNDECIDED, message, work.place, hint=hint, severity=Severity.WARNING
-                )
+                yield Diagnostic.undecided(message, work.place, hint)
                 return
 
     def _uncovered(self) -> Iterator[Diagnostic]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from graticule_analysis.systems.network import Channel, Network
 from graticule_language.diagnostics import Diagnostic, Edit, Fix, Label
-from graticule_language.modules import declaration_text
+from graticule_language.modules import source_at
 from graticule_language.places import Place
 from graticule_language.prose import abridged, quoted
 from graticule_language.query import Database
@@ -18,7 +18,7 @@ def names(network: Network, processes: Iterable[int]) -> str:
 
 
 def quoted_clause(db: Database, place: Place) -> str:
-    return quoted(place.span.of(declaration_text(db, place.declaration)).rstrip(";"))
+    return quoted(source_at(db, place).rstrip(";"))
 
 
 def named_depths(depths: Iterable[tuple[Channel, int]]) -> str:

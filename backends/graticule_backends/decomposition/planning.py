@@ -12,7 +12,7 @@ from graticule_backends.decomposition.partitioning import Net, Problem, Task, pa
 from graticule_backends.decomposition.reading import Approach, Reader, statements
 from graticule_backends.decomposition.steps import Role, Step, Value
 from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError, Label
-from graticule_language.modules import declaration_text
+from graticule_language.modules import source_at
 from graticule_language.places import Place
 from graticule_language.prose import counted, listed, quoted
 from graticule_language.types import Array
@@ -204,7 +204,7 @@ def _refusal(reader: Reader, group: Sequence[Step]) -> Diagnostic:
     if blame(step)[0]:
         held = _held([step])
         needs, memory = step.needs, sum(held.values())
-    text = quoted(step.place.span.of(declaration_text(reader.frame.db, step.place.declaration)))
+    text = quoted(source_at(reader.frame.db, step.place))
     things = sorted((x for x in held if isinstance(x, Value)), key=lambda value: -value.kept)
     labels = [
         Label(each.source.place, f"`{each.name}` takes {each.kept:,} B")

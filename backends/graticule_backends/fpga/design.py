@@ -58,7 +58,7 @@ class Design:
         message = f"this pin is not kept on `{chip.name}`, where place and route chooses the cells"
         hint = "`colocate` becomes a placement constraint, whose region you can then move"
         for place in dict.fromkeys(x.place for x in pins if chip.declaration in x.chips):
-            yield Diagnostic(Code.UNDECIDED, message, place, hint=hint, severity=Severity.WARNING)
+            yield Diagnostic.undecided(message, place, hint)
 
     def excess(self) -> Iterator[tuple[str, float]]:
         """What it takes more of than the chip has, and how many it takes."""

@@ -6,7 +6,7 @@ from graticule_analysis.ir.model import Kind, Quire
 from graticule_language.display import show_blades, show_type, show_unit
 from graticule_language.elaborate.declarations import elaborate
 from graticule_language.hypergraph import Assignment, Binding
-from graticule_language.modules import declaration_text
+from graticule_language.modules import source_at
 from graticule_language.places import Declaration, Place
 from graticule_language.query import Database
 from graticule_language.types import Array, Quantity, Struct, Tuple, Type, cell_name, leaves
@@ -27,7 +27,7 @@ class Source:
         return self._bound[declaration].get(place) or (text if text.isidentifier() else "")
 
     def text_at(self, place: Place) -> str:
-        return place.span.of(declaration_text(self._db, place.declaration))
+        return source_at(self._db, place)
 
     def _bindings(self, declaration: Declaration) -> Iterator[tuple[Place, str]]:
         graph = elaborate(self._db, declaration).graph

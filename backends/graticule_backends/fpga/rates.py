@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from graticule_analysis.amounts import amount
+from graticule_analysis.checks.findings import unjudged
 from graticule_backends.backend import Job
 from graticule_backends.errors import ProgramError
 from graticule_backends.fpga.cadence import Cadence
 from graticule_backends.fpga.flow import Effect
 from graticule_backends.fpga.timing import FASTEST_CLOCK, USUAL_CLOCK
 from graticule_backends.fpga.topology import Topology
-from graticule_language.diagnostics import Code, Diagnostic, Label, Severity
+from graticule_language.diagnostics import Code, Diagnostic, Label
 from graticule_language.elaborate.declarations import elaborate
 from graticule_language.requirements import CLOCK, SAMPLE_RATE, Measure, Rate
 from graticule_language.types import Direction
@@ -92,6 +93,5 @@ class Pace:
 
 
 def _open(rate: Rate, reason: str) -> Diagnostic:
-    message = f"there is no verdict on this requirement: {reason}"
     hint = "hover over each node for its interval; the test bench prints the cycles that it took"
-    return Diagnostic(Code.UNDECIDED, message, rate.place, hint=hint, severity=Severity.WARNING)
+    return unjudged(rate.place, reason, hint)

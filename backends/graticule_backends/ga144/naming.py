@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from graticule_backends.ga144.instructions import Item, Label
 from graticule_language.elaborate.declarations import elaborate
 from graticule_language.hypergraph import Rule
-from graticule_language.modules import declaration_text
+from graticule_language.modules import source_at
 from graticule_language.places import Place
 from graticule_language.query import Database
 
@@ -25,7 +25,7 @@ def named(db: Database, items: Iterable[Item]) -> tuple[Item, ...]:
 
 def _name_at(db: Database, place: Place) -> str | None:
     """The name that an expression is, or else that of the variable which it starts."""
-    text = place.span.of(declaration_text(db, place.declaration))
+    text = source_at(db, place)
     if text.isidentifier():
         return text
     graph = elaborate(db, place.declaration).graph

@@ -16,7 +16,7 @@ from graticule_backends.ga144.geometry import BOOT_TILE, COLUMNS, ROWS, neighbou
 from graticule_backends.ga144.layout import Arrangement, Board, Problem, Spacing, arranged
 from graticule_backends.ga144.stations import Circuit, Role, nodes_for_room
 from graticule_language.chips import Chip, Grid
-from graticule_language.diagnostics import Code, Diagnostic, Severity
+from graticule_language.diagnostics import Code, Diagnostic
 from graticule_language.places import Place
 from graticule_language.policies import Policy
 from graticule_language.prose import counted, listed
@@ -171,4 +171,4 @@ def _undecided(circuit: Circuit, chip: Chip, policy: Policy | None) -> Diagnosti
     )
     relaxed = f"`{policy.name}`" if policy else "its pins and groups"
     hint = f"use fewer kernels or channels, or relax {relaxed}"
-    return Diagnostic(Code.UNDECIDED, message, design.place, hint=hint, severity=Severity.WARNING)
+    return Diagnostic.undecided(message, design.place, hint)

@@ -8,7 +8,7 @@ from graticule_backends.ga144 import costs
 from graticule_backends.ga144.estimates import Estimates
 from graticule_backends.ga144.image import Image
 from graticule_backends.ga144.stations import Role
-from graticule_language.diagnostics import Code, Diagnostic, Severity
+from graticule_language.diagnostics import Diagnostic
 from graticule_language.requirements import Measure, Requirement
 
 
@@ -26,9 +26,7 @@ def doubts(
         if shares and (excess := _excess(requirement, image, estimates, min(shares))):
             message = f"this requirement may not hold on the chip: in a simulation, {excess}"
             hint = "hover over the system for the time and energy of each node"
-            yield Diagnostic(
-                Code.UNDECIDED, message, requirement.place, hint=hint, severity=Severity.WARNING
-            )
+            yield Diagnostic.undecided(message, requirement.place, hint)
 
 
 def _excess(

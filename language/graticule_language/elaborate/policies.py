@@ -111,9 +111,7 @@ def _ignore(
 ) -> None:
     place = context.place(at.span)
     fixes = replacements(place, meant or ())
-    context.diagnostics.append(
-        Diagnostic(Code.UNDECIDED, message, place, (), hint, fixes, Severity.WARNING)
-    )
+    context.diagnostics.append(Diagnostic.undecided(message, place, hint, fixes=fixes))
 
 
 def _amount(context: Context, name: str, value: tree.Expression, unit: Unit) -> float | None:

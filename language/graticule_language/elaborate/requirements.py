@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from graticule_language.diagnostics import Code, Diagnostic, Severity
+from graticule_language.diagnostics import Code, Diagnostic
 from graticule_language.elaborate import constants
 from graticule_language.elaborate.context import Context
 from graticule_language.modules import keyword
@@ -191,12 +191,10 @@ def _not_checked(
     meant: list[str] | None = None,
 ) -> None:
     context.diagnostics.append(
-        Diagnostic(
-            Code.UNDECIDED,
+        Diagnostic.undecided(
             "a requirement of this form is not checked",
             context.place(condition.span),
-            hint=hint,
+            hint,
             fixes=replacements(context.place(misspelt.span), meant or ()) if misspelt else (),
-            severity=Severity.WARNING,
         )
     )

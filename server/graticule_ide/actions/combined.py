@@ -16,7 +16,7 @@ from graticule_language.diagnostics import Code, Diagnostic, Edit, Fix
 from graticule_language.elaborate.declarations import definition
 from graticule_language.elaborate.results import Header
 from graticule_language.hypergraph import Rule, Vertex
-from graticule_language.modules import declaration_text
+from graticule_language.modules import source_at
 from graticule_language.places import Declaration
 from graticule_language.query import Database
 from graticule_language.types import Quantity, Type
@@ -40,7 +40,7 @@ def _unit_edit(db: Database, diagnostic: Diagnostic) -> Edit | None:
     if diagnostic.code is not Code.DIMENSION_MISMATCH or not diagnostic.fixes:
         return None
     edit, *others = diagnostic.fixes[0].edits
-    written = edit.place.span.of(declaration_text(db, edit.place.declaration))
+    written = source_at(db, edit.place)
     is_unit = _NUMBER.fullmatch(written) and edit.text.startswith(f"{written}[")
     return edit if is_unit and not others else None
 

@@ -15,7 +15,7 @@ from graticule_analysis.checks.findings import Findings
 from graticule_analysis.solver import Proof, Status, discharge
 from graticule_analysis.systems.network import Group, Network, Pin
 from graticule_language.chips import Chip
-from graticule_language.diagnostics import Code, Diagnostic, Severity
+from graticule_language.diagnostics import Diagnostic
 from graticule_language.places import Place
 from graticule_language.query import Database, query
 
@@ -94,11 +94,9 @@ def _conflicts(db: Database, problem: Problem, stated: Sequence[Group | Pin]) ->
 
 
 def undecided_placement(network: Network, chip: Chip, named_at: Place) -> Diagnostic:
-    return Diagnostic(
-        Code.UNDECIDED,
+    return Diagnostic.undecided(
         f"cannot tell whether `{network.name}` fits on `{chip.name}`: "
         "no placement was found within the budget, and none was ruled out",
         named_at,
-        hint="pin some of the kernels, or leave more room on the chip",
-        severity=Severity.WARNING,
+        "pin some of the kernels, or leave more room on the chip",
     )

@@ -23,7 +23,7 @@ from graticule_analysis.checks.deadlock.witness import Witness
 from graticule_analysis.ir.interpreter import Row
 from graticule_analysis.systems.network import Channel, Network, Process
 from graticule_analysis.systems.wording import MOST_NAMED, names
-from graticule_language.diagnostics import Code, Diagnostic, Label, Severity
+from graticule_language.diagnostics import Code, Diagnostic, Label
 from graticule_language.places import Place
 from graticule_language.prose import abridged, counted
 from graticule_language.query import Database
@@ -37,7 +37,7 @@ def undecided(
     network: Network, reason: str, hint: str, labels: tuple[Label, ...] = ()
 ) -> Diagnostic:
     message = f"cannot tell whether `{network.name}` deadlocks: {reason}"
-    return Diagnostic(Code.UNDECIDED, message, network.place, labels, hint, (), Severity.WARNING)
+    return Diagnostic.undecided(message, network.place, hint, labels)
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from graticule_analysis.checks.deadlock.verdict import BUDGET, Free, Judge
 from graticule_analysis.checks.deadlock.wiring import Link, Wiring
 from graticule_analysis.systems.network import BoundKernel
 from graticule_language.diagnostics import Edit, Fix
-from graticule_language.modules import declaration_text, parsed
+from graticule_language.modules import parsed, source_at
 from graticule_language.places import Place
 from graticule_language.prose import quoted
 from graticule_language.query import Database
@@ -66,9 +66,7 @@ def _cures(db: Database, wiring: Wiring, components: Sequence[Sequence[Link]], s
 
 def _fix(db: Database, swap: _Swap) -> Fix:
     kernel = swap.first.declaration
-    first, second = (
-        place.span.of(declaration_text(db, kernel)) for place in (swap.first, swap.second)
-    )
+    first, second = source_at(db, swap.first), source_at(db, swap.second)
     title = (
         f"In `{kernel.name}`, move {quoted(second.rstrip(';'))} before {quoted(first.rstrip(';'))}"
     )

@@ -10,7 +10,7 @@ from graticule_analysis.checks.dimensions.obligations import encode
 from graticule_analysis.checks.findings import Findings
 from graticule_analysis.checks.wording import Wording
 from graticule_analysis.solver import Proof, Status, blame, discharge
-from graticule_language.diagnostics import Code, Diagnostic, Severity
+from graticule_language.diagnostics import Code, Diagnostic
 from graticule_language.hypergraph import Hypergraph, Rule, Vertex
 from graticule_language.query import Database
 from graticule_language.units.unit import Unit
@@ -89,9 +89,7 @@ def _prove_conflict(
 
 def _undecided(words: Wording, equation: Equation) -> Diagnostic:
     message = "the solver reached no verdict on the units here"
-    return Diagnostic(
-        Code.UNDECIDED, message, words.graph.place(equation.edge), severity=Severity.WARNING
-    )
+    return Diagnostic.undecided(message, words.graph.place(equation.edge))
 
 
 def _connected(equation: Equation, accepted: list[Equation]) -> list[Equation]:

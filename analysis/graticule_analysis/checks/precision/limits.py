@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 from math import inf, isinf
 
-from graticule_analysis.checks.precision.wording import show_number, source_at, with_unit
+from graticule_analysis.checks.findings import unjudged
+from graticule_analysis.checks.precision.wording import show_number, with_unit
 from graticule_analysis.precision.bounds import GROWING, MAYBE_NAN, UNSETTLED, Bound, contributions
-from graticule_language.diagnostics import Code, Diagnostic, Fix, Label, Severity
+from graticule_language.diagnostics import Code, Diagnostic, Fix, Label
 from graticule_language.display import describe_unit, show_unit
 from graticule_language.formats import nearest_double
+from graticule_language.modules import source_at
 from graticule_language.prose import listed, quoted
 from graticule_language.query import Database
 from graticule_language.requirements import ErrorLimit
@@ -99,11 +101,6 @@ def wrong_unit(
     return Diagnostic(Code.DIMENSION_MISMATCH, message, limit.limit_place, hint=hint, fixes=fixes)
 
 
-def undecided(limit: ErrorLimit, reason: str, hint: str | None) -> Diagnostic:
-    message = f"there is no verdict on this requirement: {reason}"
-    return Diagnostic(Code.UNDECIDED, message, limit.place, hint=hint, severity=Severity.WARNING)
-
-
 def verdict(
     db: Database, limit: ErrorLimit, type_: Type, row: Sequence[Bound], where: str
 ) -> Diagnostic | None:
@@ -112,7 +109,7 @@ def verdict(
     if found.is_met or found.bound is None:
         return None
     if isinf(found.error):
-        return undecided(limit, *_why_unbounded(db, found.bound, where))
+        return unjudged(limit.place, *_why_unbounded(db, found.bound, where))
     measure = "relative error" if limit.is_relative else "error"
     subject = f"the {measure} of `{limit.port}`" if limit.port else f"the {measure}"
     reached = with_unit(show_number(found.error), found.unit)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from graticule_analysis.checks.findings import unjudged
 from graticule_analysis.checks.precision import has_range, involves_range, limits, marking, warnings
 from graticule_analysis.ir.model import Function
 from graticule_analysis.lowering.functions import structured, structured_kernel
@@ -90,7 +91,7 @@ def _judged(db: Database, declaration: Declaration) -> Iterator[Diagnostic]:
     if function is None:
         reason = f"`{declaration.name}` has no code of its own"
         hint = "state it on a function whose types and sizes are given"
-        yield from (limits.undecided(each, reason, hint) for each in source.error_limits)
+        yield from (unjudged(each.place, reason, hint) for each in source.error_limits)
         return
     mistakes = [
         limits.wrong_unit(db, x, [function.result], "the result") for x in source.error_limits
@@ -100,7 +101,7 @@ def _judged(db: Database, declaration: Declaration) -> Iterator[Diagnostic]:
         return
     code = marking.with_literals(db, function)
     if isinstance(code, Diagnostic):
-        yield from (limits.undecided(each, code.message, code.hint) for each in source.error_limits)
+        yield from (unjudged(each.place, code.message, code.hint) for each in source.error_limits)
         return
     goal = limits.goal(source.error_limits, code.result)
     row = analyse(Subject(code), subdivide=goal, checkpoint=db.checkpoint).result

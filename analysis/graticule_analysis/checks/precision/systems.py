@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from graticule_analysis.checks.findings import unjudged
 from graticule_analysis.checks.precision import has_range, limits, marking, warnings
 from graticule_analysis.checks.precision.routines import (
     WARNING_STEPS,
@@ -127,7 +128,7 @@ def _judged(db: Database, network: Network) -> Iterator[Diagnostic]:
     subjects = _subjects(db, network, _literal)
     if subjects is None:
         reason = "one of the system's kernels cannot be compiled"
-        yield from (limits.undecided(each, reason, None) for each, _ in bound)
+        yield from (unjudged(each.place, reason, None) for each, _ in bound)
         return
     rows = analyse_network(network, subjects, checkpoint=db.checkpoint).channels
     for limit, ports in bound:

@@ -3,11 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from graticule_analysis.checks.precision.wording import (
-    show_range,
-    source_at,
-    with_unit,
-)
+from graticule_analysis.checks.precision.wording import show_range, with_unit
 from graticule_analysis.ir.model import Op
 from graticule_analysis.precision import intervals as iv
 from graticule_analysis.precision.bounds import GROWING, Bound
@@ -22,6 +18,7 @@ from graticule_language.display import show_type, show_unit
 from graticule_language.elaborate.declarations import elaborate
 from graticule_language.formats import INT32, Integer
 from graticule_language.hypergraph import Edge, Parameter, Rule
+from graticule_language.modules import source_at
 from graticule_language.places import Place
 from graticule_language.prose import quoted
 from graticule_language.query import Database

@@ -5,18 +5,11 @@ from math import isinf
 
 from graticule_analysis.precision.intervals import Interval
 from graticule_language.display import show_unit
-from graticule_language.modules import declaration_text
-from graticule_language.places import Place
-from graticule_language.query import Database
 from graticule_language.units.unit import ONE, Unit
 
 _DIGITS = 4
 _NOISE_DIGITS = 12  # beyond these, an end shows only that the analysis rounds outwards
 _WHOLE_UP_TO = 1e15
-
-
-def source_at(db: Database, place: Place) -> str:
-    return place.span.of(declaration_text(db, place.declaration))
 
 
 def show_number(number: float, rounding: str = ROUND_CEILING, digits: int = _DIGITS) -> str:

@@ -74,9 +74,7 @@ def check_plasticity(db: Database, network: SpikingNetwork) -> Findings:
             doubts = list(_starts_outside(connection, rule, _unit(network, connection)))
             if not state.is_proved:
                 message = f"no bound was proved on what a synapse of `{connection.name}` holds"
-                doubts.append(
-                    Diagnostic(Code.UNDECIDED, message, rule.place, severity=Severity.WARNING)
-                )
+                doubts.append(Diagnostic.undecided(message, rule.place))
             found += Findings(tuple(doubts), (state.proof,) if state.proof else ())
     return found
 

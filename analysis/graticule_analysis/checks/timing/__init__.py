@@ -89,7 +89,7 @@ class _Check:
     ) -> Ruling:
         message = f"there is no verdict on {self._clause} for {self._chip}: {reason}"
         place = self._requirement.place
-        warning = Diagnostic(Code.UNDECIDED, message, place, labels, hint, (), Severity.WARNING)
+        warning = Diagnostic.undecided(message, place, hint, labels)
         return Ruling(self._requirement, Verdict.UNDECIDED, Findings((warning,)))
 
     def _decided(self, found: Timing, worst: Worst, verdict: Verdict) -> Ruling:

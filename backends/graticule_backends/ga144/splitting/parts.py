@@ -15,7 +15,7 @@ from graticule_backends.ga144.splitting.pieces import Wire, Workshop
 from graticule_backends.ga144.splitting.preparing import as_pipeline, whole
 from graticule_backends.ga144.splitting.search import MOST_NODES, Fitted, Search, Unsplittable
 from graticule_language.chips import Chip
-from graticule_language.diagnostics import Code, Diagnostic, Label, Severity
+from graticule_language.diagnostics import Code, Diagnostic, Label
 from graticule_language.prose import counted
 from graticule_language.query import Database
 from graticule_language.types import Tuple
@@ -95,9 +95,7 @@ def _too_large(
         hint += f"; a kernel with more than {PORTS} channels also takes longer code"
     if failure.is_undecided:
         message += "; no way to split it was found within the budget, and none was ruled out"
-        return Diagnostic(
-            Code.UNDECIDED, message, kernel.place, tuple(labels), hint, severity=Severity.WARNING
-        )
+        return Diagnostic.undecided(message, kernel.place, hint, tuple(labels))
     if not failure.rest:
         message += f", and split it takes more than {MOST_NODES} nodes"
     elif failure.step:

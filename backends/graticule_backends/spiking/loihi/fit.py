@@ -22,7 +22,7 @@ from graticule_backends.spiking.loihi.machine import Machine
 from graticule_backends.spiking.loihi.microcode import microcode_of
 from graticule_backends.spiking.loihi.outline import DEVIATIONS, delay_range, fan_in
 from graticule_language import limits
-from graticule_language.diagnostics import Code, Diagnostic, Severity
+from graticule_language.diagnostics import Code, Diagnostic
 from graticule_language.places import Place
 from graticule_language.prose import counted
 
@@ -82,7 +82,7 @@ def fit_of(network: SpikingNetwork, machine: Machine) -> Fit:
     elif needed > 1 and not machine.is_connected:
         doubt = "whose links may not lead from each core to the others"
     message = f"only a build can say whether this fits `{machine.name}`, {doubt}"
-    warning = Diagnostic(Code.UNDECIDED, message, place, severity=Severity.WARNING)
+    warning = Diagnostic.undecided(message, place)
     unsettled = warning if doubt else None
     doubts = tuple(doubt for each in microcode.values() for doubt in each.doubts)
     return Fit(

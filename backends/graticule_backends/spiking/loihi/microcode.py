@@ -20,7 +20,7 @@ from graticule_backends.spiking.loihi.scales import exponent_for, exponents_of, 
 from graticule_backends.spiking.loihi.tracing import MATH
 from graticule_backends.spiking.loihi.trials import Trials, evaluate, try_out
 from graticule_language.chips.fabric import Operation
-from graticule_language.diagnostics import Code, Diagnostic, Severity
+from graticule_language.diagnostics import Code, Diagnostic
 from graticule_language.display import show_unit
 
 _HEADROOM, _STATED_HEADROOM = 4, 2  # a state passes its threshold, and its range, before a reset
@@ -173,7 +173,7 @@ def _judged(
         share = (errors[matters] / changes[matters]).max()
         message = f"in {bits} bits, rounding may be {share:.0%} of what `{name}` changes in a step"
         hint = f"choose a longer `step`, or {_RANGE_HINT}"
-        return Diagnostic(Code.UNDECIDED, message, place, hint=hint, severity=Severity.WARNING)
+        return Diagnostic.undecided(message, place, hint)
     return None
 
 
@@ -190,9 +190,7 @@ def _coarse_reset(
         f"in {bits} bits, `{_name(dynamics, state)}` is held only to {least}, "
         f"and its reset changes it by {added}"
     )
-    return Diagnostic(
-        Code.UNDECIDED, message, population.place, hint=_RANGE_HINT, severity=Severity.WARNING
-    )
+    return Diagnostic.undecided(message, population.place, _RANGE_HINT)
 
 
 def _name(dynamics: Dynamics, state: int) -> str:
