@@ -155,6 +155,11 @@ def kind_of(value: Value) -> Kind:
     return cast("Kind", value.type)
 
 
+def scalar_of(value: Value) -> Cell:
+    """Of one that is no quire either."""
+    return cast("Cell", value.type)
+
+
 def buffer_of(value: Value) -> Buffer:
     return cast("Buffer", value.type)
 
@@ -190,6 +195,11 @@ class Block:
 
     def walk(self) -> Iterator[Operation]:
         return walk(self.operations)
+
+    @property
+    def steps(self) -> int:
+        """What entering it takes from a run's budget, on every target that counts."""
+        return 1 + sum(each.op not in STATICS for each in self.operations)
 
 
 def walk(operations: Iterable[Operation]) -> Iterator[Operation]:
@@ -259,6 +269,11 @@ class Function:
     external: External | None = None
     sizes: Mapping[Value, Size] = field(default_factory=dict)  # not exceeded, over the reals
     expansions: tuple[Expansion, ...] = ()
+
+    def checks(self) -> dict[Operation, int]:
+        """Each with the number, from 1, by which compiled code reports that it failed."""
+        found = (each for each in self.body.walk() if each.op is Op.CHECK)
+        return {check: number for number, check in enumerate(found, 1)}
 
 
 @dataclass(frozen=True, slots=True)

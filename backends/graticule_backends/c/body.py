@@ -9,13 +9,21 @@ from dataclasses import replace
 
 from graticule_analysis.ir.early_exit import early_exit
 from graticule_analysis.ir.intervals import ANY_INT, Interval
-from graticule_analysis.ir.model import Block, Op, Operation, Quire, Value, kind_of
+from graticule_analysis.ir.model import (
+    Block,
+    Op,
+    Operation,
+    Quire,
+    Value,
+    buffer_of,
+    kind_of,
+    scalar_of,
+)
 from graticule_backends.c.expressions import COMPARISONS, Binding, Dialect, Expression, negation
 from graticule_backends.c.memory import Memory, write_table
 from graticule_backends.c.names import Names
 from graticule_backends.c.text import Lines
 from graticule_backends.c.usage import Usage
-from graticule_backends.cpu.translator import buffer_of, scalar_of
 from graticule_backends.soft import quires
 from graticule_language.types import Scalar
 
@@ -144,8 +152,7 @@ class BodyWriter(ABC):
 
     def settle(self, operation: Operation) -> None:
         """Gives a variable to each waiting expression that reads what the operation may write."""
-        inner = (each for block in operation.blocks for each in block.walk())
-        targets = [each.operands[0] for each in (operation, *inner) if each.op is Op.STORE]
+        targets = [each.operands[0] for each in operation.walk() if each.op is Op.STORE]
         written = {self.buffers[each].name for each in targets if each in self.buffers}
         for value, expression in list(self._pending.items()) if written else ():
             if expression.reads & written:

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
-from graticule_analysis.ir.model import Block, Op, Operation, Value
+from graticule_analysis.ir.dataflow import constants_of
+from graticule_analysis.ir.model import Block, Op, Operation, Value, buffer_of, scalar_of
 from graticule_backends.c.body import BodyWriter
 from graticule_backends.c.expressions import CALLED, Binding, Dialect, Expression
 from graticule_backends.c.header import about_function
@@ -12,7 +13,6 @@ from graticule_backends.c.interface import Entry, Interface, Pointer, scalars_of
 from graticule_backends.c.memory import STRIDE, Array, Memory, Strided, element_type
 from graticule_backends.c.names import Names, symbol
 from graticule_backends.c.text import Lines, comment
-from graticule_backends.cpu.translator import buffer_of, checks, scalar_of
 
 # Threads may have small stacks. Past this total, the largest arrays go in the caller's `scratch`.
 _STACK_BYTES = 16_384
@@ -35,7 +35,7 @@ def function_code(interface: Interface, dialect: Dialect) -> list[str]:
         call = f"{element}({', '.join(arguments)})"
         lines.paragraph()
         with lines.braces(interface.prototype(entry)):
-            _write_entry(lines, entry, call, can_fail=bool(checks(interface.function)))
+            _write_entry(lines, entry, call, can_fail=bool(interface.function.checks()))
     return lines.lines
 
 
@@ -61,7 +61,7 @@ def _element(interface: Interface, dialect: Dialect) -> list[str]:
     """The result is written last, as it may be where an argument is, or a check may fail."""
     body = interface.function.body
     *parameters, result = body.parameters
-    cells = {each.results[0]: each.attribute for each in body.walk() if each.op is Op.CONSTANT}
+    cells = constants_of(body)
     accesses = [each for each in body.walk() if each.op in (Op.LOAD, Op.STORE)]
     fixed = [each for each in accesses if each.operands[1] in cells]
     loads = [each for each in fixed if each.op is Op.LOAD and each.operands[0] in parameters]
@@ -99,7 +99,7 @@ class _ElementWriter(BodyWriter):
         super().__init__(replace(body, operations=tuple(kept)), dialect, names)
         self._interface = interface
         self._moved = moved
-        self._checks = {check: n for n, check in enumerate(checks(interface.function), 1)}
+        self._checks = interface.function.checks()
         self._arrays: dict[str, Value] = {}
         self._counters: list[str] = []  # of the loops that copy, by depth
 

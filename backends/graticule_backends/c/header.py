@@ -12,7 +12,6 @@ from graticule_backends.c.text import Lines, comment
 from graticule_backends.cpu.cells import Cells
 from graticule_backends.cpu.resumable import Event, Frame
 from graticule_backends.cpu.streams import Stream
-from graticule_backends.cpu.translator import checks
 from graticule_backends.soft.conversions import is_encoded
 from graticule_language.display import show_type, show_unit
 from graticule_language.formats import Fixed
@@ -138,7 +137,7 @@ def encodings(kinds: Sequence[Cell], cells: Cells) -> list[str]:
 
 
 def _failures(function: Function) -> list[str]:
-    found = [f"  {n}: {check.attribute}" for n, check in enumerate(checks(function), 1)]
+    found = [f"  {n}: {check.attribute}" for check, n in function.checks().items()]
     if not found:
         return ["Every call returns 0."]
     return [

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from graticule_analysis.ir.interpreter import TURNS_BETWEEN_PAUSES
-from graticule_analysis.ir.model import Block, Function, Op, Operation, Value
+from graticule_analysis.ir.model import Block, Function, Op, Operation, Value, buffer_of, scalar_of
 from graticule_backends.c.body import BodyWriter
 from graticule_backends.c.expressions import CALLED, Dialect, Expression
 from graticule_backends.c.interface import scalars_of
@@ -17,10 +17,8 @@ from graticule_backends.c.soft import MEMBERS
 from graticule_backends.c.text import Lines
 from graticule_backends.cpu.resumable import HEADER, TOKEN_CELL, Event, Site
 from graticule_backends.cpu.streams import streams
-from graticule_backends.cpu.translator import buffer_of, scalar_of
 from graticule_language.types import scalar_count
 
-_FREE = (Op.CONSTANT, Op.TABLE, Op.ALLOCATE)
 _TURN_BYTES = 4
 
 
@@ -121,8 +119,8 @@ class _KernelWriter(BodyWriter):
         return False
 
     def block(self, block: Block) -> list[Expression]:
-        cost = 1 + sum(operation.op not in _FREE for operation in block.operations)
-        self.lines.add(f"if ((state->steps -= {cost}) < 0) return {self._stop(Event.SPENT)};")
+        spent = self._stop(Event.SPENT)
+        self.lines.add(f"if ((state->steps -= {block.steps}) < 0) return {spent};")
         return super().block(block)
 
     def operation(self, operation: Operation) -> None:

@@ -3,15 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from graticule_analysis.ir.model import Block, Op, Operation, Value
-
-_WAITING = (Op.SEND, Op.RECV, Op.LOOP)
-
-
-def waits(operation: Operation) -> bool:
-    """Whether a kernel may return, and be resumed, within it."""
-    inner = (each for block in operation.blocks for each in block.walk())
-    return operation.op in _WAITING or any(each.op in _WAITING for each in inner)
+from graticule_analysis.ir.model import WAITING, Block, Op, Value
 
 
 class Usage:
@@ -33,7 +25,7 @@ class Usage:
         self._define(block.parameters, block)
         for operation in block.operations:
             self._use(operation.operands, block)
-            resumes = waits(operation)
+            resumes = any(each.op in WAITING for each in operation.walk())
             for inner in operation.blocks:
                 self._stretch += resumes
                 self._block(inner)

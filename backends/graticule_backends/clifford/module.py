@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import cast
 
+from graticule_analysis.ir.dataflow import uses
 from graticule_analysis.ir.model import Block, Function, Op, Operation, Value
 from graticule_analysis.lowering.functions import structured, structured_kernel
 from graticule_analysis.saturation.results import Instance
@@ -52,9 +53,7 @@ class _Writer(Text):
         self._names = Names()
         self._values: dict[Value, Ssa] = {}
         body = function.body
-        blocks = [body, *(block for each in body.walk() for block in each.blocks)]
-        self._used = {value for each in body.walk() for value in each.operands}
-        self._used |= {value for block in blocks for value in block.results if block is not body}
+        self._used = set(uses(body.operations))
         self._used |= set(body.results if function.result != types.NOTHING else ())
         derivatives = [each for each in body.walk() if each.op is Op.JVP]
         self._directions = {each.operands[-1] for each in derivatives}

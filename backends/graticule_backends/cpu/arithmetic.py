@@ -3,11 +3,11 @@
 No operand is undefined behaviour here, so a lane whose result is unwanted may hold anything.
 """
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from graticule_analysis.ir.arithmetic import INT_BITS
+from graticule_analysis.ir.dataflow import all_blocks, use_counts
 from graticule_analysis.ir.model import Block, Op, Operation, Value
 from graticule_backends.cpu import elementary
 from graticule_backends.cpu.writer import Operand, Routine, integer
@@ -62,10 +62,9 @@ def multiply_adds(body: Block) -> Mapping[Operation, MultiplyAdd]:
     They are chosen here and not by LLVM, so that an element's result does not depend on the layout
     of its batch, on its place in it or on the number of threads.
     """
-    blocks = [body, *(block for operation in body.walk() for block in operation.blocks)]
-    uses = count_uses(body)
+    uses = use_counts(body)
     fused: dict[Operation, MultiplyAdd] = {}
-    for block in blocks:
+    for block in all_blocks(body):
         products: dict[Value, Operation] = {}
         for operation in block.operations:
             if operation.op is Op.MUL and operation.results[0].type is Scalar.REAL:
@@ -74,15 +73,6 @@ def multiply_adds(body: Block) -> Mapping[Operation, MultiplyAdd]:
             elif operation.op in (Op.ADD, Op.SUB) and (found := _fuse(operation, products)):
                 fused[operation] = found
     return fused
-
-
-def count_uses(body: Block) -> Counter[Value]:
-    uses = Counter[Value]()
-    for operation in body.walk():
-        uses.update(operation.operands)
-        for block in operation.blocks:
-            uses.update(block.results)
-    return uses
 
 
 def _fuse(sum_: Operation, products: Mapping[Value, Operation]) -> MultiplyAdd | None:

@@ -6,14 +6,14 @@ An element's arguments are all read before its result is written, so the two may
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from graticule_analysis.ir.model import Function, Op, Operation, Quire, Value
+from graticule_analysis.ir.model import Function, Op, Operation, Quire, Value, buffer_of
 from graticule_backends.cpu.cells import Cells
 from graticule_backends.cpu.invariance import invariant_operations
 from graticule_backends.cpu.lanes import Lanes, LaneTranslator
 from graticule_backends.cpu.matrices import with_matrices
 from graticule_backends.cpu.streams import Layout
 from graticule_backends.cpu.transfer import Access, Transfer
-from graticule_backends.cpu.translator import Arena, Memory, Translator, buffer_of, checks
+from graticule_backends.cpu.translator import Arena, Memory, Translator
 from graticule_backends.cpu.variance import varying_values
 from graticule_backends.cpu.work import estimated_work
 from graticule_backends.cpu.writer import I64, Kind, Operand, Routine, Variable, integer
@@ -161,7 +161,7 @@ class _ElementTranslator(Translator):
         self._batch = batch
         self._index_of_element = index
         self._stack_left = _STACK_BYTES
-        self._checks = {check: number for number, check in enumerate(checks(function), 1)}
+        self._checks = function.checks()
 
     def allocate(self, buffer: Value) -> Memory:
         width = self.cells.width(buffer_of(buffer))

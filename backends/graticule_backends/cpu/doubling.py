@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from graticule_analysis.ir.model import Block, Buffer, Function, Op, Operation, Value
-from graticule_backends.cpu.translator import buffer_of
+from graticule_analysis.ir.model import Buffer, Function, Op, Operation, Value, buffer_of
+from graticule_analysis.ir.rewriting import rewritten_block
 from graticule_language.formats import FLOAT64
 from graticule_language.types import Cell
 
@@ -19,12 +19,9 @@ def with_doubles(function: Function, kinds: Collection[Cell]) -> Function:
         pattern = tuple(FLOAT64 if kind in kinds else kind for kind in old.pattern)
         buffers[parameter] = Value(Buffer(pattern, old.length))
 
-    def rewritten(block: Block) -> Block:
-        return replace(block, operations=tuple(x for each in block.operations for x in steps(each)))
-
     def steps(operation: Operation) -> Iterator[Operation]:
         if operation.op not in (Op.LOAD, Op.STORE) or operation.operands[0] not in buffers:
-            yield replace(operation, blocks=tuple(map(rewritten, operation.blocks)))
+            yield operation
             return
         buffer, cell, value = (*operation.operands, *operation.results)
         outside = Value(FLOAT64) if value.type in kinds else value
@@ -36,5 +33,5 @@ def with_doubles(function: Function, kinds: Collection[Cell]) -> Function:
         if operation.op is Op.STORE:
             yield replace(operation, operands=(buffers[buffer], cell, outside))
 
-    body = replace(rewritten(function.body), parameters=tuple(buffers.values()))
+    body = replace(rewritten_block(function.body, steps), parameters=tuple(buffers.values()))
     return replace(function, body=body)

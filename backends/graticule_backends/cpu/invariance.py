@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from graticule_analysis.ir.arithmetic import ARITHMETIC
+from graticule_analysis.ir.dataflow import free_values
 from graticule_analysis.ir.model import Block, Function, Op, Operation, Quire, Value
 
 
@@ -30,7 +31,7 @@ class _Finder:
                 continue
             for inner in operation.blocks:
                 self.search(inner, is_reached=False)
-            is_reached = is_reached and not any(each.op is Op.CHECK for each in _whole(operation))
+            is_reached = is_reached and not _may_fail(operation)
 
     def _is_invariant(self, operation: Operation, is_reached: bool) -> bool:
         if not self._invariant.issuperset(operation.operands):
@@ -42,19 +43,11 @@ class _Finder:
             case Op.LOAD:
                 return is_reached or operation.operands[1] in self._constants
             case Op.IF | Op.FOR:
-                return is_reached and self._is_self_contained(operation)
+                # A store would use a buffer that is not invariant.
+                is_closed = is_reached and self._invariant.issuperset(free_values(operation))
+                return is_closed and not _may_fail(operation)
         return operation.op in ARITHMETIC or operation.op in (Op.CONSTANT, Op.TABLE)
 
-    def _is_self_contained(self, operation: Operation) -> bool:
-        whole = _whole(operation)
-        blocks = [block for each in whole for block in each.blocks]
-        used = {value for each in whole for value in each.operands}
-        used.update(value for block in blocks for value in block.results)
-        used.difference_update(value for each in whole for value in each.results)
-        used.difference_update(value for block in blocks for value in block.parameters)
-        # A store would use a buffer that is not invariant.
-        return used <= self._invariant and not any(each.op is Op.CHECK for each in whole)
 
-
-def _whole(operation: Operation) -> list[Operation]:
-    return [operation, *(inner for block in operation.blocks for inner in block.walk())]
+def _may_fail(operation: Operation) -> bool:
+    return any(each.op is Op.CHECK for each in operation.walk())

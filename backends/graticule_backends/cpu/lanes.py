@@ -7,9 +7,9 @@ a mask, unless no lane takes it. A loop turns until the last lane has left it.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from graticule_analysis.ir.model import Function, Operation, Value
+from graticule_analysis.ir.model import Function, Operation, Value, buffer_of
 from graticule_backends.cpu.cells import Cells
-from graticule_backends.cpu.translator import Memory, Translator, buffer_of
+from graticule_backends.cpu.translator import Memory, Translator
 from graticule_backends.cpu.writer import (
     BYTES,
     Kind,

@@ -9,9 +9,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from graticule_analysis.ir.dataflow import use_counts
 from graticule_analysis.ir.liveness import without_dead_code
 from graticule_analysis.ir.model import Block, Function, Op, Operation, Origin, Value
-from graticule_backends.cpu.arithmetic import count_uses, multiply_adds
+from graticule_backends.cpu.arithmetic import multiply_adds
 from graticule_backends.cpu.invariance import invariant_operations
 from graticule_language.types import Quantity, Scalar
 
@@ -38,7 +39,7 @@ class _Rewriter:
         self._one = Value(Scalar.REAL)
         self._invariant = {value for each in invariant for value in each.results}
         self._constants = {each.results[0] for each in invariant if each.op is Op.CONSTANT}
-        self._uses = count_uses(body)
+        self._uses = use_counts(body)
         self._fused = multiply_adds(body)
 
     def block(self, block: Block) -> Block:

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 
 from graticule_analysis.ir.arithmetic import NumberFormat
 from graticule_analysis.ir.interpreter import Budget, Kernel, Receive, Row, Send, failed_check
-from graticule_analysis.ir.model import Function
+from graticule_analysis.ir.model import Function, buffer_of
 from graticule_backends.backend import Runner
 from graticule_backends.cpu.cells import Cells
 from graticule_backends.cpu.machine import Processor, compile_module, link
 from graticule_backends.cpu.resumable import HEADER, TOKEN_CELL, Event, write_resumable
-from graticule_backends.cpu.translator import buffer_of
 from graticule_backends.cpu.writer import Module
 from graticule_language.diagnostics import DiagnosticError
 from graticule_language.types import Number, scalars

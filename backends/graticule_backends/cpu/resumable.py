@@ -9,9 +9,18 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from graticule_analysis.ir.interpreter import TURNS_BETWEEN_PAUSES
-from graticule_analysis.ir.model import Block, Function, Op, Operation, Value
+from graticule_analysis.ir.model import (
+    WAITING,
+    Block,
+    Function,
+    Op,
+    Operation,
+    Value,
+    buffer_of,
+    scalar_of,
+)
 from graticule_backends.cpu.cells import Cells
-from graticule_backends.cpu.translator import Arena, Memory, Translator, buffer_of, scalar_of
+from graticule_backends.cpu.translator import Arena, Memory, Translator
 from graticule_backends.cpu.writer import I32, I64, POINTER, Kind, Module, Operand, integer
 from graticule_language.places import Place
 from graticule_language.types import scalar_count
@@ -19,8 +28,6 @@ from graticule_language.types import scalar_count
 HEADER = struct.Struct("=qii")  # the steps left, the site of the last return, and its port
 TOKEN_CELL = 8
 _SITE, _PORT = 8, 12
-_STATIC = (Op.CONSTANT, Op.TABLE, Op.ALLOCATE)
-_WAITING = (Op.SEND, Op.RECV, Op.LOOP)
 
 
 class Event(IntEnum):
@@ -114,13 +121,12 @@ class _ResumableTranslator(Translator):
         return self.routine.load(operand.kind, self._saved[value])
 
     def after_join(self, operation: Operation) -> None:
-        if any(inner.op in _WAITING for block in operation.blocks for inner in block.walk()):
+        if any(each.op in WAITING for each in operation.walk()):
             self._stretch += 1
 
     def block(self, block: Block, place: Place) -> None:
         routine = self.routine
-        cost = 1 + sum(operation.op not in _STATIC for operation in block.operations)
-        left = routine.binary("sub", routine.read(self._steps), integer(cost))
+        left = routine.binary("sub", routine.read(self._steps), integer(block.steps))
         routine.assign(self._steps, left)
         self._return_unless(routine.compare("icmp sge", left, integer(0)), Site(Event.SPENT, place))
         super().block(block, place)

@@ -16,7 +16,6 @@ from graticule_backends.cpu.long_batches import for_long_batch
 from graticule_backends.cpu.machine import Processor, compile_module, link
 from graticule_backends.cpu.streams import Layout, Stream, packed_strides, signature_streams
 from graticule_backends.cpu.transfer import CACHE_LINE, Access
-from graticule_backends.cpu.translator import checks
 from graticule_backends.cpu.writer import I64, POINTER, Module, Operand, Routine, integer
 from graticule_language.diagnostics import Diagnostic
 from graticule_language.formats import FLOAT64
@@ -89,7 +88,7 @@ class StridedFunction:
         self.scratch_bytes = writer.write(with_doubles(function, variant.doubled))
         self.object_code = compile_module(module, processor).object_code
         self.run = link(self.object_code, "run", ctypes.c_int64, ctypes.c_char_p, ctypes.py_object)
-        self._checks = checks(function)
+        self._checks = list(function.checks())
 
     def failure(self, status: int) -> tuple[int, Diagnostic]:
         """The position in the walk of the element that failed, and why it did."""

@@ -3,19 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import cast
 
 from graticule_analysis.ir.arithmetic import is_ready
 from graticule_analysis.ir.early_exit import early_exit
 from graticule_analysis.ir.model import (
     Block,
-    Buffer,
     Function,
     Op,
     Operation,
     Quire,
     Value,
+    buffer_of,
     kind_of,
+    scalar_of,
 )
 from graticule_backends.cpu import arithmetic, soft
 from graticule_backends.cpu.cells import Cells
@@ -25,7 +25,7 @@ from graticule_backends.soft.conversions import is_hardware
 from graticule_backends.soft.operations import helper_for
 from graticule_backends.soft.terms import Helper
 from graticule_language.places import Place
-from graticule_language.types import Cell, Scalar
+from graticule_language.types import Scalar
 
 _ALIGNMENT = 64
 # The quick code generator takes more than linear time over one basic block.
@@ -57,19 +57,6 @@ class Arena:
         offset = self.size + -self.size % alignment
         self.size = offset + size
         return offset
-
-
-def checks(function: Function) -> tuple[Operation, ...]:
-    """Native code reports a failed check by its position here, counted from 1."""
-    return tuple(operation for operation in function.body.walk() if operation.op is Op.CHECK)
-
-
-def scalar_of(value: Value) -> Cell:
-    return cast("Cell", value.type)
-
-
-def buffer_of(value: Value) -> Buffer:
-    return cast("Buffer", value.type)
 
 
 class Translator(ABC):

@@ -1,23 +1,20 @@
 """Estimates how long a function takes, to choose vectors and threads by."""
 
 from graticule_analysis.ir.arithmetic import ARITHMETIC, FLOAT64, NumberFormat
+from graticule_analysis.ir.dataflow import constants_of
 from graticule_analysis.ir.early_exit import early_exit
-from graticule_analysis.ir.model import Block, Function, Op, Operation, Value
-from graticule_backends.cpu import elementary
+from graticule_analysis.ir.model import ELEMENTARY, Block, Function, Op, Operation, Value
 from graticule_backends.soft.operations import helper_for
 
 # Rough costs, in additions.
-_WEIGHTS = {Op.CONSTANT: 0, Op.DIV: 8, Op.SQRT: 8} | dict.fromkeys(elementary.FUNCTIONS, 40)
+_WEIGHTS = {Op.CONSTANT: 0, Op.DIV: 8, Op.SQRT: 8} | dict.fromkeys(ELEMENTARY, 40)
 _HELPER_WEIGHT = 30
 _ASSUMED_ROUNDS = 64  # of a loop whose length depends on the data
 
 
 def estimated_work(function: Function, number: NumberFormat = FLOAT64) -> int:
     """For one element."""
-    constants = {
-        each.results[0]: each.attribute for each in function.body.walk() if each.op is Op.CONSTANT
-    }
-    return _work(function.body, constants, number)
+    return _work(function.body, constants_of(function.body), number)
 
 
 def _work(block: Block, constants: dict[Value, int], number: NumberFormat) -> int:

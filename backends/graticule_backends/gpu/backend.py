@@ -21,7 +21,6 @@ from graticule_backends.c.names import Names, symbol
 from graticule_backends.c.text import comment
 from graticule_backends.cpu.cells import Cells
 from graticule_backends.cpu.streams import Layout
-from graticule_backends.cpu.translator import checks
 from graticule_backends.errors import UsageError
 from graticule_backends.gpu import estimates
 from graticule_backends.gpu.batch import batch_kernel
@@ -119,7 +118,7 @@ def _build(job: Job) -> Artifacts:
         plans = _plans(job, subject)
         source = _function_source(job, plans)
         report = {**cost_report(subject), **_describe_function(job, plans).data}
-        report["checks"] = [check.attribute for check in checks(subject)]
+        report["checks"] = [check.attribute for check in subject.checks()]
     return Artifacts({f"{job.stem}.{language.suffix}": source.encode()}, report)
 
 

@@ -2,20 +2,17 @@
 
 from collections.abc import Sequence
 
-from graticule_analysis.ir.model import Op, Operation, Value
+from graticule_analysis.ir.model import STATICS, Op, Operation, Value, scalar_of
 from graticule_backends.c.expressions import Expression
 from graticule_backends.c.interface import Pointer
 from graticule_backends.c.memory import Memory
 from graticule_backends.c.names import Names
 from graticule_backends.c.text import Lines
-from graticule_backends.cpu.translator import scalar_of
 from graticule_backends.gpu.addresses import Argument, stride_names
 from graticule_backends.gpu.languages import DeviceDialect, Language
 from graticule_backends.gpu.plan import Plan, tile_pitch
 from graticule_backends.gpu.reductions import write_shared_loop
 from graticule_backends.gpu.writer import ThreadWriter
-
-_STATIC = (Op.CONSTANT, Op.TABLE, Op.ALLOCATE)
 
 
 def batch_kernel(
@@ -55,7 +52,7 @@ class _BatchWriter(ThreadWriter):
         for buffer, group in zip(plan.function.body.parameters, plan.groups, strict=True):
             self.buffers[buffer] = Argument(plan, group)
         lines.add(f"const int32_t lane = {language.lane};")
-        self._write_once([each for each in plan.function.body.walk() if each.op in _STATIC])
+        self._write_once([each for each in plan.function.body.walk() if each.op in STATICS])
         self._hoist()
         step, counter = plan.elements_a_group, "element" if plan.loops else "first"
         with lines.braces(

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Mapping
 
 from graticule_analysis.ir.cost import cost, cost_varies
+from graticule_analysis.ir.dataflow import uses
 from graticule_analysis.ir.model import Block, Buffer, Op, Operation, Value, kind_of
 from graticule_backends.c.interface import Pointer
 from graticule_backends.cpu.cells import Cells
 from graticule_backends.cpu.streams import Layout
-from graticule_backends.gpu.loops import uses, within
 from graticule_backends.gpu.plan import Plan, value_bytes
 from graticule_language.chips import Chip
 from graticule_language.prose import counted
@@ -33,7 +33,7 @@ def _pressure(block: Block, cells: Cells, elsewhere: set[Operation], free: set[V
     for at, operation in enumerate(block.operations):
         if operation.op is Op.CONSTANT or operation in elsewhere:
             free.update(operation.results)
-        for value in () if operation in elsewhere else uses(within(operation)):
+        for value in () if operation in elsewhere else uses([operation]):
             last[value] = at
             if value in loads:
                 born.setdefault(value, at)

@@ -13,7 +13,6 @@ from graticule_analysis.ir.model import Function
 from graticule_backends.c.interface import scalars_of
 from graticule_backends.c.names import Names
 from graticule_backends.cpu.streams import Layout, Stream, packed_strides, signature_streams
-from graticule_backends.cpu.translator import checks
 from graticule_backends.gpu.batch import batch_kernel
 from graticule_backends.gpu.device import NO_FAILURE, Array, Device, launch_checked, upload
 from graticule_backends.gpu.languages import DeviceDialect, source_file
@@ -67,7 +66,7 @@ class Kernel:
         tables, code = batch_kernel(_SYMBOL, self.plan, language, dialect, Names())
         self.source = source_file(language, dialect, [*tables, "", *code])
         self._program = device.compile(self.source)
-        self._checks = checks(function)
+        self._checks = list(function.checks())
 
     def run(
         self, device: Device, geometry: Geometry, memories: Sequence[Any]

@@ -1,12 +1,13 @@
 """Finds the loops whose rounds the threads of a group can share."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from graticule_analysis.ir.dataflow import constants_of, uses
 from graticule_analysis.ir.early_exit import early_exit
-from graticule_analysis.ir.model import Block, Function, Op, Operation, Value
+from graticule_analysis.ir.model import Block, Function, Op, Operation, Value, walk
 from graticule_language.types import Scalar
 
 _FEWEST_ROUNDS = 32
@@ -32,33 +33,12 @@ class _Affine(NamedTuple):
     high: int
 
 
-def within(operation: Operation) -> Iterator[Operation]:
-    yield operation
-    for block in operation.blocks:
-        yield from block.walk()
-
-
-def uses(operations: Iterable[Operation]) -> Iterator[Value]:
-    """By the operations themselves, and as the results of their own blocks."""
-    for operation in operations:
-        yield from operation.operands
-        for block in operation.blocks:
-            yield from block.results
-
-
-def constants_of(body: Block) -> dict[Value, int]:
-    return {
-        each.results[0]: each.attribute
-        for each in body.walk()
-        if each.op is Op.CONSTANT and each.results[0].type is Scalar.INT
-    }
-
-
 def shared_loops(function: Function) -> Mapping[Operation, SharedLoop]:
     """Empty unless every thread of a group can run all the rest of the body alike."""
-    constants, found = constants_of(function.body), {}
+    constants = {x: n for x, n in constants_of(function.body).items() if x.type is Scalar.INT}
+    found = {}
     for operation in function.body.operations:
-        ops = {each.op for each in within(operation)}
+        ops = {each.op for each in operation.walk()}
         if Op.CHECK in ops:
             return {}
         if operation.op is Op.FOR and (loop := _shared(operation, constants)):
@@ -76,15 +56,14 @@ def _shared(loop: Operation, constants: Mapping[Value, int]) -> SharedLoop | Non
         return None
     dependent, terms, fold = set(body.parameters[1:]), list[Operation](), list[Operation]()
     for operation in body.operations:
-        is_dependent = not dependent.isdisjoint(uses(within(operation)))
+        is_dependent = not dependent.isdisjoint(uses([operation]))
         (fold if is_dependent else terms).append(operation)
         dependent.update(operation.results if is_dependent else ())
-    folding = [each for operation in fold for each in within(operation)]
-    if not terms or any(each.op is Op.STORE for each in folding):
+    if not terms or any(each.op is Op.STORE for each in walk(fold)):
         return None
     if not _stores_apart(body, constants):
         return None
-    needed = Counter([*uses(folding), *body.results])
+    needed = Counter([*uses(fold), *body.results])
     handed = tuple(value for each in terms for value in each.results if value in needed)
     makers = {each.results[0]: each for each in fold if each.op in _ASSOCIATIVE}
     tree = tuple(

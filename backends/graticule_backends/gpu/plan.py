@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from graticule_analysis.ir.model import Function, Op, Operation, Value
+from graticule_analysis.ir.dataflow import read_by
+from graticule_analysis.ir.model import Function, Op, Operation, Value, buffer_of, walk
 from graticule_backends.c.interface import Interface, Pointer
 from graticule_backends.cpu.cells import Cells
 from graticule_backends.cpu.invariance import invariant_operations
 from graticule_backends.cpu.streams import Layout
-from graticule_backends.cpu.translator import buffer_of
-from graticule_backends.gpu.loops import SharedLoop, shared_loops, uses, within
+from graticule_backends.gpu.loops import SharedLoop, shared_loops
 
 _SHARED_BYTES = 32 << 10  # the least that OpenCL 1.2 promises a group
 _GROUPS = (128, 64, 32)
@@ -57,7 +57,7 @@ class Plan:
         *parameters, result = self.function.body.parameters
         has_written = False
         for operation in self.function.body.operations:
-            reached = {x.operands[0] for x in within(operation) if x.op in (Op.LOAD, Op.STORE)}
+            reached = {x.operands[0] for x in operation.walk() if x.op in (Op.LOAD, Op.STORE)}
             has_written |= result in reached
             if has_written and not reached.isdisjoint(parameters):
                 return False
@@ -121,7 +121,7 @@ def _hoisting(
 ) -> tuple[Sequence[Operation], Sequence[Value]]:
     invariant = invariant_operations(function, broadcast) if broadcast else ()
     hoisted = [each for each in invariant if each.op not in (Op.CONSTANT, Op.TABLE)]
-    moved = {inner for each in hoisted for inner in within(each)}
-    needed = set(uses(each for each in function.body.walk() if each not in moved))
+    moved = set(walk(hoisted))
+    needed = {x for each in function.body.walk() if each not in moved for x in read_by(each)}
     uniforms = [value for each in hoisted for value in each.results if value in needed]
     return (hoisted, uniforms) if len(uniforms) <= _MOST_UNIFORMS else ((), ())

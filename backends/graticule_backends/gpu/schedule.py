@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from graticule_analysis.checks.deadlock.schedule import ENDLESS, Schedule, Tail
 from graticule_analysis.checks.deadlock.tracing import trace_ports
-from graticule_analysis.ir.model import Function, Op
+from graticule_analysis.ir.model import WAITING, Function, Op, walk
 from graticule_analysis.systems.network import Network
 from graticule_backends.backend import System, refuse
-from graticule_backends.gpu.loops import within
 from graticule_language.components import strongly_connected
 from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
 from graticule_language.types import Direction
@@ -79,13 +78,13 @@ def _rates(code: Function, checkpoint: Callable[[], None]) -> Rates:
             "use each port equally often in every pass, with an optional value where there is none"
         )
         refuse(trace.stopped_at or code.place, message, hint)
-    *before, last = code.body.operations or (None,)
+    last = code.body.operations[-1] if code.body.operations else None
     if last is None or last.op is not Op.LOOP or last.operands:
         return Rates(order, None)
-    earlier = [inner for each in before if each for inner in within(each)]
+    earlier = list(walk(code.body.operations[:-1]))
     written = {each.operands[0] for each in last.blocks[0].walk() if each.op is Op.STORE}
     has_state = any(each.op is Op.STORE and each.operands[0] in written for each in earlier)
-    if has_state or any(each.op in (Op.SEND, Op.RECV, Op.LOOP) for each in earlier):
+    if has_state or any(each.op in WAITING for each in earlier):
         return Rates(order, None)
     if any(each.op is Op.LOOP for each in last.blocks[0].walk()):
         return Rates(order, None)

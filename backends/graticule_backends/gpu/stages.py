@@ -10,11 +10,10 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 
 from graticule_analysis.ir.arithmetic import NumberFormat
-from graticule_analysis.ir.model import Function, Op, Operation, Value
+from graticule_analysis.ir.model import Function, Op, Operation, Value, scalar_of
 from graticule_backends.c.expressions import Binding, Expression
 from graticule_backends.c.names import Names, symbol
 from graticule_backends.c.text import Lines
-from graticule_backends.cpu.translator import scalar_of
 from graticule_backends.gpu.languages import DeviceDialect, Language, source_file
 from graticule_backends.gpu.schedule import StaticSchedule
 from graticule_backends.gpu.writer import ThreadWriter

@@ -1,12 +1,11 @@
 """What the bodies of all kernels have in common."""
 
-from graticule_analysis.ir.model import Function, Op, Operation, Value
+from graticule_analysis.ir.model import Function, Op, Operation, Value, buffer_of
 from graticule_backends.c.body import BodyWriter
 from graticule_backends.c.expressions import negation
 from graticule_backends.c.memory import Array, Memory, element_type
 from graticule_backends.c.names import Names
 from graticule_backends.c.text import Lines
-from graticule_backends.cpu.translator import buffer_of, checks
 from graticule_backends.gpu.languages import DeviceDialect, Language
 
 
@@ -26,7 +25,7 @@ class ThreadWriter(BodyWriter):
         self.tables = Lines()
         self.declarations = Lines(depth=1)
         self.end = names.numbered("end")
-        self.checks = {check: number for number, check in enumerate(checks(function))}
+        self.checks = {check: number for number, check in enumerate(function.checks())}
 
     def allocate(self, name: str, buffer: Value, qualifier: str = "") -> Memory:
         shape = buffer_of(buffer)

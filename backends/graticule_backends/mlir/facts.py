@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from graticule_analysis.ir.dataflow import read_by
 from graticule_analysis.ir.model import Block, Op, Operation, Value
 from graticule_language.types import Scalar
 
@@ -31,9 +32,8 @@ class Facts:
         self._forms: dict[Value, Linear] = {}
         for operation in body.walk():
             self.definitions.update(dict.fromkeys(operation.results, operation))
-            for values in (operation.operands, *(block.results for block in operation.blocks)):
-                for value in values:
-                    self.users[value].append(operation)
+            for value in read_by(operation):
+                self.users[value].append(operation)
 
     def known(self, value: Value) -> float | None:
         operation = self.definitions.get(value)

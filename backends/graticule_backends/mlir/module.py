@@ -2,10 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import cycle
-from typing import cast
 
 from graticule_analysis.ir.arithmetic import ARITHMETIC, NumberFormat, format_of
-from graticule_analysis.ir.model import Buffer, Function, Kind, Op, Operation, Quire, Value, kind_of
+from graticule_analysis.ir.model import (
+    Buffer,
+    Function,
+    Kind,
+    Op,
+    Operation,
+    Quire,
+    Value,
+    buffer_of,
+    kind_of,
+)
 from graticule_backends.backend import Job, System
 from graticule_backends.cpu.cells import Cells
 from graticule_backends.exports import about
@@ -125,7 +134,7 @@ class _FunctionWriter(Writer):
             arguments.append(self._argument(parameter.name, parameter.type, buffer))
         returns = ""
         if _is_by_value(function.result):
-            kinds = cast("Buffer", output.type).pattern
+            kinds = buffer_of(output).pattern
             result = self._by_value[output] = Ssa("", self._held(kinds[0]))
             said = dictionary(self._described(function.result, kinds), "grat.")
             returns = f" -> ({result.type} {said})"
@@ -158,7 +167,7 @@ class _FunctionWriter(Writer):
         return self._module.helpers.call(self._text, quires.clearer(length), [cells])
 
     def buffer(self, operation: Operation) -> Memory:
-        buffer = cast("Buffer", operation.results[0].type)
+        buffer = buffer_of(operation.results[0])
         cell = self._module.stored(buffer.pattern)
         if operation.op is Op.ALLOCATE:
             return self._allocate("array", cell, buffer.length)
@@ -210,7 +219,7 @@ class _FunctionWriter(Writer):
         return entries | self._described(port.token, kinds)
 
     def _argument(self, name: str, type_: Type, buffer: Value) -> str:
-        layout = cast("Buffer", buffer.type)
+        layout = buffer_of(buffer)
         if _is_by_value(type_):
             value = self._text.fresh(self._held(layout.pattern[0]), name=name)
             self._by_value[buffer], declared = value, f"{value.name}: {value.type}"

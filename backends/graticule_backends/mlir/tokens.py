@@ -7,11 +7,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, cast
 
-from graticule_analysis.ir.model import Block, Buffer, Op, Operation, Value
+from graticule_analysis.ir.dataflow import all_blocks
+from graticule_analysis.ir.model import (
+    PORT_OPERATIONS,
+    Block,
+    Op,
+    Operation,
+    Value,
+    buffer_of,
+)
 from graticule_backends.mlir.facts import Facts
 from graticule_backends.mlir.vectors import FEWEST_LANES
-
-_TRANSFERS = (Op.SEND, Op.RECV)
 
 
 class Span(NamedTuple):
@@ -45,12 +51,12 @@ class Tokens:
         self._facts = facts
         self._may_hold = may_hold
         self._may_stay = may_stay
-        for block in (body, *(inner for each in body.walk() for inner in each.blocks)):
-            if any(each.op in _TRANSFERS for each in block.operations):
+        for block in all_blocks(body):
+            if any(each.op in PORT_OPERATIONS for each in block.operations):
                 self._plan(block.operations)
 
     def _plan(self, operations: Sequence[Operation]) -> None:
-        positions = {inner: at for at, each in enumerate(operations) for inner in _within(each)}
+        positions = {inner: at for at, each in enumerate(operations) for inner in each.walk()}
         self._direct = set(operations)
         sends = [each for each in operations if each.op is Op.SEND]
         receives = [each for each in operations if each.op is Op.RECV]
@@ -61,7 +67,7 @@ class Tokens:
             self.spans[transfer] = list(found)
             for span in self.spans[transfer]:
                 movers[span.buffer].append(transfer)
-        waits = [(at, self._port(x)) for x, at in positions.items() if x.op in _TRANSFERS]
+        waits = [(at, self._port(x)) for x, at in positions.items() if x.op in PORT_OPERATIONS]
         # A send that takes its buffer early is one more wait for those that are planned after it.
         for transfer in (*reversed(sends), *receives):
             own, port = positions[transfer], self._port(transfer)
@@ -137,11 +143,5 @@ class Tokens:
         return is_next and load.operands[0] is previous.operands[0]
 
 
-def _within(operation: Operation) -> Iterator[Operation]:
-    yield operation
-    for block in operation.blocks:
-        yield from block.walk()
-
-
 def _length(buffer: Value) -> int:
-    return cast("Buffer", buffer.type).length
+    return buffer_of(buffer).length

@@ -8,11 +8,10 @@ from math import lcm
 from typing import NamedTuple
 
 from graticule_analysis.ir.arithmetic import ARITHMETIC, INT_MAX, INT_MIN
-from graticule_analysis.ir.model import Op, Operation, Value
+from graticule_analysis.ir.model import COMPARISONS, Op, Operation, Value
 from graticule_backends.promela.flow import Flow
 from graticule_language.types import Scalar
 
-_COMPARISONS = frozenset((Op.EQUAL, Op.NOT_EQUAL, Op.LESS, Op.LESS_EQUAL))
 _LONGEST_STRIDE = 256  # of a counter that is taken never to wrap
 _LONGEST_PERIOD = 1 << 24
 
@@ -65,7 +64,7 @@ class Slice:
         if value in self._flow.constants or self.needed.get(value) == WHOLE:
             return True
         operation = self._flow.definers[value][0]
-        if operation.op in (*_COMPARISONS, Op.AND) and all(
+        if operation.op in (*COMPARISONS, Op.AND) and all(
             map(self._is_at_hand, operation.operands)
         ):
             self.needed[value] = WHOLE
@@ -112,7 +111,7 @@ class Slice:
             return need
         if either is None:
             return WHOLE
-        if op in _COMPARISONS:
+        if op in COMPARISONS:
             return _need(max(either + 1, 0), 1)
         match op:
             case Op.MOD if last and last > 0:

@@ -5,12 +5,20 @@ from dataclasses import dataclass
 from itertools import cycle
 
 from graticule_analysis.ir.arithmetic import CONVERSIONS
-from graticule_analysis.ir.model import Buffer, Function, Op, Operation, Quire, Value
+from graticule_analysis.ir.model import (
+    Buffer,
+    Function,
+    Op,
+    Operation,
+    Quire,
+    Value,
+    buffer_of,
+    scalar_of,
+)
 from graticule_backends.backend import Job, System, refuse
 from graticule_backends.c.body import BodyWriter
 from graticule_backends.c.expressions import Binding, Expression, negation
 from graticule_backends.c.text import Lines, comment
-from graticule_backends.cpu.translator import buffer_of, checks, scalar_of
 from graticule_backends.exports import about
 from graticule_backends.shaders.expressions import ShaderDialect
 from graticule_backends.shaders.interface import (
@@ -98,7 +106,7 @@ class _Writer(BodyWriter):
         self._language = language
         self._shapes = Shapes(language, names)
         self._arrays = Lines(depth=1)
-        self._checks = {check: number for number, check in enumerate(checks(function), 1)}
+        self._checks = function.checks()
         self._failure = names.claim(self._symbol, "failure", is_outer=True)
         self._return = "return;"
         self._counters: list[str] = []  # of the loops that copy, by depth

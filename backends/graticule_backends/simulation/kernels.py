@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import cycle, repeat
-from typing import Any, NoReturn, cast
+from typing import Any, NoReturn
 
 from graticule_analysis.costs import Costs, Pricing, Work
 from graticule_analysis.ir.arithmetic import (
@@ -31,7 +31,16 @@ from graticule_analysis.ir.interpreter import (
     Send,
     failed_check,
 )
-from graticule_analysis.ir.model import Block, Buffer, Function, Op, Operation, Value, kind_of
+from graticule_analysis.ir.model import (
+    PORT_OPERATIONS,
+    Block,
+    Function,
+    Op,
+    Operation,
+    Value,
+    buffer_of,
+    kind_of,
+)
 from graticule_backends.running.fabric import Meter
 from graticule_language.diagnostics import Diagnostic, DiagnosticError
 from graticule_language.formats import Float, Integer
@@ -42,8 +51,6 @@ PACE = 10_000_000
 
 # Python compiles no more than 20 nested loops, so a deeper block becomes a function of its own.
 _DEEPEST = 16
-_SET_UP = (Op.CONSTANT, Op.TABLE, Op.ALLOCATE)
-_PORT_OPERATIONS = (Op.SEND, Op.RECV)
 _EXACT = {
     Op.EQUAL: "{} == {}",
     Op.NOT_EQUAL: "{} != {}",
@@ -150,13 +157,12 @@ class _Writer:
         if self._scope.depth > _DEEPEST:
             self._block_apart(block, place, results)
             return
-        steps = 1 + sum(operation.op not in _SET_UP for operation in block.operations)
-        self._line(f"budget.left -= {steps}")
+        self._line(f"budget.left -= {block.steps}")
         self._line(f"if budget.left < 0: budget.spend(0, {self._object(place)})")
         stretch: list[Operation] = []
         for operation in block.operations:
             stretch.append(operation)
-            if operation.blocks or operation.op in _PORT_OPERATIONS:
+            if operation.blocks or operation.op in PORT_OPERATIONS:
                 self._charge(stretch)
                 stretch = []
             self._operation(operation)
@@ -222,7 +228,7 @@ class _Writer:
             constant = as_kind(operation.attribute, kind_of(value), self._number)
             self._constants[value], self._names[value] = constant, self._literal(constant)
             return
-        buffer = cast("Buffer", value.type)
+        buffer = buffer_of(value)
         if operation.op is Op.TABLE:
             cells = map(as_kind, operation.attribute, cycle(buffer.pattern), repeat(self._number))
             self._names[value] = self._object(tuple(cells))
@@ -281,7 +287,7 @@ class _Writer:
 def _may_spin(operation: Operation) -> bool:
     """Whether it is a `loop` of which a round might use no port."""
     return operation.op is Op.LOOP and not any(
-        each.op in _PORT_OPERATIONS for each in operation.blocks[0].operations
+        each.op in PORT_OPERATIONS for each in operation.blocks[0].operations
     )
 
 

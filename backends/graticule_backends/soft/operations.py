@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 from graticule_analysis.ir.arithmetic import CONVERSIONS, NumberFormat, format_of
-from graticule_analysis.ir.model import Kind, Op, Operation, Quire, kind_of
+from graticule_analysis.ir.model import ELEMENTARY, Kind, Op, Operation, Quire, kind_of
 from graticule_backends.soft import doubles, fixed, integers, posits, quires
 from graticule_backends.soft.conversions import (
     as_double,
@@ -20,7 +20,6 @@ from graticule_backends.soft.terms import Helper, Sort, Statement, Term, library
 from graticule_language.formats import FLOAT64, Fixed, Float, Format, Integer, Posit, RealFormat
 from graticule_language.types import Scalar
 
-ELEMENTARY = frozenset((Op.EXP, Op.LOG, Op.SIN, Op.COS, Op.TAN, Op.ASIN, Op.ACOS, Op.ATAN2, Op.POW))
 _BASIC: Mapping[Op, Callable[[Term, Term], Term]] = {
     Op.ADD: operator.add,
     Op.SUB: operator.sub,

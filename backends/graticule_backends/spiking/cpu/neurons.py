@@ -10,7 +10,6 @@ from graticule_backends.cpu.batch import Batch, write_batch
 from graticule_backends.cpu.cells import Cells
 from graticule_backends.cpu.streams import Layout, Stream
 from graticule_backends.cpu.transfer import Access
-from graticule_backends.cpu.translator import checks
 from graticule_backends.cpu.writer import I1, I64, Operand, integer, real
 from graticule_backends.spiking.cpu.code import ONE, REAL, ZERO, Code, Fired
 from graticule_backends.spiking.cpu.memory import Array, Column, Memory
@@ -150,7 +149,7 @@ class PopulationCode:
     ) -> None:
         """One of the model's functions, to one neuron or to them all."""
         routine, earlier = code.routine, len(faults)
-        faults += (Fault(self._number, check) for check in checks(function))
+        faults += (Fault(self._number, check) for check in function.checks())
 
         def access(array: Array, cell: int = 0) -> Access:
             scalar = Scalar.BOOL if array is self._flags else Scalar.REAL
