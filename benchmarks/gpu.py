@@ -14,8 +14,8 @@ import numpy as np
 
 from graticule.module import Module
 from graticule_analysis.ir.model import Function
-from graticule_backends.cpu.cells import Cells
-from graticule_backends.cpu.streams import Layout
+from graticule_backends.abi.cells import Cells
+from graticule_backends.abi.streams import Layout
 from graticule_backends.errors import UsageError
 from graticule_backends.gpu.device import Device, open_device, upload
 from graticule_backends.gpu.languages import CUDA, OPENCL

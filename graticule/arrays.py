@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from graticule.precision import DType, Precision, as_bfloat16, is_bfloat16
-from graticule_backends.cpu.streams import Stream, streams
+from graticule_backends.abi.streams import Stream, streams
 from graticule_backends.soft.doubles import DIGITS
 from graticule_language import types
 from graticule_language.display import show_type

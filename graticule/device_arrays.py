@@ -10,7 +10,7 @@ import numpy as np
 from graticule.arrays import Array
 from graticule.precision import DType
 from graticule.walk import Order, Shape
-from graticule_backends.cpu.streams import packed_strides
+from graticule_backends.abi.streams import packed_strides
 from graticule_backends.gpu.cuda import LEGACY_STREAM
 
 

@@ -17,8 +17,8 @@ from graticule.precision import Precision
 from graticule.walk import Shape, batch_shape, result_order
 from graticule_analysis.ir.arithmetic import NumberFormat
 from graticule_analysis.ir.model import Function
+from graticule_backends.abi.cells import Cells
 from graticule_backends.backend import RunSystem, System
-from graticule_backends.cpu.cells import Cells
 from graticule_backends.errors import ProgramError, UsageError
 from graticule_backends.gpu import cuda
 from graticule_backends.gpu.device import Device, open_device, upload

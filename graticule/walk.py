@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from graticule.arrays import Array, Leaf
-from graticule_backends.cpu.streams import Layout
+from graticule_backends.abi.streams import Layout
 from graticule_backends.cpu.strided import Strides, pack_walk
 from graticule_language.prose import listed
 

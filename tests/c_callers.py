@@ -11,7 +11,7 @@ import numpy as np
 from graticule_analysis.ir.arithmetic import FLOAT32, FLOAT64
 from graticule_analysis.ir.interpreter import Budget, Program, Receive, Send
 from graticule_backends import pipeline
-from graticule_backends.cpu.streams import signature_streams
+from graticule_backends.abi.streams import signature_streams
 from graticule_language.diagnostics import Code, DiagnosticError
 from graticule_language.types import Scalar, scalar_count, scalars
 from tests.native import build

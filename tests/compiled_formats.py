@@ -8,8 +8,8 @@ import numpy as np
 
 from graticule_analysis.ir.model import Block, Buffer, Op, Operation, Origin, Parameter, Value
 from graticule_backends import pipeline
-from graticule_backends.cpu.cells import Cells
-from graticule_backends.cpu.streams import signature_streams
+from graticule_backends.abi.cells import Cells
+from graticule_backends.abi.streams import signature_streams
 from graticule_language import types
 from graticule_language.formats import Fixed, Integer
 from graticule_language.types import Scalar

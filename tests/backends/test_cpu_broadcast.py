@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import graticule
+from graticule_analysis.ir.invariance import invariant_operations
 from graticule_analysis.ir.model import Op
-from graticule_backends.cpu.invariance import invariant_operations
 from tests.native import checked, moved, packed_instructions, unit_motors
 
 SOURCE = """

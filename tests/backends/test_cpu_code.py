@@ -9,11 +9,11 @@ import pytest
 import graticule
 from graticule_analysis.ir.arithmetic import FLOAT32, FLOAT64
 from graticule_analysis.ir.interpreter import Budget, Program
+from graticule_backends.abi.streams import signature_streams
 from graticule_backends.cpu import batch as batch_loop
 from graticule_backends.cpu import machine
 from graticule_backends.cpu.machine import Processor
 from graticule_backends.cpu.program import NativeProgram
-from graticule_backends.cpu.streams import signature_streams
 from graticule_language.diagnostics import DiagnosticError
 from graticule_language.types import Scalar, scalar_count
 from tests import aggregate_programs

@@ -8,9 +8,9 @@ from enum import IntEnum, auto
 from graticule_analysis.ir.arithmetic import FLOAT32, INT_BITS, INT_MIN, NumberFormat
 from graticule_analysis.ir.intervals import ANY_INT, Interval, interval_of
 from graticule_analysis.ir.model import Op, Operation
+from graticule_backends.abi.cells import Cells
 from graticule_backends.c.helpers import HELPER_NAMES, definitions
 from graticule_backends.c.soft import Helpers, literal
-from graticule_backends.cpu.cells import Cells
 from graticule_backends.soft.operations import helper_for
 from graticule_backends.soft.terms import Helper, Sort
 from graticule_language.types import Cell, Number, Scalar, is_real

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from graticule_analysis.ir.dataflow import constants_of
 from graticule_analysis.ir.model import Block, Op, Operation, Value, buffer_of, scalar_of
+from graticule_backends.abi.cells import STACK_BYTES
 from graticule_backends.c.body import BodyWriter
 from graticule_backends.c.expressions import CALLED, Binding, Dialect, Expression
 from graticule_backends.c.header import about_function
@@ -13,9 +14,6 @@ from graticule_backends.c.interface import Entry, Interface, Pointer, scalars_of
 from graticule_backends.c.memory import STRIDE, Array, Memory, Strided, element_type
 from graticule_backends.c.names import Names, symbol
 from graticule_backends.c.text import Lines, comment
-
-# Threads may have small stacks. Past this total, the largest arrays go in the caller's `scratch`.
-_STACK_BYTES = 16_384
 
 
 def function_code(interface: Interface, dialect: Dialect) -> list[str]:
@@ -178,14 +176,14 @@ class _ElementWriter(BodyWriter):
         return [*head.lines, *self.lines.lines]
 
     def _scratch_offsets(self) -> dict[str, int]:
-        """In elements. The size of `scratch` is the object's, whose buffers include all these."""
+        """Of the largest arrays, in elements. `scratch` is the object's, which has them all."""
         buffers = {name: buffer_of(value) for name, value in self._arrays.items()}
         widths = {name: self.dialect.cells.width(buffer) for name, buffer in buffers.items()}
         sizes = {name: widths[name] * buffer.length for name, buffer in buffers.items()}
         offsets, used, stack = {}, 0, sum(sizes.values())
         for name in sorted(sizes, key=lambda name: -sizes[name]):
             start = used + -used % widths[name]
-            if stack > _STACK_BYTES and start + sizes[name] <= self._interface.scratch_bytes:
+            if stack > STACK_BYTES and start + sizes[name] <= self._interface.scratch_bytes:
                 offsets[name], used = start // widths[name], start + sizes[name]
                 stack -= sizes[name]
         return offsets

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from graticule_analysis.ir.model import Function
 from graticule_analysis.systems.network import Network
+from graticule_backends.abi.cells import Cells
+from graticule_backends.abi.kernels import Event, Frame
+from graticule_backends.abi.streams import Stream
 from graticule_backends.c.interface import Entry, Interface
 from graticule_backends.c.names import escaped, symbol
 from graticule_backends.c.soft import MEMBERS
 from graticule_backends.c.text import Lines, comment
-from graticule_backends.cpu.cells import Cells
-from graticule_backends.cpu.resumable import Event, Frame
-from graticule_backends.cpu.streams import Stream
 from graticule_backends.soft.conversions import is_encoded
 from graticule_language.display import show_type, show_unit
 from graticule_language.formats import Fixed

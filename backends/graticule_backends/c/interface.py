@@ -6,9 +6,9 @@ from enum import Enum
 from itertools import product
 
 from graticule_analysis.ir.model import Function
+from graticule_backends.abi.cells import Cells
+from graticule_backends.abi.streams import Stream, signature_streams
 from graticule_backends.c.names import escaped, symbol
-from graticule_backends.cpu.cells import Cells
-from graticule_backends.cpu.streams import Stream, signature_streams
 
 
 class Entry(Enum):

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 from graticule_analysis.ir.interpreter import TURNS_BETWEEN_PAUSES
 from graticule_analysis.ir.model import Block, Function, Op, Operation, Value, buffer_of, scalar_of
+from graticule_backends.abi.kernels import HEADER, TOKEN_CELL, Event, Site, token_cells
+from graticule_backends.abi.streams import streams
 from graticule_backends.c.body import BodyWriter
 from graticule_backends.c.expressions import CALLED, Dialect, Expression
 from graticule_backends.c.interface import scalars_of
@@ -15,9 +17,6 @@ from graticule_backends.c.memory import Array, Memory, element_type
 from graticule_backends.c.names import Names, escaped, symbol
 from graticule_backends.c.soft import MEMBERS
 from graticule_backends.c.text import Lines
-from graticule_backends.cpu.resumable import HEADER, TOKEN_CELL, Event, Site
-from graticule_backends.cpu.streams import streams
-from graticule_language.types import scalar_count
 
 _TURN_BYTES = 4
 
@@ -50,7 +49,7 @@ class _KernelWriter(BodyWriter):
     def write(self, name: str, is_static: bool) -> KernelCode:
         self.block(self._function.body)
         self.lines.add(f"return {self._stop(Event.ENDED)};")
-        token = max((scalar_count(port.token) for port in self._function.ports), default=0)
+        token = token_cells(self._function)
         lines, state = Lines(), symbol("state", name)
         with lines.braces("typedef struct", f" {state};"):
             lines.add("grat_kernel head;")

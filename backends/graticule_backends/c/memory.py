@@ -6,10 +6,10 @@ from itertools import cycle
 from typing import Protocol
 
 from graticule_analysis.ir.model import Buffer
+from graticule_backends.abi.cells import Cells
 from graticule_backends.c.expressions import Binding, Dialect, Expression
 from graticule_backends.c.soft import MEMBERS, literal
 from graticule_backends.c.text import Lines
-from graticule_backends.cpu.cells import Cells
 from graticule_backends.soft.terms import WORD_MASK, Sort
 from graticule_language.types import Cell, Number
 

@@ -19,7 +19,7 @@ from graticule_backends.clifford.rules import part_at, summed
 from graticule_backends.clifford.source_types import numbers, space_of
 from graticule_backends.clifford.text import Module, Ssa, Text, assigned, names_of, starts
 from graticule_backends.clifford.types import BOOL, INT, REALS, Array, Quantity, Space, Type
-from graticule_backends.exports import about
+from graticule_backends.headings import about
 from graticule_backends.mlir.attributes import array, dictionary, module_head, string
 from graticule_backends.mlir.text import Names, comment
 from graticule_language import types

@@ -6,12 +6,12 @@ An element's arguments are all read before its result is written, so the two may
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from graticule_analysis.ir.invariance import invariant_operations
 from graticule_analysis.ir.model import Function, Op, Operation, Quire, Value, buffer_of
-from graticule_backends.cpu.cells import Cells
-from graticule_backends.cpu.invariance import invariant_operations
+from graticule_backends.abi.cells import STACK_BYTES, Cells
+from graticule_backends.abi.streams import Layout
 from graticule_backends.cpu.lanes import Lanes, LaneTranslator
 from graticule_backends.cpu.matrices import with_matrices
-from graticule_backends.cpu.streams import Layout
 from graticule_backends.cpu.transfer import Access, Transfer
 from graticule_backends.cpu.translator import Arena, Memory, Translator
 from graticule_backends.cpu.variance import varying_values
@@ -19,8 +19,6 @@ from graticule_backends.cpu.work import estimated_work
 from graticule_backends.cpu.writer import I64, Kind, Operand, Routine, Variable, integer
 from graticule_backends.soft.conversions import is_hardware
 
-# Threads may have small stacks. Buffers past this total go in memory that the caller provides.
-_STACK_BYTES = 16_384
 # Past these, a body gains too little from vectors for the stack and the compile time they take.
 _LANE_CELLS = 1_024
 _LANE_OPERATIONS = 8_000
@@ -160,7 +158,7 @@ class _ElementTranslator(Translator):
         self.scratch = Arena()
         self._batch = batch
         self._index_of_element = index
-        self._stack_left = _STACK_BYTES
+        self._stack_left = STACK_BYTES
         self._checks = function.checks()
 
     def allocate(self, buffer: Value) -> Memory:

@@ -1,11 +1,11 @@
 """The entry points that an object offers to C."""
 
 from graticule_analysis.ir.model import Function
+from graticule_backends.abi.cells import Cells
+from graticule_backends.abi.streams import Layout, Stream, packed_strides, signature_streams
 from graticule_backends.c.interface import Entry
 from graticule_backends.c.names import symbol
 from graticule_backends.cpu.batch import Batch, write_batch
-from graticule_backends.cpu.cells import Cells
-from graticule_backends.cpu.streams import Layout, Stream, packed_strides, signature_streams
 from graticule_backends.cpu.transfer import Access
 from graticule_backends.cpu.writer import I32, I64, POINTER, Module, Operand, Routine, integer
 

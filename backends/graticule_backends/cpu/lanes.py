@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from graticule_analysis.ir.model import Function, Operation, Value, buffer_of
-from graticule_backends.cpu.cells import Cells
+from graticule_backends.abi.cells import Cells
 from graticule_backends.cpu.translator import Memory, Translator
 from graticule_backends.cpu.writer import (
     BYTES,

@@ -7,8 +7,8 @@ memory saves that traffic, but only some addresses allow it, which is decided wh
 from collections.abc import Sequence
 from dataclasses import replace
 
-from graticule_backends.cpu.cells import Cells
-from graticule_backends.cpu.streams import Layout
+from graticule_backends.abi.cells import Cells
+from graticule_backends.abi.streams import Layout
 from graticule_backends.cpu.transfer import Access, bypass_alignment
 from graticule_backends.cpu.writer import Operand, Routine, integer
 

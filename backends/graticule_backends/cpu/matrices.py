@@ -10,10 +10,10 @@ from dataclasses import replace
 from itertools import groupby
 
 from graticule_analysis.ir.dataflow import use_counts
+from graticule_analysis.ir.invariance import invariant_operations
 from graticule_analysis.ir.liveness import without_dead_code
 from graticule_analysis.ir.model import Block, Function, Op, Operation, Origin, Value
 from graticule_backends.cpu.arithmetic import multiply_adds
-from graticule_backends.cpu.invariance import invariant_operations
 from graticule_language.types import Quantity, Scalar
 
 # Working out a matrix takes several times the code, which a long function cannot afford.

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from graticule_analysis.ir.arithmetic import NumberFormat
 from graticule_analysis.ir.interpreter import Budget, Kernel, Receive, Row, Send, failed_check
 from graticule_analysis.ir.model import Function, buffer_of
+from graticule_backends.abi.cells import Cells
+from graticule_backends.abi.kernels import HEADER, TOKEN_CELL, Event
 from graticule_backends.backend import Runner
-from graticule_backends.cpu.cells import Cells
 from graticule_backends.cpu.machine import Processor, compile_module, link
-from graticule_backends.cpu.resumable import HEADER, TOKEN_CELL, Event, write_resumable
+from graticule_backends.cpu.resumable import write_resumable
 from graticule_backends.cpu.writer import Module
 from graticule_language.diagnostics import DiagnosticError
 from graticule_language.types import Number, scalars

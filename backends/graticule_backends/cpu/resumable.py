@@ -1,12 +1,4 @@
-"""Translates a body into a routine that counts its steps, and returns whenever it has to wait.
-
-All that outlives a return is in a block of state that the caller provides, zeroed at first:
-`HEADER`, then a token in cells of `TOKEN_CELL` bytes, then buffers and saved values.
-"""
-
-import struct
-from dataclasses import dataclass
-from enum import IntEnum
+"""Translates a body into a routine that counts its steps, and returns whenever it has to wait."""
 
 from graticule_analysis.ir.interpreter import TURNS_BETWEEN_PAUSES
 from graticule_analysis.ir.model import (
@@ -19,42 +11,14 @@ from graticule_analysis.ir.model import (
     buffer_of,
     scalar_of,
 )
-from graticule_backends.cpu.cells import Cells
+from graticule_backends.abi.cells import Cells
+from graticule_backends.abi.kernels import HEADER, TOKEN_CELL, Event, Frame, Site, token_cells
+from graticule_backends.cpu.kinds import in_memory
 from graticule_backends.cpu.translator import Arena, Memory, Translator
 from graticule_backends.cpu.writer import I32, I64, POINTER, Kind, Module, Operand, integer
 from graticule_language.places import Place
-from graticule_language.types import scalar_count
 
-HEADER = struct.Struct("=qii")  # the steps left, the site of the last return, and its port
-TOKEN_CELL = 8
 _SITE, _PORT = 8, 12
-
-
-class Event(IntEnum):
-    """Why the routine returned."""
-
-    ENDED = 0
-    SEND = 1
-    RECV = 2
-    PAUSED = 3
-    FAILED = 4
-    SPENT = 5
-
-
-@dataclass(frozen=True, slots=True)
-class Site:
-    event: Event
-    place: Place
-    message: str = ""  # of a check
-
-
-@dataclass(frozen=True, slots=True)
-class Frame:
-    """What the caller must know of a routine's state."""
-
-    size: int
-    parameters: tuple[int, ...]  # the offsets of the body's own buffers
-    sites: tuple[Site, ...]  # numbered from 1
 
 
 def write_resumable(module: Module, name: str, function: Function, cells: Cells) -> Frame:
@@ -67,8 +31,7 @@ class _ResumableTranslator(Translator):
 
     def __init__(self, module: Module, name: str, function: Function, cells: Cells) -> None:
         super().__init__(module.routine(name, I32, [POINTER]), function, cells)
-        token = max((scalar_count(port.token) for port in function.ports), default=0)
-        self._arena = Arena(HEADER.size + token * TOKEN_CELL)
+        self._arena = Arena(HEADER.size + token_cells(function) * TOKEN_CELL)
         self._state = self.routine.parameters[0]
         self._steps = self.routine.variable(I64, self.routine.load(I64, self._state))
         self._prologue = self.routine.position
@@ -140,7 +103,7 @@ class _ResumableTranslator(Translator):
             case Op.RECV:
                 self._wait(Event.RECV, operation)
                 for cell, value in enumerate(operation.results):
-                    kind = Kind(self.cells.stored(scalar_of(value)))
+                    kind = Kind(in_memory(self.cells, scalar_of(value)))
                     loaded = self.routine.load(kind, self._token(cell))
                     self.define(value, self.from_memory(loaded, value))
             case Op.LOOP:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from graticule_backends.cpu.kinds import element
 from graticule_backends.cpu.writer import (
     I1,
     I64,
@@ -14,7 +15,6 @@ from graticule_backends.cpu.writer import (
 )
 from graticule_backends.soft.terms import Assign, Form, Helper, Repeat, Sort, Statement, Term
 
-_ELEMENTS = {Sort.BOOL: "i1", Sort.FLOAT: "float", Sort.DOUBLE: "double", Sort.CELLS: "ptr"}
 # On unsigned integers, on signed ones and on reals.
 _OPCODES = {
     Form.ADD: ("add", "add", "fadd"),
@@ -31,10 +31,6 @@ _OPCODES = {
     Form.LESS: ("icmp ult", "icmp slt", "fcmp olt"),
     Form.AT_MOST: ("icmp ule", "icmp sle", "fcmp ole"),
 }
-
-
-def element(sort: Sort) -> str:
-    return _ELEMENTS.get(sort) or f"i{8 * sort.bytes}"
 
 
 def call(

@@ -8,13 +8,13 @@ from functools import partial
 from graticule_analysis.ir.arithmetic import NumberFormat
 from graticule_analysis.ir.interpreter import failed_check
 from graticule_analysis.ir.model import Function
+from graticule_backends.abi.cells import Cells
+from graticule_backends.abi.streams import Layout, Stream, packed_strides, signature_streams
 from graticule_backends.cpu.batch import Batch, write_batch
-from graticule_backends.cpu.cells import Cells
 from graticule_backends.cpu.doubling import with_doubles
 from graticule_backends.cpu.guard import WORD, Objects, Words, pack_words, write_guard
 from graticule_backends.cpu.long_batches import for_long_batch
 from graticule_backends.cpu.machine import Processor, compile_module, link
-from graticule_backends.cpu.streams import Layout, Stream, packed_strides, signature_streams
 from graticule_backends.cpu.transfer import CACHE_LINE, Access
 from graticule_backends.cpu.writer import I64, POINTER, Module, Operand, Routine, integer
 from graticule_language.diagnostics import Diagnostic

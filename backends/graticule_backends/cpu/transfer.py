@@ -5,8 +5,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import product
 
-from graticule_backends.cpu.cells import Cells
-from graticule_backends.cpu.streams import Layout, Stream, packed_strides
+from graticule_backends.abi.cells import Cells
+from graticule_backends.abi.streams import Layout, Stream, packed_strides
+from graticule_backends.cpu.kinds import in_memory
 from graticule_backends.cpu.translator import Memory
 from graticule_backends.cpu.transpose import SEGMENT_BYTES, Transposer, suits_whole
 from graticule_backends.cpu.writer import I32, I64, Kind, Operand, Routine, integer
@@ -62,7 +63,7 @@ class Transfer:
         self._routine = routine
         self._access = access
         self._row = row
-        self._kind = Kind(cells.stored(access.stream.scalar), row.lanes)
+        self._kind = Kind(in_memory(cells, access.stream.scalar), row.lanes)
         self._vector_bytes = self._kind.bytes
         self._start = routine.advance(access.pointer, index, access.stride)
 

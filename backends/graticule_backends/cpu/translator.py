@@ -17,8 +17,9 @@ from graticule_analysis.ir.model import (
     kind_of,
     scalar_of,
 )
+from graticule_backends.abi.cells import Cells
 from graticule_backends.cpu import arithmetic, soft
-from graticule_backends.cpu.cells import Cells
+from graticule_backends.cpu.kinds import constant, in_memory, in_register
 from graticule_backends.cpu.writer import Kind, Operand, Routine, Variable, integer
 from graticule_backends.soft import quires
 from graticule_backends.soft.conversions import is_hardware
@@ -122,14 +123,16 @@ class Translator(ABC):
                 pass  # each use starts a quire of its own
             case Op.CONSTANT:
                 (result,) = operation.results
-                self._operands[result] = self.cells.constant(operation.attribute, scalar_of(result))
+                self._operands[result] = constant(
+                    self.cells, operation.attribute, scalar_of(result)
+                )
             case Op.TABLE:
                 self.buffers[operation.results[0]] = self._table(operation)
             case Op.ALLOCATE:
                 self.buffers[operation.results[0]] = self.allocate(operation.results[0])
             case Op.LOAD:
                 (buffer, cell), (result,) = operation.operands, operation.results
-                element = self.cells.stored(scalar_of(result))
+                element = in_memory(self.cells, scalar_of(result))
                 loaded = self.load(self.buffers[buffer], self._index(cell), element)
                 self.define(result, self.from_memory(loaded, result))
             case Op.STORE:
@@ -177,7 +180,9 @@ class Translator(ABC):
         self.routine.start(end)
 
     def variables(self, values: Sequence[Value]) -> list[Variable]:
-        kinds = (Kind(self.cells.held(kind_of(value)), self.lanes(value)) for value in values)
+        kinds = (
+            Kind(in_register(self.cells, kind_of(value)), self.lanes(value)) for value in values
+        )
         return [self.routine.variable(kind) for kind in kinds]
 
     def assign(self, variables: Sequence[Variable], values: Sequence[Value]) -> None:
@@ -230,7 +235,7 @@ class Translator(ABC):
         if helper := helper_for(operation, self.cells.number):
             result = self._call(helper, *operands)
             return operands[0] if operation.op is Op.ACCUMULATE else result
-        real = self.cells.held(Scalar.REAL)
+        real = in_register(self.cells, Scalar.REAL)
         return arithmetic.compute(self.routine, operation.op, operands, real)
 
     def _call(self, helper: Helper, *operands: Operand) -> Operand:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from graticule_analysis.ir.intervals import Interval
+from graticule_backends.abi.streams import Layout, Stream, packed_strides
 from graticule_backends.c.expressions import Binding, Expression
 from graticule_backends.c.interface import Pointer
-from graticule_backends.cpu.streams import Layout, Stream, packed_strides
 from graticule_backends.gpu.plan import Plan, tile_pitch
 from graticule_language.types import Cell
 

@@ -7,6 +7,8 @@ from typing import NoReturn
 from graticule_analysis.ir.cost import cost_report
 from graticule_analysis.ir.interpreter import Budget, Row
 from graticule_analysis.ir.model import Function
+from graticule_backends.abi.cells import Cells
+from graticule_backends.abi.streams import Layout
 from graticule_backends.artifacts import Artifacts
 from graticule_backends.backend import (
     Backend,
@@ -19,8 +21,6 @@ from graticule_backends.backend import (
 )
 from graticule_backends.c.names import Names, symbol
 from graticule_backends.c.text import comment
-from graticule_backends.cpu.cells import Cells
-from graticule_backends.cpu.streams import Layout
 from graticule_backends.errors import UsageError
 from graticule_backends.gpu import estimates
 from graticule_backends.gpu.batch import batch_kernel

@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping
 from graticule_analysis.ir.cost import cost, cost_varies
 from graticule_analysis.ir.dataflow import uses
 from graticule_analysis.ir.model import Block, Buffer, Op, Operation, Value, kind_of
+from graticule_backends.abi.cells import Cells
+from graticule_backends.abi.streams import Layout
 from graticule_backends.c.interface import Pointer
-from graticule_backends.cpu.cells import Cells
-from graticule_backends.cpu.streams import Layout
 from graticule_backends.gpu.plan import Plan, value_bytes
 from graticule_language.chips import Chip
 from graticule_language.prose import counted

@@ -10,9 +10,9 @@ import numpy as np
 from graticule_analysis.ir.arithmetic import NumberFormat
 from graticule_analysis.ir.interpreter import Row
 from graticule_analysis.ir.model import Function
+from graticule_backends.abi.streams import Layout, Stream, packed_strides, signature_streams
 from graticule_backends.c.interface import scalars_of
 from graticule_backends.c.names import Names
-from graticule_backends.cpu.streams import Layout, Stream, packed_strides, signature_streams
 from graticule_backends.gpu.batch import batch_kernel
 from graticule_backends.gpu.device import NO_FAILURE, Array, Device, launch_checked, upload
 from graticule_backends.gpu.languages import DeviceDialect, source_file

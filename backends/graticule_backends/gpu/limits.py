@@ -1,8 +1,8 @@
 """Refuses the code that no kernel can hold."""
 
 from graticule_analysis.ir.model import Buffer, Function, Op, Quire, kind_of
+from graticule_backends.abi.cells import Cells
 from graticule_backends.backend import refuse
-from graticule_backends.cpu.cells import Cells
 from graticule_backends.gpu.languages import Language
 from graticule_backends.gpu.plan import buffer_bytes, made_by, pointers_of
 from graticule_backends.soft.conversions import is_encoded

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from graticule_analysis.ir.dataflow import read_by
+from graticule_analysis.ir.invariance import invariant_operations
 from graticule_analysis.ir.model import Function, Op, Operation, Value, buffer_of, walk
+from graticule_backends.abi.cells import Cells
+from graticule_backends.abi.streams import Layout
 from graticule_backends.c.interface import Interface, Pointer
-from graticule_backends.cpu.cells import Cells
-from graticule_backends.cpu.invariance import invariant_operations
-from graticule_backends.cpu.streams import Layout
 from graticule_backends.gpu.loops import SharedLoop, shared_loops
 
 _SHARED_BYTES = 32 << 10  # the least that OpenCL 1.2 promises a group

@@ -7,7 +7,7 @@ import numpy as np
 
 from graticule_analysis.ir.arithmetic import NumberFormat
 from graticule_analysis.ir.interpreter import Row
-from graticule_backends.cpu.cells import Cells
+from graticule_backends.abi.cells import Cells
 from graticule_backends.gpu.device import Array, Device, launch_checked, upload
 from graticule_backends.gpu.schedule import StaticSchedule, count, events_of
 from graticule_backends.gpu.stages import system_source

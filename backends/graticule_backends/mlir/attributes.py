@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from graticule_analysis.systems.network import Network
-from graticule_backends.cpu.streams import Stream, streams
+from graticule_backends.abi.streams import Stream, streams
 from graticule_backends.mlir.text import literal
 from graticule_language.display import show_type, show_unit
 from graticule_language.formats import nearest_double

@@ -15,9 +15,9 @@ from graticule_analysis.ir.model import (
     buffer_of,
     kind_of,
 )
+from graticule_backends.abi.cells import STACK_BYTES, Cells
 from graticule_backends.backend import Job, System
-from graticule_backends.cpu.cells import Cells
-from graticule_backends.exports import about
+from graticule_backends.headings import about
 from graticule_backends.mlir.attributes import array, described, dictionary, module_head, string
 from graticule_backends.mlir.cells import (
     Memory,
@@ -44,7 +44,6 @@ from graticule_language.types import (
     scalars,
 )
 
-_STACK_BYTES = 16_384  # arrays past this total go on the heap
 # Upstream's lowerings call these, so a function of the source must not take their place.
 _MATHS = "acos asin atan2 ceil copysign cos exp fabs floor fma log pow sin sincos sqrt tan"
 _RUNTIME = "abort free malloc memcpy memmove memset puts"
@@ -233,7 +232,7 @@ class _FunctionWriter(Writer):
     def _allocate(self, name: str, cell: str, length: int) -> Memory:
         memory = Memory(self._text.fresh(cell, name=name).name, cell, length)
         size = length * bits_of(cell) // 8
-        if fits := self._stack_bytes + size <= _STACK_BYTES:
+        if fits := self._stack_bytes + size <= STACK_BYTES:
             self._stack_bytes += size
         else:
             self._on_heap.append(memory)

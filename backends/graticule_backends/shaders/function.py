@@ -19,7 +19,7 @@ from graticule_backends.backend import Job, System, refuse
 from graticule_backends.c.body import BodyWriter
 from graticule_backends.c.expressions import Binding, Expression, negation
 from graticule_backends.c.text import Lines, comment
-from graticule_backends.exports import about
+from graticule_backends.headings import about
 from graticule_backends.shaders.expressions import ShaderDialect
 from graticule_backends.shaders.interface import (
     Record,

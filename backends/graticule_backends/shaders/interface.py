@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from graticule_backends.abi.streams import streams
 from graticule_backends.c.names import Names, spelt
 from graticule_backends.c.text import Lines, remark
-from graticule_backends.cpu.streams import streams
 from graticule_backends.shaders.languages import Basic, Language
 from graticule_backends.shaders.words import BUILT_IN_FAMILY, VENDORS_WORD
 from graticule_language import types

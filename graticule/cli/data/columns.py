@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from graticule.cli.data.tables import Field
-from graticule_backends.cpu.streams import streams
+from graticule_backends.abi.streams import streams
 from graticule_language import types
 from graticule_language.algebra.clifford import SCALAR, Blade
 from graticule_language.display import show_unit

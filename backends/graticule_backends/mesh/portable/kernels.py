@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from graticule_analysis.ir.model import Function
+from graticule_backends.abi.kernels import Site
 from graticule_backends.c.expressions import Dialect
 from graticule_backends.c.header import kernel_types
 from graticule_backends.c.kernel import kernel_code
 from graticule_backends.c.names import escaped
 from graticule_backends.c.text import comment
-from graticule_backends.cpu.resumable import Site
 from graticule_language.display import show_type
 
 _LONGEST_STEM = 60

@@ -6,12 +6,12 @@ from importlib.resources import files
 
 from graticule_analysis.checks.colocation.floor import Tile
 from graticule_analysis.systems.network import Channel
+from graticule_backends.abi.kernels import Event
 from graticule_backends.backend import Job, System
 from graticule_backends.c.expressions import Dialect
 from graticule_backends.c.header import encodings
 from graticule_backends.c.names import symbol
 from graticule_backends.c.text import comment, remark, string
-from graticule_backends.cpu.resumable import Event
 from graticule_backends.mesh.portable.kernels import Kernel, kernel_of, shared_headers
 from graticule_backends.mesh.portable.layout import Layout, Node, Stream
 from graticule_backends.placement.plan import Plan

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from graticule_analysis.ir.interpreter import Receive, Row, Send, failed_check
-from graticule_backends.cpu.resumable import Event
+from graticule_backends.abi.kernels import Event
 from graticule_backends.mesh.portable.program import ALL_NODES, Program, word
 from graticule_backends.running.scheduler import Allowance, Outcome
 from graticule_backends.running.state import connect

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from graticule_analysis.ir.model import Function, Operation
 from graticule_analysis.spiking.network import Population
+from graticule_backends.abi.cells import Cells
+from graticule_backends.abi.streams import Layout, Stream
 from graticule_backends.cpu.batch import Batch, write_batch
-from graticule_backends.cpu.cells import Cells
-from graticule_backends.cpu.streams import Layout, Stream
 from graticule_backends.cpu.transfer import Access
 from graticule_backends.cpu.writer import I1, I64, Operand, integer, real
 from graticule_backends.spiking.cpu.code import ONE, REAL, ZERO, Code, Fired

@@ -8,8 +8,6 @@ from typing import Any
 
 from graticule_analysis.ir.arithmetic import NumberFormat, as_kind, format_of
 from graticule_analysis.ir.model import Buffer, Function, Kind, Quire
-from graticule_backends.cpu import writer
-from graticule_backends.cpu.soft import element
 from graticule_backends.soft import conversions, quires
 from graticule_backends.soft.terms import Helper, Sort
 from graticule_language.formats import UINT64, Format, Integer
@@ -21,6 +19,8 @@ _STRUCT_CODES = {Sort.DOUBLE: "d", Sort.FLOAT: "f", Sort.BOOL: "?"} | {
     for is_signed in (False, True)
 }
 _NARROWEST_LANE = 4
+STACK_BYTES = 16_384
+"""Threads may have small stacks, so a function keeps buffers past this total elsewhere."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,14 +57,6 @@ class Cells:
             return Sort.CELLS
         return Sort.BOOL if kind is Scalar.BOOL else conversions.held(self.format(kind))
 
-    def stored(self, scalar: Cell) -> str:
-        """The LLVM type in memory."""
-        return "i8" if scalar is Scalar.BOOL else element(self.in_memory(scalar))
-
-    def held(self, kind: Kind) -> str:
-        """The LLVM type in a register."""
-        return element(self.in_register(kind))
-
     def c_type(self, scalar: Cell) -> str:
         """In memory."""
         return self.in_memory(scalar).value
@@ -92,12 +84,6 @@ class Cells:
         of = self.format(quire)
         assert not isinstance(of, Integer)
         return Buffer((UINT64,), quires.cell_count(of))
-
-    def constant(self, value: Number, scalar: Cell) -> writer.Operand:
-        kind, value = writer.Kind(self.held(scalar)), self.held_value(value, scalar)
-        if self.in_register(scalar).is_real:
-            return writer.real(value, kind)
-        return writer.integer(int(value), kind)
 
     def held_value(self, value: Number, scalar: Cell) -> Number:
         """Rounded, as a register has it."""

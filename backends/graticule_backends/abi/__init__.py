@@ -1,0 +1,1 @@
+"""How compiled code lays out values and kernels, whichever language it is written in."""
