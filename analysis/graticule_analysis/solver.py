@@ -1,13 +1,12 @@
 """The one module that talks to Z3. Obligations are SMT-LIB2 text, so any solver can check them."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from fractions import Fraction
 from typing import Any
 
 from graticule_analysis.interrupts import interruptibly
-from graticule_language.algebra.polynomial import Rational
+from graticule_analysis.smtlib import declared
 from graticule_language.query import Database, query
 
 DEFAULT_BUDGET = 5_000_000
@@ -58,31 +57,20 @@ class Verdict:
 class Proof:
     """An obligation and its verdict, as `graticule prove` exports them."""
 
-    check: str  # dimensions, grades, facts, colocation, deadlock, timing, firing or plasticity
+    check: str  # a kind that `graticule prove` names, such as "dimensions"
     claim: str  # what the verdict shows, in words
     obligation: Obligation
     status: Status
 
 
-def real(value: Rational) -> str:
-    """A rational as an SMT-LIB2 term of sort Real."""
-    size = f"{abs(value.numerator)}.0"
-    if value.denominator != 1:
-        size = f"(/ {size} {value.denominator}.0)"
-    return f"(- {size})" if value < 0 else size
-
-
-def joined(operator: str, operands: Iterable[str], empty: str) -> str:
-    """An SMT-LIB2 operator on any number of operands; `empty` is its value on none."""
-    listed = list(operands)
-    if len(listed) > 1:
-        return f"({operator} {' '.join(listed)})"
-    return listed[0] if listed else empty
-
-
 @query
 def discharge(db: Database, obligation: Obligation) -> Verdict:
     return db.tool(_Z3).check(db, obligation)
+
+
+def prove(db: Database, check: str, claim: str, obligation: Obligation) -> Proof:
+    """With whatever status the solver gives it."""
+    return Proof(check, claim, obligation, discharge(db, obligation).status)
 
 
 @query
@@ -135,13 +123,13 @@ class _Z3:
     def core(self, db: Database, obligation: Obligation, names: list[str]) -> set[str] | None:
         """Some of `names` that conflict, or None if they do not or the budget runs out."""
         wanted = set(names)
-        guards = "".join(f"\n(declare-const {name} Bool)" for name in names)
+        guards = declared(names, "Bool")
         guarded = tuple(
             Assertion(f"(=> {each.name} {each.formula})") if each.name else each
             for each in obligation.assertions
             if each.name is None or each.name in wanted
         )
-        declarations = obligation.declarations + guards
+        declarations = f"{obligation.declarations}\n{guards}"
         solver = self._solver(replace(obligation, declarations=declarations, assertions=guarded))
         assumed = [self._z3.Bool(name, solver.ctx) for name in names]
         if _checked(db, obligation, solver, *assumed) != self._z3.unsat:

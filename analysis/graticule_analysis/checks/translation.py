@@ -17,7 +17,8 @@ from graticule_analysis.checks.grades.script import sum_of_products, written
 from graticule_analysis.ir.geometric.optimiser.circuit import Circuit, Gate, Kind
 from graticule_analysis.ir.geometric.optimiser.problem import Formula, Operand, Problem, Times
 from graticule_analysis.ir.model import Function
-from graticule_analysis.solver import Assertion, Obligation, Proof, Status, discharge, joined, real
+from graticule_analysis.smtlib import declaration, definition, real, real_sum, some_nonzero
+from graticule_analysis.solver import Assertion, Obligation, Proof, Status, discharge
 from graticule_language.algebra.clifford import Blade
 from graticule_language.algebra.polynomial import Polynomial
 from graticule_language.diagnostics import Code, Diagnostic
@@ -106,8 +107,8 @@ class _Comparison:
             if cofactors is None:
                 return None if ideal.has_given_up else _Differs(key[1])
             multiples = (f"(* {written(x, self._names)} {facts[n]})" for n, x in cofactors.items())
-            self._zeros.append(f"(- {ours.text} {theirs.text} {joined('+', multiples, '0.0')})")
-        some_differ = joined("or", (f"(not (= {each} 0.0))" for each in self._zeros), "false")
+            self._zeros.append(f"(- {ours.text} {theirs.text} {real_sum(multiples)})")
+        some_differ = some_nonzero(self._zeros)
         obligation = Obligation(
             "QF_NRA", "\n".join(self._lines), (Assertion(some_differ),), _RLIMIT, True
         )
@@ -147,8 +148,8 @@ class _Comparison:
     def _as_stage(self, term: _Term) -> _Term:
         if term.polynomial not in self._stages:
             return term
-        definition, variable = self._stages[term.polynomial]
-        self._zeros.append(f"(- {term.text} {definition.text})")
+        staged, variable = self._stages[term.polynomial]
+        self._zeros.append(f"(- {term.text} {staged.text})")
         return variable
 
     def _wires(self, circuit: Circuit) -> list[_Term]:
@@ -174,10 +175,10 @@ class _Comparison:
     def _variable(self) -> _Term:
         number = len(self._names)
         name = self._names[number] = f"x{number}"
-        self._lines.append(f"(declare-const {name} Real)")
+        self._lines.append(declaration(name, "Real"))
         return _Term(Polynomial.variable(number), name)
 
     def _defined(self, polynomial: Polynomial, text: str) -> _Term:
         name = f"t{len(self._lines)}"
-        self._lines.append(f"(define-fun {name} () Real {text})")
+        self._lines.append(definition(name, "Real", text))
         return _Term(polynomial, name)

@@ -12,7 +12,7 @@ from graticule_analysis.checks.colocation.problem import Problem, problem_of
 from graticule_analysis.checks.colocation.solving import Placed, solve
 from graticule_analysis.checks.colocation.words import Words
 from graticule_analysis.checks.findings import Findings
-from graticule_analysis.solver import Proof, Status, discharge
+from graticule_analysis.solver import Proof, Status, discharge, prove
 from graticule_analysis.systems.network import Group, Network, Pin
 from graticule_language.chips import Chip
 from graticule_language.diagnostics import Diagnostic
@@ -75,9 +75,10 @@ def _certificate(db: Database, problem: Problem) -> Proof | None:
     placed = solve(db, problem)
     if not isinstance(placed, Placed):
         return None
-    obligation = obligations.certifying(problem, placed.tiles, placed.routes)
-    status = discharge(db, obligation).status
-    return Proof("colocation", "", obligation, status) if status is Status.SAT else None
+    proof = prove(
+        db, "colocation", "", obligations.certifying(problem, placed.tiles, placed.routes)
+    )
+    return proof if proof.status is Status.SAT else None
 
 
 def _conflicts(db: Database, problem: Problem, stated: Sequence[Group | Pin]) -> list[Conflict]:

@@ -6,25 +6,10 @@ from math import lcm
 
 from graticule_analysis.checks.colocation.floor import AXES, Amount, Extent, Tile
 from graticule_analysis.checks.colocation.problem import Pinned, Problem
-from graticule_analysis.solver import Assertion, joined
+from graticule_analysis.smtlib import declaration, every, int_sum, integer
+from graticule_analysis.solver import Assertion
 
 NAMES = "xy"
-
-
-def integer(value: int) -> str:
-    return str(value) if value >= 0 else f"(- {-value})"
-
-
-def every(formulas: Iterable[str]) -> str:
-    return joined("and", formulas, "true")
-
-
-def some(formulas: Iterable[str]) -> str:
-    return joined("or", formulas, "false")
-
-
-def total(terms: Iterable[object]) -> str:
-    return joined("+", map(str, terms), "0")
 
 
 def fits(needs: Iterable[tuple[str | None, Amount]], offers: Iterable[Amount]) -> str:
@@ -32,8 +17,8 @@ def fits(needs: Iterable[tuple[str | None, Amount]], offers: Iterable[Amount]) -
     taken = [(when, Fraction(need)) for when, need in needs]
     given = [Fraction(each) for each in offers]
     scale = lcm(*(each.denominator for each in (*(n for _, n in taken), *given)))
-    terms = (f"(ite {when} {n * scale} 0)" if when else n * scale for when, n in taken)
-    return f"(<= {total(terms)} {total(each * scale for each in given)})"
+    terms = (f"(ite {when} {n * scale} 0)" if when else str(n * scale) for when, n in taken)
+    return f"(<= {int_sum(terms)} {int_sum(str(each * scale) for each in given)})"
 
 
 def at(process: int, tile: Tile) -> str:
@@ -75,10 +60,6 @@ def on_grid(problem: Problem, processes: Iterable[int]) -> str:
     )
 
 
-def declared(names: Iterable[str], sort: str) -> list[str]:
-    return [f"(declare-const {name} {sort})" for name in names]
-
-
 def coordinates(problem: Problem, processes: Iterable[int]) -> list[str]:
     suffixes = [*map(str, processes), *(f"_from{index}" for index, _ in problem.groups())]
-    return declared((f"{name}{each}" for each in suffixes for name in NAMES), "Int")
+    return [declaration(f"{name}{each}", "Int") for each in suffixes for name in NAMES]

@@ -17,17 +17,10 @@ from graticule_analysis.checks.colocation.arguments import (
     Unable,
 )
 from graticule_analysis.checks.colocation.floor import AXES, ONE_TILE, Amount, Arc, Tile
-from graticule_analysis.checks.colocation.formulas import (
-    NAMES,
-    at,
-    every,
-    fits,
-    integer,
-    some,
-    within,
-)
+from graticule_analysis.checks.colocation.formulas import NAMES, at, fits, within
 from graticule_analysis.checks.colocation.problem import Alignment, Problem
 from graticule_analysis.checks.colocation.room import Route
+from graticule_analysis.smtlib import declaration, definition, every, int_sum, integer, some
 from graticule_analysis.solver import Assertion, Obligation
 
 _BUDGET = 200_000_000  # for questions that take no search, however long they are
@@ -101,7 +94,7 @@ class _Lemmas:
 
     def _tied(self, tie: Tie) -> Iterator[str]:
         """Where links are one-way, parts are numbered so that none leads to an earlier one."""
-        self.declarations += formulas.declared((f"part{each}" for each in tie.processes), "Int")
+        self.declarations += (declaration(f"part{each}", "Int") for each in tie.processes)
         relation, inside = "<=" if tie.is_both_ways else "=", set(tie.processes)
         for stream in (self._problem.streams[index] for index in tie.streams):
             readers = (each for each in stream.readers if each in inside)
@@ -121,7 +114,7 @@ class _Lemmas:
             yield f"(=> {premise} {fits(((None, w) for w in cut.weights), cut.capacities)})"
             return
         self.processes |= ends
-        self.declarations += formulas.declared((f"before{each}" for each in sorted(ends)), "Bool")
+        self.declarations += (declaration(f"before{each}", "Bool") for each in sorted(ends))
         tiles, crossed = Alignment(self._problem).tiles(), []
         for chain in cut.chains:
             first, last = chain[0].writer, chain[-1].reader
@@ -140,11 +133,11 @@ def _cleared(bar: Bar) -> str:
 def _enough(shortage: Shortage) -> str:
     weights, supply = sorted(shortage.weights), shortage.supply
     if not shortage.is_crowded:
-        offered = formulas.total(f"(* {each.number} {each.capacity})" for each in supply)
-        return f"(<= {formulas.total(weights)} {offered})"
-    held = formulas.total(f"(* {each.number} {each.most})" for each in supply)
+        offered = int_sum(f"(* {each.number} {each.capacity})" for each in supply)
+        return f"(<= {int_sum(weights)} {offered})"
+    held = int_sum(f"(* {each.number} {each.most})" for each in supply)
     one_more = (
-        f"(<= {formulas.total(weights[: (each.most or 0) + 1])} {each.capacity})" for each in supply
+        f"(<= {int_sum(weights[: (each.most or 0) + 1])} {each.capacity})" for each in supply
     )
     return some((f"(<= {len(weights)} {held})", *one_more))
 
@@ -156,7 +149,7 @@ def certifying(problem: Problem, tiles: Sequence[Tile], routes: Sequence[Route])
         columns, rows = zip(*(tiles[member] for member in group.members), strict=True)
         values[f"_from{index}"] = min(columns), min(rows)
     definitions = "\n".join(
-        f"(define-fun {NAMES[axis]}{suffix} () Int {integer(tile[axis])})"
+        definition(f"{NAMES[axis]}{suffix}", "Int", integer(tile[axis]))
         for suffix, tile in values.items()
         for axis in AXES
     )
@@ -186,7 +179,7 @@ def _node_loads(problem: Problem, tiles: Sequence[Tile]) -> Iterator[str]:
             ([len(read[tile])], node.fan_in),
             ([len(written[tile])], node.fan_out),
         )
-        limits = (f"(<= {formulas.total(n)} {most})" for n, most in loads if most is not None)
+        limits = (f"(<= {int_sum(n)} {most})" for n, most in loads if most is not None)
         yield every((*(at(process, tile) for process in processes), *limits))
 
 

@@ -8,18 +8,11 @@ from itertools import islice
 
 from graticule_analysis.checks.colocation import formulas
 from graticule_analysis.checks.colocation.floor import Arc, Box, Kind, Tile, limit
-from graticule_analysis.checks.colocation.formulas import (
-    at,
-    declared,
-    every,
-    fits,
-    some,
-    together,
-    total,
-)
+from graticule_analysis.checks.colocation.formulas import at, fits, together
 from graticule_analysis.checks.colocation.problem import Problem
 from graticule_analysis.checks.colocation.room import Route
 from graticule_analysis.checks.colocation.survey import boxes_of
+from graticule_analysis.smtlib import declaration, every, int_sum, some
 from graticule_analysis.solver import Assertion, Obligation
 from graticule_language.chips.fabric import LinkKind
 from graticule_language.query import Database
@@ -111,9 +104,9 @@ class Search:
                     companions.append((together(process, other), sizes[other]))
                 else:
                     yield f"(not {together(process, other)})"
-            slots = total((1, *(f"(ite {shares} 1 0)" for shares, _ in companions)))
+            slots = int_sum((1, *(f"(ite {shares} 1 0)" for shares, _ in companions)))
             yield self._at_most(process, slots, len(companions) + 1, lambda kind: kind.slots)
-            held = total((sizes[process], *(f"(ite {s} {size} 0)" for s, size in companions)))
+            held = int_sum((sizes[process], *(f"(ite {s} {size} 0)" for s, size in companions)))
             most = sizes[process] + sum(size for _, size in companions)
             yield self._at_most(process, held, most, lambda kind: kind.memory)
 
@@ -137,7 +130,7 @@ class Search:
             )
             for crossing, has in ((read, _fan_in), (written, _fan_out)):
                 if any(has(kind) < len(streams) for kind in self._floor.kinds):
-                    used = total(f"(ite {formula} 1 0)" for formula in crossing)
+                    used = int_sum(f"(ite {formula} 1 0)" for formula in crossing)
                     yield self._at_most(each, used, len(streams), has)
 
     def _routing(self, arcs: Sequence[Arc], declarations: list[str]) -> list[str]:
@@ -149,9 +142,9 @@ class Search:
             pools[arc.pool].append(number)
         stated = []
         for s, stream in self._streams.items():
-            declarations += declared((f"uses{s}_{a}" for a in range(len(arcs))), "Bool")
-            declarations += declared((f"has{s}_{n}" for n in nodes.values()), "Bool")
-            declarations += declared((f"rank{s}_{n}" for n in nodes.values()), "Int")
+            declarations += (declaration(f"uses{s}_{a}", "Bool") for a in range(len(arcs)))
+            declarations += (declaration(f"has{s}_{n}", "Bool") for n in nodes.values())
+            declarations += (declaration(f"rank{s}_{n}", "Int") for n in nodes.values())
             for tile, n in nodes.items():
                 ways = (f"uses{s}_{a}" for a, _ in entries[tile])
                 stated.append(f"(=> has{s}_{n} {some((at(stream.writer, tile), *ways))})")

@@ -28,7 +28,7 @@ from graticule_analysis.checks.deadlock.wiring import Wiring, links, wiring_of
 from graticule_analysis.checks.deadlock.witness import Witness, witness
 from graticule_analysis.checks.findings import Findings
 from graticule_analysis.code import kernel_code
-from graticule_analysis.solver import Proof, Status, discharge
+from graticule_analysis.solver import Proof, Status
 from graticule_analysis.systems.network import BoundKernel, Network, Process
 from graticule_language.diagnostics import Code, Diagnostic, Label, has_errors
 from graticule_language.places import Place
@@ -119,12 +119,6 @@ def _unbuilt_kernels(db: Database, network: Network) -> Iterator[Diagnostic]:
             yield replace(failure, place=place, labels=(label, *failure.labels))
 
 
-def _proof(db: Database, claim: Claim) -> Proof | None:
-    text, obligation, status = claim
-    is_confirmed = discharge(db, obligation).status is status
-    return Proof("deadlock", text, obligation, status) if is_confirmed else None
-
-
 def _unconfirmed(network: Network) -> Findings:
     reason = "the solver did not confirm the verdict within its budget"
     return Findings((undecided(network, reason, "check its parts as systems of their own"),))
@@ -133,7 +127,7 @@ def _unconfirmed(network: Network) -> Findings:
 def _mismatch(explainer: Explainer, verdict: Unbalanced) -> Findings:
     text = "no speeds of the nodes balance these channels"
     claim = Claim(text, obligations.balancing(verdict.imbalance), Status.UNSAT)
-    if not (proof := _proof(explainer.db, claim)):
+    if not (proof := claim.proof(explainer.db)):
         return _unconfirmed(explainer.network)
     return Findings((explainer.mismatch(verdict),), (proof,))
 
@@ -143,7 +137,7 @@ def _deadlock(
 ) -> Findings:
     text = "the blocked operations cannot be put in any order"
     claim = Claim(text, obligations.waiting(explainer.wiring, blockage), Status.UNSAT)
-    if not (proof := _proof(explainer.db, claim)):
+    if not (proof := claim.proof(explainer.db)):
         return _unconfirmed(explainer.network)
     return Findings((Remedies(explainer, components, blockage, found).diagnostic(),), (proof,))
 
@@ -161,8 +155,8 @@ def _freedom(db: Database, wiring: Wiring) -> tuple[Proof, ...] | None:
         for each in verdict.grounds
     }
     text = "no cycle of waits can leave a block of the channel graph"
-    proofs = [_proof(db, Claim(text, obligations.forest(list(links(wiring.wires))), Status.SAT))]
-    proofs += (_proof(db, claim) if (claim := _claim(each)) else None for each in grounds.values())
+    proofs = [Claim(text, obligations.forest(list(links(wiring.wires))), Status.SAT).proof(db)]
+    proofs += (claim.proof(db) if (claim := _claim(each)) else None for each in grounds.values())
     return tuple(filter(None, proofs)) if all(proofs) else None
 
 

@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 from graticule_analysis.checks.deadlock.execution import Repetition, Transfer
 from graticule_analysis.checks.deadlock.model import Model
-from graticule_analysis.checks.deadlock.obligations import Claim, certificate, declared
+from graticule_analysis.checks.deadlock.obligations import Claim, certificate
 from graticule_analysis.checks.deadlock.schedule import NO_PORT, Tail
 from graticule_analysis.checks.deadlock.verdict import Completed
 from graticule_analysis.checks.deadlock.wiring import End, links
-from graticule_analysis.solver import Status, joined
+from graticule_analysis.smtlib import declared, some
+from graticule_analysis.solver import Status
 
 _MOST_ORDERED = 48  # events, for which the solver finds an order by itself
 
@@ -191,4 +192,4 @@ class _Ending:
         for node in self._stopped:
             yield f"(= ended{node} {ends[node]})"
             if ports[node] != NO_PORT:
-                yield joined("or", reasons[node], "false")
+                yield some(reasons[node])

@@ -11,15 +11,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from graticule_analysis.checks.deadlock.automata import ENDED
 from graticule_analysis.checks.deadlock.exploration import Exploration
 from graticule_analysis.checks.deadlock.wiring import links
-from graticule_analysis.solver import DEFAULT_BUDGET, Assertion, Obligation, joined
-
-
-def _any(formulas: Iterable[str]) -> str:
-    return joined("or", formulas, "false")
-
-
-def _all(formulas: Iterable[str]) -> str:
-    return joined("and", formulas, "true")
+from graticule_analysis.smtlib import declaration, definition, every, some
+from graticule_analysis.solver import DEFAULT_BUDGET, Assertion, Obligation
 
 
 def escaping(found: Exploration) -> Obligation:
@@ -43,16 +36,16 @@ class _Encoding:
     def obligation(self) -> Obligation:
         size = len(self._automata)
         for column, width in enumerate(self._widths):
-            self._lines += (f"(declare-const {v}{column} (_ BitVec {width}))" for v in "xy")
-        self._lines += (f"(declare-const stuck{node} Bool)" for node in range(size))
-        start = _all(
+            self._lines += (declaration(f"{v}{column}", f"(_ BitVec {width})") for v in "xy")
+        self._lines += (declaration(f"stuck{node}", "Bool") for node in range(size))
+        start = every(
             [
                 *(self._among("y", node, each.starts) for node, each in enumerate(self._automata)),
                 *(self._among("y", size + link, [1]) for link in range(len(self._links))),
             ]
         )
         inside, stays_inside = self._invariant("x"), self._invariant("y")
-        escapes = f"(and (or {start} {_all(self._step())}) (not {stays_inside}))"
+        escapes = f"(and (or {start} {every(self._step())}) (not {stays_inside}))"
         assertions = (Assertion(inside), Assertion(f"(or {escapes} {self._knot()})"))
         return Obligation("QF_BV", "\n".join(self._lines), assertions, 10 * DEFAULT_BUDGET)
 
@@ -60,10 +53,10 @@ class _Encoding:
         return f"(_ bv{number} {self._widths[column]})"
 
     def _among(self, vector: str, column: int, numbers: Iterable[int]) -> str:
-        return _any(f"(= {vector}{column} {self._number(column, each)})" for each in numbers)
+        return some(f"(= {vector}{column} {self._number(column, each)})" for each in numbers)
 
     def _define(self, name: str, formula: str) -> str:
-        self._lines.append(f"(define-fun {name} () Bool {formula})")
+        self._lines.append(definition(name, "Bool", formula))
         return name
 
     def _invariant(self, vector: str) -> str:
@@ -77,7 +70,7 @@ class _Encoding:
             names: dict[str, str] = {}
             below = {}
             for row, cases in branches.items():
-                formula = _any(
+                formula = some(
                     f"(and {self._among(vector, column, numbers)} {name})"
                     for name, numbers in cases.items()
                 )
@@ -113,12 +106,12 @@ class _Encoding:
             starvations[reader.process].append(f"(and {takes} (not {ready}) {ended})")
         for node, automaton in enumerate(self._automata):
             resting = self._among("x", node, [0, 1])
-            moves = self._define(f"moves{node}", f"(not {_any([resting, *hindrances[node]])})")
-            onward = _any(
+            moves = self._define(f"moves{node}", f"(not {some([resting, *hindrances[node]])})")
+            onward = some(
                 f"(and {self._among('x', node, [state])} {self._among('y', node, later)})"
                 for state, later in enumerate(automaton.following)
             )
-            still = f"(= y{node} (ite {_any(starvations[node])} {self._number(node, 0)} x{node}))"
+            still = f"(= y{node} (ite {some(starvations[node])} {self._number(node, 0)} x{node}))"
             yield f"(ite {moves} {onward} {still})"
         for link, (_, writer, reader) in enumerate(self._links):
             column = len(self._automata) + link
@@ -135,5 +128,5 @@ class _Encoding:
             reasons[writer].append(f"(and {full} (or stuck{reader} {self._at(reader, ENDED)}))")
             reasons[reader].append(f"(and takes{link} (not ready{link}) stuck{writer})")
         stuck = [f"stuck{node}" for node in range(len(reasons))]
-        causes = (f"(=> {name} {_any(each)})" for name, each in zip(stuck, reasons, strict=True))
-        return _all([_any(stuck), *causes])
+        causes = (f"(=> {name} {some(each)})" for name, each in zip(stuck, reasons, strict=True))
+        return every([some(stuck), *causes])

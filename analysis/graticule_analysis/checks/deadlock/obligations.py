@@ -9,7 +9,9 @@ from graticule_analysis.checks.deadlock.balance import Imbalance
 from graticule_analysis.checks.deadlock.structure import blocks, has_cycle, processes_of
 from graticule_analysis.checks.deadlock.waits import Blockage
 from graticule_analysis.checks.deadlock.wiring import Link, Wiring
-from graticule_analysis.solver import DEFAULT_BUDGET, Assertion, Obligation, Status
+from graticule_analysis.smtlib import declared, integer
+from graticule_analysis.solver import DEFAULT_BUDGET, Assertion, Obligation, Proof, Status, prove
+from graticule_language.query import Database
 
 # Beyond this size the solver is given a certificate to check, and not a problem to solve.
 _LONGEST_SOLVED = 32
@@ -22,9 +24,10 @@ class Claim(NamedTuple):
     obligation: Obligation
     status: Status
 
-
-def declared(names: Iterable[str], sort: str) -> str:
-    return "\n".join(f"(declare-const {name} {sort})" for name in names)
+    def proof(self, db: Database) -> Proof | None:
+        """None unless the solver confirms it."""
+        found = prove(db, "deadlock", self.text, self.obligation)
+        return found if found.status is self.status else None
 
 
 def certificate(declarations: str, formulas: Iterable[str]) -> Obligation:
@@ -113,13 +116,9 @@ def forest(all_links: Sequence[Link]) -> Obligation:
     for vertex, others in neighbours.items():
         # Each neighbour is given by how much later than the vertex it is.
         gaps = (ranks[other] - ranks[vertex] for other in others)
-        earlier = " ".join(f"(ite (<= {_signed(gap)} 0) 1 0)" for gap in gaps)
+        earlier = " ".join(f"(ite (<= {integer(gap)} 0) 1 0)" for gap in gaps)
         formulas.append(f"(<= (+ 0 {earlier}) 1)")
     return certificate("", formulas)
-
-
-def _signed(number: int) -> str:
-    return f"(- {-number})" if number < 0 else str(number)
 
 
 def _breadth_first_ranks(neighbours: dict[str, list[str]]) -> dict[str, int]:

@@ -9,10 +9,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from graticule_analysis.checks.deadlock.model import Model
-from graticule_analysis.checks.deadlock.obligations import Claim, declared
+from graticule_analysis.checks.deadlock.obligations import Claim
 from graticule_analysis.checks.deadlock.schedule import Schedule, Tail
 from graticule_analysis.checks.deadlock.wiring import links
-from graticule_analysis.solver import Assertion, Obligation, Status, joined
+from graticule_analysis.smtlib import declared, some
+from graticule_analysis.solver import Assertion, Obligation, Status
 
 _MOST_RUNS = 256  # in all the schedules
 _SOLVER_BUDGET = 2_000_000
@@ -35,7 +36,7 @@ def _some_knot(model: Model) -> Obligation:
         ports = sorted({run.port for run in schedule.runs})
         names += (f"{name}{node}" for name in ("cycles", "done", "port"))
         names += (f"moved{node}_{port}" for port in ports)
-        formulas.append(joined("or", _places_in(schedule, node, ports), "false"))
+        formulas.append(some(_places_in(schedule, node, ports)))
     reasons: list[list[str]] = [[] for _ in model.schedules]
     for wire, (writer, out), (reader, into) in links(model.wires):
         sent, taken = (
@@ -49,9 +50,9 @@ def _some_knot(model: Model) -> Obligation:
         reasons[writer].append(f"(and {sends} (not {takes}) {full} stuck{reader})")
         reasons[reader].append(f"(and {takes} {empty} stuck{writer})")
     stuck = [f"stuck{node}" for node in range(len(reasons))]
-    formulas.append(joined("or", stuck, "false"))
+    formulas.append(some(stuck))
     for name, causes in zip(stuck, reasons, strict=True):
-        formulas.append(f"(=> {name} {joined('or', causes, 'false')})")
+        formulas.append(f"(=> {name} {some(causes)})")
     declarations = f"{declared(names, 'Int')}\n{declared(stuck, 'Bool')}"
     return Obligation("QF_LIA", declarations, tuple(map(Assertion, formulas)), _SOLVER_BUDGET)
 

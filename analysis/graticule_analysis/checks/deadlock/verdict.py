@@ -29,7 +29,6 @@ from graticule_analysis.checks.deadlock.structure import (
 from graticule_analysis.checks.deadlock.waits import Knot
 from graticule_analysis.checks.deadlock.wiring import End, Link, Wire, Wiring, links
 from graticule_analysis.reachability import reachable
-from graticule_analysis.solver import discharge
 from graticule_analysis.systems.network import BoundKernel
 from graticule_language.places import Declaration
 from graticule_language.query import Database, query
@@ -267,7 +266,7 @@ class Judge:
         if self.budget <= 0 or not (claim := no_knot_anywhere(model)):
             return None
         self.budget -= _SOLVER_WORK
-        return claim if discharge(self._db, claim.obligation).status is claim.status else None
+        return claim if claim.proof(self._db) else None
 
     def _decided(self, declared: Part, depths: Mapping[int, int], explores: bool) -> Verdict:
         part = declared.with_depths(depths) if depths else declared

@@ -9,7 +9,7 @@ from graticule_analysis.checks.dimensions.equations import Agreement, Equation
 from graticule_analysis.checks.dimensions.obligations import encode
 from graticule_analysis.checks.findings import Findings
 from graticule_analysis.checks.wording import Wording
-from graticule_analysis.solver import Proof, Status, blame, discharge
+from graticule_analysis.solver import Proof, Status, blame, discharge, prove
 from graticule_language.diagnostics import Code, Diagnostic
 from graticule_language.hypergraph import Hypergraph, Rule, Vertex
 from graticule_language.query import Database
@@ -65,10 +65,10 @@ def check_dimensions(
 def _prove_consistent(db: Database, words: Wording, accepted: list[Equation]) -> Findings:
     if not accepted:
         return Findings()
-    obligation = encode(accepted).obligation
-    status = discharge(db, obligation).status
-    proof = Proof("dimensions", "these units can all agree", obligation, status)
-    return Findings(() if status is Status.SAT else (_undecided(words, accepted[0]),), (proof,))
+    proof = prove(db, "dimensions", "these units can all agree", encode(accepted).obligation)
+    return Findings(
+        () if proof.status is Status.SAT else (_undecided(words, accepted[0]),), (proof,)
+    )
 
 
 def _prove_conflict(

@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from graticule_analysis.checks.dimensions.equations import Equation, origin
-from graticule_analysis.solver import Assertion, Obligation, joined, real
+from graticule_analysis.smtlib import declared, every, real, real_sum
+from graticule_analysis.solver import Assertion, Obligation
 from graticule_language.hypergraph import Vertex
 from graticule_language.units.unit import Atom, AtomKind, Unit
 
@@ -46,11 +47,11 @@ def encode(equations: Sequence[Equation]) -> Encoding:
                 terms.append(variable if power == 1 else f"(* {real(power)} {variable})")
             elif own := dict(atom.dimension).get(base):
                 terms.append(real(own * power))
-        return joined("+", terms, "0.0")
+        return real_sum(terms)
 
     def equal(left: Unit, right: Unit) -> str:
         each = (f"(= {exponent(left, b)} {exponent(right, b)})" for b in bases_of(left, right))
-        return joined("and", each, "true")
+        return every(each)
 
     entries: list[tuple[Vertex, str, str, Atom | Equation]] = [
         (origin(atom.symbol)[0], f"{name}_as_stated", equal(Unit.of(atom), atom.stands_for), atom)
@@ -62,10 +63,13 @@ def encode(equations: Sequence[Equation]) -> Encoding:
         for number, each in enumerate(equations)
     ]
     entries.sort(key=lambda entry: entry[0])
-    declarations = "\n".join(
-        f"(declare-const {name}_{bases[base]} Real)"
-        for atom, name in variables.items()
-        for base in bases_of(Unit.of(atom))
+    declarations = declared(
+        (
+            f"{name}_{bases[base]}"
+            for atom, name in variables.items()
+            for base in bases_of(Unit.of(atom))
+        ),
+        "Real",
     )
     assertions = tuple(Assertion(formula, name) for _, name, formula, _ in entries)
     causes = {name: cause for _, name, _, cause in entries}

@@ -35,7 +35,8 @@ from graticule_analysis.checks.grades.variety import (
     typical_point,
 )
 from graticule_analysis.checks.grades.window import degree, window_of
-from graticule_analysis.solver import Assertion, Obligation, Status, discharge, real
+from graticule_analysis.smtlib import real
+from graticule_analysis.solver import Assertion, Obligation, Status, discharge
 from graticule_language.algebra.clifford import Algebra, Blade, in_storage_order
 from graticule_language.algebra.polynomial import Polynomial, Rational
 from graticule_language.query import Database

@@ -11,7 +11,8 @@ from graticule_analysis.checks.grades.points import typical_values
 from graticule_analysis.checks.grades.script import Script, written
 from graticule_analysis.checks.grades.term import POLYNOMIAL_OPS, Equations, Op
 from graticule_analysis.checks.grades.window import RELATIONS, Expansion, Node, Window
-from graticule_analysis.solver import Assertion, Obligation, Proof, Status, discharge, joined
+from graticule_analysis.smtlib import real_sum, some_nonzero
+from graticule_analysis.solver import Assertion, Obligation, Proof, Status, discharge
 from graticule_language.algebra.clifford import SCALAR, Algebra
 from graticule_language.algebra.polynomial import Polynomial
 from graticule_language.query import Database, query
@@ -141,12 +142,12 @@ def _obligation(
     for number, (goal, cofactors) in enumerate(certificates.items()):
         name = script.define(f"goal{number}", script.at(-1, goal))
         multiples = (f"(* {written(each, names)} fact{used})" for used, each in cofactors.items())
-        differences.append(f"(not (= (- {name} {joined('+', multiples, '0.0')}) 0.0))")
+        differences.append(f"(- {name} {real_sum(multiples)})")
     comment = "; Each fact is known to be zero, so a goal that is a combination of them is too.\n"
     return Obligation(
         "QF_NRA",
         comment + script.declarations,
-        (Assertion(joined("or", differences, "false")),),
+        (Assertion(some_nonzero(differences)),),
         _IDENTITY_RLIMIT,
         expand_products=True,
     )

@@ -5,17 +5,16 @@ from collections.abc import Iterable, Mapping
 from graticule_analysis.checks.grades.equations import pinned
 from graticule_analysis.checks.grades.term import POLYNOMIAL_OPS, summands
 from graticule_analysis.checks.grades.window import RELATIONS, Node, Window
-from graticule_analysis.solver import joined, real
+from graticule_analysis.smtlib import declaration, definition, real, real_product, real_sum
 from graticule_language.algebra.clifford import SCALAR, Blade
 from graticule_language.algebra.polynomial import Polynomial, Rational
 
 
 def sum_of_products(parts: Iterable[tuple[Rational, Iterable[str]]]) -> str:
     products = (
-        joined("*", names if factor == 1 else (real(factor), *names), "1.0")
-        for factor, names in parts
+        real_product(names if factor == 1 else (real(factor), *names)) for factor, names in parts
     )
-    return joined("+", products, "0.0")
+    return real_sum(products)
 
 
 def written(polynomial: Polynomial, names: Mapping[int, str]) -> str:
@@ -46,7 +45,7 @@ class Script:
         return "\n".join(self._lines)
 
     def define(self, name: str, body: str) -> str:
-        self._lines.append(f"(define-fun {name} () Real {body})")
+        self._lines.append(definition(name, "Real", body))
         return name
 
     def at(self, number: int, equation: Polynomial) -> str:
@@ -72,5 +71,5 @@ class Script:
             if blade in fixed:
                 self.define(name, real(fixed[blade]))
             else:
-                self._lines.append(f"(declare-const {name} Real)")
+                self._lines.append(declaration(name, "Real"))
         return names

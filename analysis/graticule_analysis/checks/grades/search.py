@@ -12,7 +12,8 @@ from graticule_analysis.checks.grades.term import (
     operands_first,
 )
 from graticule_analysis.checks.grades.window import RELATIONS, can_open, degree, window_of
-from graticule_analysis.solver import Assertion, Obligation, Status, discharge, joined
+from graticule_analysis.smtlib import declaration, some_nonzero
+from graticule_analysis.solver import Assertion, Obligation, Status, discharge
 from graticule_language.algebra.clifford import SCALAR
 from graticule_language.query import Database
 
@@ -35,13 +36,11 @@ def search(db: Database, term: Term, goals: Equations) -> Counterexample | Oblig
             formulas.append(f"(= {script.relation(number)} 0.0)")
         if node.op in (Op.ROOT, Op.ABSOLUTE):
             formulas.append(f"(>= {script.names[number][SCALAR]} 0.0)")
-    formulas.append(
-        joined("or", (f"(not (= {script.at(-1, goal)} 0.0))" for goal in goals), "false")
-    )
+    formulas.append(some_nonzero(script.at(-1, goal) for goal in goals))
     found = {blade: f"found_{blade}" for blade in script.names[-1]}
     formulas += [f"(= {name} {script.names[-1][blade]})" for blade, name in found.items()]
     declarations = script.declarations + "".join(
-        f"\n(declare-const {name} Real)" for name in found.values()
+        "\n" + declaration(name, "Real") for name in found.values()
     )
     assertions = tuple(map(Assertion, formulas))
     obligation = Obligation(

@@ -5,7 +5,8 @@ from collections.abc import Hashable
 from graticule_analysis.checks.grades.script import coefficient_name
 from graticule_analysis.checks.grades.term import POLYNOMIAL_OPS, Blades, Op, Term, summands
 from graticule_analysis.checks.grades.window import Window, window_of, window_terms
-from graticule_analysis.solver import Assertion, Obligation, Proof, blame, discharge, joined
+from graticule_analysis.smtlib import declared, every, some
+from graticule_analysis.solver import Assertion, Obligation, Proof, blame, prove
 from graticule_language.algebra.clifford import Blade, in_storage_order
 from graticule_language.query import Database, query
 
@@ -33,13 +34,11 @@ def _containment(db: Database, window: Window, allowed: Blades) -> Proof:
     }
     formulas = [f"(=> {flag} {sources.get(blade, 'false')})" for blade, flag in flags.items()]
     formulas += [f"(not {flags[blade]})" for blade in sources if blade not in root.blades]
-    formulas.append(
-        joined("or", (flags[blade] for blade in flags if blade not in allowed), "false")
-    )
+    formulas.append(some(flags[blade] for blade in flags if blade not in allowed))
     obligation = Obligation("QF_UF", _declared([*names, flags]), tuple(map(Assertion, formulas)))
     listed = ", ".join(map(root.algebra.blade_name, in_storage_order(allowed)))
     claim = f"the result has no blade but {listed}"
-    return Proof("grades", claim, obligation, discharge(db, obligation).status)
+    return prove(db, "grades", claim, obligation)
 
 
 def origins(db: Database, term: Term, blade: Blade) -> tuple[tuple[Hashable, ...], Proof]:
@@ -61,14 +60,12 @@ def origins(db: Database, term: Term, blade: Blade) -> tuple[tuple[Hashable, ...
             sources = _sources(window, names, number, every=False)
             assertions += [Assertion(f"(=> {sources[to]} {names[number][to]})") for to in sources]
         else:
-            assertions.append(
-                Assertion(joined("and", names[number].values(), "true"), labels.get(each))
-            )
+            assertions.append(Assertion(every(names[number].values()), labels.get(each)))
     assertions.append(Assertion(f"(not {names[-1][blade]})"))
     obligation = Obligation("QF_UF", _declared(names), tuple(assertions))
     needed = blame(db, obligation)
     claim = f"the products' tables lead from the operands to {term.algebra.blade_name(blade)}"
-    proof = Proof("grades", claim, obligation, discharge(db, obligation).status)
+    proof = prove(db, "grades", claim, obligation)
     return tuple(each.data for each, label in labels.items() if label in needed), proof
 
 
@@ -86,7 +83,7 @@ def _names(window: Window) -> list[dict[Blade, str]]:
 
 
 def _declared(names: list[dict[Blade, str]]) -> str:
-    return "\n".join(f"(declare-const {name} Bool)" for each in names for name in each.values())
+    return declared((name for each in names for name in each.values()), "Bool")
 
 
 def _sources(
@@ -98,7 +95,4 @@ def _sources(
         return names[number]
     wanted = range(1 << node.algebra.size) if every else node.blades
     parts = summands(node.op, node.data, [names[operand] for operand in node.operands], wanted)
-    return {
-        blade: joined("or", (joined("and", flags, "true") for _, flags in each), "false")
-        for blade, each in parts.items()
-    }
+    return {blade: some(every(flags) for _, flags in each) for blade, each in parts.items()}

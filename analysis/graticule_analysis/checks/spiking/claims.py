@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import dataclass, field
-from fractions import Fraction
 
 from graticule_analysis.precision.intervals import Interval
-from graticule_analysis.solver import Assertion, Obligation, joined, real
+from graticule_analysis.smtlib import declared, every, real
+from graticule_analysis.solver import Assertion, Obligation
 
 _BUDGET = 500_000
 
@@ -19,7 +19,7 @@ class Claims:
     def any_of(self, name: str, span: Interval) -> str:
         """A term for any number in the range."""
         if span.is_point:
-            return number(span.low)
+            return real(span.low)
         name = f"{name}_{len(self._variables)}"
         self._variables.append(name)
         self._premises.append(within(name, span))
@@ -33,17 +33,12 @@ class Claims:
 
     def obligation(self) -> Obligation:
         """Unsatisfiable if every claim holds."""
-        declarations = "\n".join(f"(declare-const {each} Real)" for each in self._variables)
-        doubt = f"(not {joined('and', self._claims, 'true')})"
+        doubt = f"(not {every(self._claims)})"
         assertions = tuple(Assertion(each) for each in (*self._premises, doubt))
-        return Obligation("QF_NRA", declarations, assertions, _BUDGET)
-
-
-def number(value: float) -> str:
-    return real(Fraction(value))
+        return Obligation("QF_NRA", declared(self._variables, "Real"), assertions, _BUDGET)
 
 
 def within(term: str, span: Interval) -> str:
-    low = [f"(<= {number(span.low)} {term})"] if math.isfinite(span.low) else []
-    high = [f"(<= {term} {number(span.high)})"] if math.isfinite(span.high) else []
-    return joined("and", [*low, *high], "true")
+    low = [f"(<= {real(span.low)} {term})"] if math.isfinite(span.low) else []
+    high = [f"(<= {term} {real(span.high)})"] if math.isfinite(span.high) else []
+    return every([*low, *high])

@@ -15,7 +15,7 @@ from graticule_analysis.checks.spiking.polynomials import Polynomial, bounds, ex
 from graticule_analysis.checks.spiking.traces import Trace
 from graticule_analysis.precision import intervals as iv
 from graticule_analysis.precision.intervals import EVERYTHING, Interval
-from graticule_analysis.solver import joined
+from graticule_analysis.smtlib import real_sum
 from graticule_analysis.spiking.model import Affine
 
 _SHARE = iv.between(0.0, 1.0)
@@ -78,7 +78,7 @@ class Linear:
             terms = (
                 f"(* {claims.any_of('coupling', x)} {states[m]})" for m, x in row.couplings.items()
             )
-            level = joined("+", [claims.any_of("constant", row.constant), *terms], "")
+            level = real_sum([claims.any_of("constant", row.constant), *terms])
             rest, share = claims.any_of("rest", span), claims.any_of("share", _SHARE)
             pull = f"(- {level} {rest})" if row.leak.high else level
             claims.keeps(f"(+ {rest} (* {share} {pull}))", span)
@@ -94,7 +94,7 @@ class Linear:
                         if not side
                         else Interval(-math.inf, spans[n].high)
                     )
-                    claims.keeps(joined("+", [rest, *extremes], ""), half)
+                    claims.keeps(real_sum([rest, *extremes]), half)
         return claims
 
     def _left(self, claims: Claims, drive: Drive, side: int) -> str:

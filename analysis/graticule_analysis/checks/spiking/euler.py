@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from graticule_analysis.checks.spiking.claims import Claims, number
+from graticule_analysis.checks.spiking.claims import Claims
 from graticule_analysis.checks.spiking.envelopes import Drive, total_of
 from graticule_analysis.checks.spiking.polynomials import (
     Polynomial,
@@ -14,7 +14,7 @@ from graticule_analysis.checks.spiking.polynomials import (
 )
 from graticule_analysis.precision import intervals as iv
 from graticule_analysis.precision.intervals import EVERYTHING, Interval
-from graticule_analysis.solver import joined
+from graticule_analysis.smtlib import real, real_product, real_sum
 from graticule_analysis.spiking.formulas import Formula
 
 _MOST_ROUNDS = 120
@@ -68,16 +68,14 @@ class Euler:
         for n, jump in enumerate(self._jumps(drives)):
             claims.keeps(claims.any_of("initial", self._initial[n]), spans[n])
             terms = (
-                joined(
-                    "*",
-                    [claims.any_of("factor", x), *(states[m] for m, k in powers for _ in range(k))],
-                    "",
+                real_product(
+                    [claims.any_of("factor", x), *(states[m] for m, k in powers for _ in range(k))]
                 )
                 for powers, x in self._rates[n].items()
             )
-            moved = f"(+ {states[n]} (* {number(self._step)} {joined('+', terms, '0.0')}))"
+            moved = f"(+ {states[n]} (* {real(self._step)} {real_sum(terms)}))"
             for end in dict.fromkeys(jump[:2]):
-                claims.keeps(f"(+ {moved} {number(end)})", spans[n])
+                claims.keeps(f"(+ {moved} {real(end)})", spans[n])
         return claims
 
     def _jumps(self, drives: Sequence[Drive]) -> list[Interval]:

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from graticule_analysis.checks.findings import Findings
-from graticule_analysis.checks.spiking.claims import Claims, number
+from graticule_analysis.checks.spiking.claims import Claims
 from graticule_analysis.checks.spiking.polynomials import range_of
 from graticule_analysis.checks.spiking.specimens import likely_ends, shown
 from graticule_analysis.checks.spiking.traces import Trace, shortest_gap
 from graticule_analysis.precision import intervals as iv
-from graticule_analysis.solver import Proof, Status, discharge
+from graticule_analysis.smtlib import real
+from graticule_analysis.solver import Proof, Status, prove
 from graticule_analysis.spiking.network import Connection, SpikingNetwork, Stdp
 from graticule_language.diagnostics import Code, Diagnostic, Label, Severity
 from graticule_language.query import Database
@@ -54,15 +55,15 @@ def synapse_state(db: Database, network: SpikingNetwork, connection: Connection)
         for (name, trace, impulse, sign), span in zip(sides, spans, strict=True):
             after = trace.after_impulse(claims, name)
             claims.keeps(after, trace.span)
-            claims.keeps(f"(* {number(impulse)} {after})", span)
+            claims.keeps(f"(* {real(impulse)} {after})", span)
             claims.keeps(_clipped(f"({sign} {weight} {claims.any_of(name, span)})", rule), weights)
-        obligation, unit = claims.obligation(), _unit(network, connection)
+        unit = _unit(network, connection)
         ranges = [_range(each.low, each.high, unit) for each in (weights, *spans)]
         claim = (
             f"each synapse of `{connection.name}` keeps its weight within {ranges[0]}, "
             f"and its traces within {ranges[1]} and {ranges[2]}"
         )
-        proof = Proof("plasticity", claim, obligation, discharge(db, obligation).status)
+        proof = prove(db, "plasticity", claim, claims.obligation())
     return SynapseState(weights[:2], spans[0][:2], spans[1][:2], proof)
 
 
@@ -80,7 +81,7 @@ def check_plasticity(db: Database, network: SpikingNetwork) -> Findings:
 
 
 def _clipped(weight: str, rule: Stdp) -> str:
-    low, high = number(rule.lowest), number(rule.highest)
+    low, high = real(rule.lowest), real(rule.highest)
     return f"(ite (< {weight} {low}) {low} (ite (> {weight} {high}) {high} {weight}))"
 
 

@@ -12,7 +12,6 @@ from functools import cached_property
 from itertools import pairwise
 
 from graticule_analysis.checks.findings import Findings
-from graticule_analysis.checks.spiking.claims import number
 from graticule_analysis.checks.spiking.envelopes import Drive, Linear
 from graticule_analysis.checks.spiking.euler import Euler
 from graticule_analysis.checks.spiking.polynomials import bounds, expanded, parameters_of, range_of
@@ -20,7 +19,8 @@ from graticule_analysis.checks.spiking.specimens import shown
 from graticule_analysis.checks.spiking.traces import shortest_gap
 from graticule_analysis.precision import intervals as iv
 from graticule_analysis.precision.intervals import Interval
-from graticule_analysis.solver import Proof, Status, discharge
+from graticule_analysis.smtlib import real
+from graticule_analysis.solver import Proof, Status, prove
 from graticule_analysis.spiking.linearity import affine_results
 from graticule_analysis.spiking.model import Crossing
 from graticule_analysis.spiking.network import (
@@ -159,10 +159,9 @@ class _Search:
         assert quiet is not None
         claims = cells.dynamics.claims(quiet.drives, quiet.spans)
         peak = claims.any_of("watched", quiet.spans[cells.crossing.state])
-        claims.claim(f"(< {peak} {number(cells.threshold)})")
-        obligation = claims.obligation()
+        claims.claim(f"(< {peak} {real(cells.threshold)})")
         claim = f"{_named(cells.population, part)} never reaches its threshold"
-        return Proof("firing", claim, obligation, discharge(self._db, obligation).status)
+        return prove(self._db, "firing", claim, claims.obligation())
 
     def _warnings(self) -> Iterator[Diagnostic]:
         """Neurons that are silent because they listen to silent ones are no further news."""

@@ -8,7 +8,8 @@ from collections.abc import Iterable
 
 from graticule_analysis.checks.timing.figures import Bound, Figure, Timetable
 from graticule_analysis.checks.timing.verdicts import Limit
-from graticule_analysis.solver import Assertion, Obligation, joined, real
+from graticule_analysis.smtlib import declared, real, real_sum, some
+from graticule_analysis.solver import Assertion, Obligation
 
 
 def exceeding(least: Bound, limit: Limit) -> Obligation:
@@ -32,7 +33,7 @@ def keeping(figures: Iterable[Figure], limit: Limit) -> Obligation:
     timetables = {id(each.timetable): each.timetable for each in bounds if each.timetable}
     for timetable in dict.fromkeys(timetables.values()):
         failures += _overruns(timetable)
-    return _obligation(names, [*ceilings, joined("or", failures, "false")])
+    return _obligation(names, [*ceilings, some(failures)])
 
 
 def _steps(bound: Bound, stem: str, relation: str) -> tuple[list[str], list[str], str]:
@@ -40,7 +41,7 @@ def _steps(bound: Bound, stem: str, relation: str) -> tuple[list[str], list[str]
     names = [f"{stem}{number}" for number in range(len(counts))]
     steps = list(zip(names, counts.items(), strict=True))
     assertions = [f"({relation} {name} {real(amount)})" for name, (amount, _) in steps]
-    total = joined("+", (f"(* {real(count)} {name})" for name, (_, count) in steps), "0.0")
+    total = real_sum(f"(* {real(count)} {name})" for name, (_, count) in steps)
     return names, assertions, total
 
 
@@ -57,5 +58,4 @@ def _overruns(timetable: Timetable) -> list[str]:
 
 
 def _obligation(names: Iterable[str], assertions: Iterable[str]) -> Obligation:
-    declarations = "\n".join(f"(declare-const {name} Real)" for name in names)
-    return Obligation("QF_LRA", declarations, tuple(map(Assertion, assertions)))
+    return Obligation("QF_LRA", declared(names, "Real"), tuple(map(Assertion, assertions)))

@@ -13,6 +13,7 @@ from graticule_analysis.checks.deadlock.witness.tokens import domains, sample
 from graticule_analysis.ir.arithmetic import as_kind
 from graticule_analysis.ir.interpreter import Row
 from graticule_analysis.ir.model import Function, Op
+from graticule_analysis.smtlib import declaration
 from graticule_analysis.solver import Assertion, Obligation, Status, discharge
 from graticule_language.query import Database
 from graticule_language.types import Number, Scalar, Type
@@ -97,12 +98,12 @@ class _Unknowns:
     def obligation(self, path: Path, formulas: Sequence[str]) -> Obligation:
         lines, facts = [], []
         for name, (kind, *ends) in self._domains.items():
-            lines.append(f"(declare-const {name} {sort_of(kind)})")
+            lines.append(declaration(name, sort_of(kind)))
             if kind is not Scalar.BOOL:
                 low, high = (literal(as_kind(end, kind)) for end in ends)
                 facts.append(f"(<= {low} {name} {high})")
         for name, computed, fact in path.definitions(formulas):
-            lines.append(f"(declare-const {name} {sort_of(computed)})")
+            lines.append(declaration(name, sort_of(computed)))
             facts.append(fact)
         assertions = tuple(map(Assertion, (*facts, *formulas)))
         return Obligation("ALL", "\n".join(lines), assertions, _SOLVER_BUDGET, wants_model=True)

@@ -15,7 +15,7 @@ from graticule_analysis.ir.arithmetic import as_kind, computation
 from graticule_analysis.ir.early_exit import early_exit
 from graticule_analysis.ir.interpreter import Budget, Kernel, Receive, Send, failed_check
 from graticule_analysis.ir.model import Block, Buffer, Function, Kind, Op, Operation, Value, kind_of
-from graticule_analysis.solver import real
+from graticule_analysis.smtlib import integer, real
 from graticule_language.diagnostics import DiagnosticError
 from graticule_language.types import Number, Scalar, is_int
 
@@ -128,8 +128,8 @@ def literal(number: Number) -> str:
     if isinstance(number, bool):
         return str(number).lower()
     if isinstance(number, float | Fraction):  # the latter in a quire
-        return real(Fraction(number))
-    return f"(- {-number})" if number < 0 else str(number)
+        return real(number)
+    return integer(number)
 
 
 def _number(cell: Cell) -> Number:
