@@ -5,7 +5,6 @@ from enum import StrEnum
 from fractions import Fraction
 
 from graticule_language.places import Place
-from graticule_language.syntax import tree
 from graticule_language.units.unit import Unit
 
 ERROR_MEASURES = ("error", "relative_error")
@@ -56,14 +55,3 @@ class ErrorLimit:
     place: Place  # of the comparison
     unit: Unit  # as written; it binds the numbers of that dimension
     limit_place: Place
-
-
-def measure_name(expression: tree.Expression) -> tree.Name | None:
-    """The `latency` of `latency` or `latency(port)`."""
-    name = head_name(expression)
-    return name if name and name.text in (*Measure, *ERROR_MEASURES, *RATE_MEASURES) else None
-
-
-def head_name(expression: tree.Expression) -> tree.Name | None:
-    head = expression.callee if isinstance(expression, tree.Call) else expression
-    return head if isinstance(head, tree.Name) else None

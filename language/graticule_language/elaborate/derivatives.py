@@ -11,7 +11,7 @@ from graticule_language.modules import keyword
 from graticule_language.places import Declaration
 from graticule_language.prose import counted, quoted
 from graticule_language.syntax import tree
-from graticule_language.syntax.scopes import is_gap
+from graticule_language.syntax.idioms import is_gap
 
 
 def derivative(context: Context, node: tree.Call, operator: str) -> Vertex:

@@ -32,6 +32,7 @@ from graticule_language.names import Module
 from graticule_language.places import Declaration, Span
 from graticule_language.spiking.vocabulary import CLOCK
 from graticule_language.syntax import tree
+from graticule_language.syntax.idioms import dotted
 from graticule_language.types import NOTHING, Array, Port, Tuple, Type
 from graticule_language.units.built_in import PI
 
@@ -134,12 +135,8 @@ def counter(context: Context, name: tree.Name, values: range | None) -> Vertex:
 
 def path_of(context: Context, node: tree.Expression) -> tuple[tree.Name, ...] | None:
     """The names of `a` or `a.b`, unless `a` is a local."""
-    match node:
-        case tree.Name() if node.text not in context.locals:
-            return (node,)
-        case tree.Field(base=tree.Name() as base) if base.text not in context.locals:
-            return (base, node.name)
-    return None
+    parts = dotted(node)
+    return parts if parts and parts[0].text not in context.locals else None
 
 
 def _is_some(context: Context, call: tree.Call) -> bool:

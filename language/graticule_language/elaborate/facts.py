@@ -1,6 +1,5 @@
 """`where` clauses, expanded to polynomials in the coefficients of `self`."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
@@ -11,6 +10,7 @@ from graticule_language.elaborate import constants, expressions
 from graticule_language.elaborate.context import Context, Local
 from graticule_language.hypergraph import Parameter, Rule
 from graticule_language.syntax import tree
+from graticule_language.syntax.idioms import conjuncts
 from graticule_language.types import UNKNOWN, VERSOR, Fact, Quantity, Type, Unknown
 
 
@@ -21,7 +21,7 @@ def refine(context: Context, base: Type, node: tree.RefinedType) -> Type:
             context.report(Code.TYPE_MISMATCH, message, node.span)
         return UNKNOWN
     facts, fixed = list(base.form.facts), dict(base.form.fixed)
-    for equality in _conjuncts(node.fact):
+    for equality in conjuncts(node.fact):
         fact = _fact(context, base, equality)
         if fact is None:
             return UNKNOWN
@@ -34,17 +34,6 @@ def refine(context: Context, base: Type, node: tree.RefinedType) -> Type:
         facts.append(fact)
     form = replace(base.form, facts=tuple(facts), fixed=tuple(fixed.items()), alias=None)
     return replace(base, form=form)
-
-
-def _conjuncts(fact: tree.Expression) -> Iterator[tree.Expression]:
-    match fact:
-        case tree.Parenthesised():
-            yield from _conjuncts(fact.inner)
-        case tree.Binary(operator=tree.Name(text="and")):
-            yield from _conjuncts(fact.left)
-            yield from _conjuncts(fact.right)
-        case _:
-            yield fact
 
 
 def _fact(context: Context, base: Quantity, equality: tree.Expression) -> Fact | None:

@@ -14,7 +14,7 @@ from graticule_language.prose import listed_names
 from graticule_language.query import Database
 from graticule_language.suggestions import closest, question, replacements
 from graticule_language.syntax import tree
-from graticule_language.syntax.chip_words import items
+from graticule_language.syntax.idioms import items
 from graticule_language.types import Array, Int, Quantity, Tuple, Type
 from graticule_language.units.built_in import built_in_unit
 from graticule_language.units.unit import ONE, Unit

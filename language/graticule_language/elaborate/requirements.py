@@ -15,11 +15,10 @@ from graticule_language.requirements import (
     Measure,
     Rate,
     Requirement,
-    head_name,
-    measure_name,
 )
 from graticule_language.suggestions import closest, question, replacements
 from graticule_language.syntax import tree
+from graticule_language.syntax.idioms import conjuncts, head_name, measure_name
 from graticule_language.types import Direction, Port
 from graticule_language.units.built_in import built_in_unit
 from graticule_language.units.unit import ONE
@@ -29,16 +28,11 @@ _ERROR_FORMS = "write `error <= 1[mm]` or `relative_error <= 1e-6`"
 
 
 def require(context: Context, condition: tree.Expression) -> None:
-    match condition:
-        case tree.Parenthesised(inner=inner):
-            require(context, inner)
-        case tree.Binary(operator=tree.Name(text="and")):
-            require(context, condition.left)
-            require(context, condition.right)
-        case tree.Binary(operator=tree.Name(text="<" | "<=" | ">" | ">=")):
-            _comparison(context, condition)
-        case _:
-            _not_checked(context, condition, _forms(context))
+    for each in conjuncts(condition):
+        if isinstance(each, tree.Binary) and each.operator.text in ("<", "<=", ">", ">="):
+            _comparison(context, each)
+        else:
+            _not_checked(context, each, _forms(context))
 
 
 def _comparison(context: Context, comparison: tree.Binary) -> None:

@@ -15,6 +15,7 @@ from graticule_language.chips.vocabulary import (
     Sort,
 )
 from graticule_language.syntax import tree
+from graticule_language.syntax.idioms import dotted, items
 
 _CONDITIONS = ("==", "!=", "<", "<=", ">", ">=")
 _OF_A_NODE = Parameter("nodes", Sort.COUNT)
@@ -68,21 +69,6 @@ def node_sets(item: tree.Described) -> frozenset[str]:
     calls = (each for value in lists for each in items(value) if isinstance(each, tree.Call))
     own = (each.callee.text for each in calls if isinstance(each.callee, tree.Name))
     return frozenset((*NODE_SETS, *own))
-
-
-def items(value: tree.Expression) -> tuple[tree.Expression, ...]:
-    """One item needs no brackets."""
-    return value.items if isinstance(value, tree.ArrayValue) else (value,)
-
-
-def dotted(value: tree.Expression) -> tuple[tree.Name, ...]:
-    """The names of `a` or `a.b`."""
-    match value:
-        case tree.Name():
-            return (value,)
-        case tree.Field(base=tree.Name() as alias):
-            return alias, value.name
-    return ()
 
 
 class _Walk:

@@ -12,7 +12,8 @@ from graticule_ide.completion.site import Site
 from graticule_language import names
 from graticule_language.requirements import ERROR_MEASURES, RATE_MEASURES
 from graticule_language.syntax import spiking_tree, tree
-from graticule_language.syntax.scopes import DERIVATIVES, Binder, is_gap
+from graticule_language.syntax.idioms import DERIVATIVES, is_gap
+from graticule_language.syntax.scopes import Binder
 from graticule_language.types import UNKNOWN, Direction, Port, Quantity
 
 _ONLY_WITHIN = {

@@ -10,7 +10,7 @@ from graticule_backends.decomposition.steps import Code, Role, Value
 from graticule_language.hypergraph import Rule
 from graticule_language.places import Span
 from graticule_language.syntax import tree
-from graticule_language.syntax.scopes import is_gap
+from graticule_language.syntax.idioms import is_gap
 from graticule_language.types import BOOL, Array, Port, Struct, Type, holds_array
 
 _NOUNS = {"+": "total", "-": "difference", "*": "product", "/": "ratio", "%": "remainder"}

@@ -26,7 +26,7 @@ from graticule_language.elaborate.context import Context
 from graticule_language.places import Span
 from graticule_language.prose import counted, listed_names
 from graticule_language.syntax import tree
-from graticule_language.syntax.chip_words import dotted, items
+from graticule_language.syntax.idioms import dotted, items
 
 _PLAIN = {
     Sort.COUNT: values.count,

@@ -1,6 +1,6 @@
 """Reads a chip's numeric settings, and checks that they agree with one another."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from graticule_language.chips.blueprint import Blueprint
@@ -9,7 +9,7 @@ from graticule_language.chips.vocabulary import NUMBER_SETTINGS, REAL_FORMATS
 from graticule_language.diagnostics import Code
 from graticule_language.elaborate.context import Context
 from graticule_language.syntax import tree
-from graticule_language.syntax.chip_words import items
+from graticule_language.syntax.idioms import head_name, items
 
 _OF_FORMATS = ("emulated", "format_costs", "default_format", "exact_formats")
 
@@ -25,7 +25,7 @@ def numerics(
     styles = (rule.style.over(blueprint.node_settings) for rule in blueprint.node_rules)
     classes = [blueprint.node, *(style.node_class() for style in styles)]
     for setting in (each for each in _OF_FORMATS if each in settings):
-        for name in _names(settings[setting].value):
+        for name in filter(None, map(head_name, items(settings[setting].value))):
             if setting == "format_costs" and name.text not in REAL_FORMATS:
                 context.report_unknown("format for `real`", name, REAL_FORMATS)
             elif not any(offers(each.formats, name.text) for each in classes):
@@ -35,10 +35,3 @@ def numerics(
         message = f"`fixed_bits` is less than one word of {found.word_bits} bits"
         context.report(Code.TYPE_MISMATCH, message, settings["fixed_bits"].value.span)
     return found
-
-
-def _names(value: tree.Expression) -> Iterator[tree.Name]:
-    for item in items(value):
-        name = item.callee if isinstance(item, tree.Call) else item
-        if isinstance(name, tree.Name):
-            yield name

@@ -15,7 +15,7 @@ from graticule_language.elaborate.context import Context
 from graticule_language.prose import listed_names
 from graticule_language.suggestions import closest, replacements
 from graticule_language.syntax import tree
-from graticule_language.syntax.chip_words import items
+from graticule_language.syntax.idioms import items
 from graticule_language.types import Array, Bool, Int, Tuple, Type
 
 T = TypeVar("T")
