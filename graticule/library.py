@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import operator
-import os
 import warnings
 from typing import TYPE_CHECKING
 
 from graticule.errors import CompileWarning
 from graticule.module import Module
+from graticule.shares import usable_cores
 from graticule_language.formats import NUMBERS
 from graticule_language.prose import listed
 
@@ -30,7 +30,7 @@ class Library:
     def __init__(
         self, file: str, text: str, threads: int | None, number: str | None, target: str
     ) -> None:
-        self.__threads = _usable_cores() if threads is None else operator.index(threads)
+        self.__threads = usable_cores() if threads is None else operator.index(threads)
         if self.__threads < 1:
             raise ValueError(f"`threads` must be at least 1, but is {threads}")
         if target not in _TARGETS:
@@ -79,7 +79,3 @@ class Library:
         from graticule.function import Function
 
         return Function(self.__module, export, self.__threads)
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

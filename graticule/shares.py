@@ -1,10 +1,15 @@
 """Divides a batch between threads."""
 
+import os
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from threading import Thread
 
 _ALIGNED_ELEMENTS = 16
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def divide(count: int, threads: int) -> tuple[int, ...]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 
 from graticule.cli.arguments import parse_arguments
-from graticule.cli.console import CallError, Status, harmless, note, prepare_streams
+from graticule.cli.console import CallError, Status, harmless, note, note_lines, prepare_streams
 from graticule.cli.interrupts import ending_on_interrupt
 
 # The database grows steadily and makes little garbage, so frequent collections find nothing.
@@ -25,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return Status.INTERRUPTED
     except CallError as error:
-        note("\n".join(map(harmless, (f"graticule: {error}", *error.excerpt))))
+        note_lines((f"graticule: {error}", *error.excerpt))
     except Exception as error:
         if sys.flags.dev_mode:
             raise

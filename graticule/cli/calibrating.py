@@ -3,13 +3,12 @@
 import time
 from argparse import Namespace
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from graticule.cli.calibration_report import json_of, lines_of
 from graticule.cli.charting import check_source_output
-from graticule.cli.console import CallError, Status, harmless, note, say
+from graticule.cli.console import CallError, Status, harmless, note, note_remarks, say
 from graticule.cli.data.measurements import Measurements, Row
 from graticule.cli.data.tables import DataError
 from graticule.cli.exporting import named_chip
@@ -21,7 +20,6 @@ from graticule_analysis.costs import costs_of
 from graticule_backends.cartography.calibration import Calibration, Run, calibrate
 from graticule_backends.cartography.calibration.counts import COSTS, Counted, Simulated, Simulator
 from graticule_backends.cartography.calibration.rewriting import class_named, with_costs
-from graticule_backends.errors import ProgramError, UsageError
 from graticule_backends.pipeline import Options
 from graticule_backends.targets import REFERENCE
 from graticule_language import modules
@@ -52,12 +50,10 @@ def calibrate_chip(project: Project, arguments: Namespace) -> Status:
         found = calibrate(runs, figures, arguments.hold, arguments.overhead, _ProgressNotes())
     except DataError as error:
         offset = LineIndex(text).offset(error.spot.line, error.spot.start)
-        refusal = error_at(project, arguments.runs, text, offset, error.code, error.message)
-        raise RefusedError([replace(refusal, hint=error.hint)]) from None
-    except ProgramError as error:
-        raise RefusedError(project.workspace.locate_all(error.diagnostics)) from None
-    except UsageError as error:
-        raise CallError(str(error)) from None
+        refusal = error_at(
+            project, arguments.runs, text, offset, error.code, error.message, error.hint
+        )
+        raise RefusedError([refusal]) from None
 
     kept = {name: value for each in found for name, value in each.kept.items()}
     notes = [*table.notes, *_overridden(chip, kept, arguments.node_class)]
@@ -127,9 +123,7 @@ def _request(
 ) -> Request:
     if arguments.node_class:
         raise CallError("--class needs runs with counts, since a system may use other nodes too")
-    found = project.workspace.check(file)
-    if any(each.is_error and each.code is not Code.UNMET_REQUIREMENT for each in found):
-        raise RefusedError(found)
+    project.require_sound(file, spared=[Code.UNMET_REQUIREMENT])
     name = row.texts["system"]
     systems = {x.name: x for x in modules.declared_with(project.workspace.db, file, "system")}
     if name not in systems:
@@ -186,8 +180,7 @@ def _show(
         say_json({"diagnostics": [], "name": chip.name, "file": output, **fits})
     else:
         say("\n\n".join("\n".join(lines_of(each, present)) for each in found))
-    for remark in notes:
-        note(harmless(f"note: {remark}"))
+    note_remarks(notes)
     if output:
         note(harmless(f"wrote {output}"))
 

@@ -6,6 +6,7 @@ from graticule_analysis.amounts import amount
 from graticule_backends.cartography.calibration import Calibration, Residual
 from graticule_backends.cartography.calibration.counts import COSTS
 from graticule_backends.cartography.calibration.fitting import Estimate, Verdict
+from graticule_backends.tables import table
 from graticule_language.chips import COST_SETTINGS
 from graticule_language.prose import counted, listed
 
@@ -48,8 +49,7 @@ def lines_of(found: Calibration, present: Mapping[str, float]) -> Iterator[str]:
     for name, each in fit.estimates.items():
         unit = COST_SETTINGS[name].unit if name in COST_SETTINGS else _UNITS[found.measure]
         rows.append((name, amount(present.get(name), unit), *_cells(each, unit)))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    yield from (f"  {'  '.join(map(str.ljust, row, widths))}".rstrip() for row in rows)
+    yield from (f"  {line}" for line in table(rows))
     yield f"  residual: {_residual(found.best)}; it was {found.before.rms:.1%}"
     if f"{found.after.rms:.1%}" != f"{found.best.rms:.1%}":
         yield f"  with the costs that are not used left as they were: {_residual(found.after)}"

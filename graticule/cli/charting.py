@@ -3,7 +3,6 @@
 import os
 from argparse import Namespace
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from graticule.cli.console import CallError, Status, harmless, note, say
@@ -11,7 +10,6 @@ from graticule.cli.files import check_writable, error_at, read_bytes, replacing
 from graticule.cli.project import Project, RefusedError, say_json
 from graticule_backends.cartography.chart import Basis, Chart, SourceError
 from graticule_backends.cartography.spelling import identifier
-from graticule_backends.errors import UsageError
 from graticule_backends.tools import require_extra
 from graticule_language import modules
 from graticule_language.diagnostics import Code
@@ -43,8 +41,6 @@ def import_chip(project: Project, arguments: Namespace) -> Status:
     except SourceError as error:
         columns: Encoding = "utf-32" if is_device_tree else "utf-8"  # slang counts bytes
         raise _refusal(project, error, arguments.files, columns) from None
-    except UsageError as error:
-        raise CallError(str(error)) from None
     return _deliver(project, arguments, chart)
 
 
@@ -124,8 +120,7 @@ def _refusal(
     text = decode(read_bytes(file))
     offset = LineIndex(text).offset(error.line - 1, error.column - 1, columns) if is_here else 0
     message = error.message if is_here else f"{error.file}:{error.line}: {error.message}"
-    found = error_at(project, file, text, offset, error.code, message)
-    return RefusedError([replace(found, hint=error.hint)])
+    return RefusedError([error_at(project, file, text, offset, error.code, message, error.hint)])
 
 
 def _deliver(project: Project, arguments: Namespace, chart: Chart) -> Status:

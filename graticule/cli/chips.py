@@ -1,15 +1,7 @@
-"""`graticule chip`: the commands that read and write descriptions of chips."""
-
-from __future__ import annotations
+"""The flags of `graticule chip`, whose commands read and write descriptions of chips."""
 
 import re
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from typing import TYPE_CHECKING
-
-from graticule.cli.console import Status
-
-if TYPE_CHECKING:
-    from graticule.cli.project import Project
+from argparse import ArgumentParser, ArgumentTypeError
 
 _FORCE = "replace OUT even if it was written or edited by someone else"
 _LONGEST_LOOP = 10
@@ -100,15 +92,3 @@ def _seconds(text: str) -> float:
     if not re.fullmatch(r"\d*\.?\d+", text) or not 0 < float(text) <= _LONGEST_LOOP:
         raise ArgumentTypeError(f"{text!r} is not a time above 0 and up to {_LONGEST_LOOP}")
     return float(text)
-
-
-def chip_command(project: Project, arguments: Namespace) -> Status:
-    if arguments.action == "calibrate":
-        from graticule.cli.calibrating import calibrate_chip
-
-        return calibrate_chip(project, arguments)
-    from graticule.cli.charting import import_chip, probe_host
-    from graticule.cli.exporting import export_chip
-
-    commands = {"export": export_chip, "import": import_chip, "probe": probe_host}
-    return commands[arguments.action](project, arguments)

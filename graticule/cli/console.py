@@ -4,6 +4,7 @@ import io
 import os
 import sys
 import unicodedata
+from collections.abc import Iterable
 from enum import IntEnum
 from typing import TextIO
 
@@ -39,6 +40,11 @@ def say(result: str | bytes) -> None:
         raise CallError(f"cannot write the output: {error.strerror}")
 
 
+def say_lines(lines: Iterable[str]) -> None:
+    """They may hold the user's text."""
+    say("\n".join(map(harmless, lines)))
+
+
 def say_exactly(data: bytes) -> None:
     """Prints source text: byte for byte, except to a terminal."""
     if sys.stdout is not None and sys.stdout.isatty():
@@ -50,6 +56,16 @@ def say_exactly(data: bytes) -> None:
 
 def note(message: str) -> None:
     _write(sys.stderr, message)
+
+
+def note_lines(lines: Iterable[str]) -> None:
+    """They may hold the user's text."""
+    for line in lines:
+        note(harmless(line))
+
+
+def note_remarks(remarks: Iterable[str]) -> None:
+    note_lines(f"note: {each}" for each in remarks)
 
 
 def wants_colour(stream: TextIO | None) -> bool:

@@ -1,25 +1,20 @@
 """`graticule decompose`."""
 
-import os
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import asdict
-from pathlib import Path
 
-from graticule.cli.console import CallError, Status, harmless, note, say_exactly
-from graticule.cli.files import check_writable, read_bytes, replacing
+from graticule.cli.console import CallError, Status, note_lines, say_exactly
+from graticule.cli.files import check_rewritable, read_bytes, rewrite
 from graticule.cli.project import Project, RefusedError, say_json
 from graticule_backends.decomposition import Decomposition, decompose
 from graticule_backends.targets import find_chip
 from graticule_language.modules import keyword
-from graticule_language.places import Declaration
 from graticule_language.prose import counted, listed
-from graticule_language.source import encode_like, encoding_of
 
 
-def decompose_entry(
-    project: Project, arguments: Namespace, file: str, entry: Declaration
-) -> Status:
+def decompose_entry(project: Project, arguments: Namespace) -> Status:
+    file, entry = project.load_entry(arguments)
     workspace, name = project.workspace, arguments.name
     if keyword(workspace.db, entry) not in ("fn", "kernel", "system"):
         raise CallError(f"`{name}` is not a function, a kernel or a system")
@@ -34,31 +29,20 @@ def decompose_entry(
         )
     old = read_bytes(arguments.file) if arguments.write else b""
     if arguments.write:
-        check_writable(arguments.file)
-        if not (os.access(file, os.W_OK) and Path(file).stat().st_mode & 0o222):
-            raise CallError(f"cannot write {arguments.file}: it is read-only")
+        check_rewritable(arguments.file)
     result = decompose(workspace.db, entry, chip, fuses=not arguments.no_fuse)
     if not isinstance(result, Decomposition):
         raise RefusedError(workspace.locate_all([result]))
     original = workspace.db.file(file) or ""
     if arguments.write and result.text != original:
-        _write(arguments.file, old, original, result.text)
+        rewrite(arguments.file, old, original, result.text)
     if project.as_json:
         say_json(_json_of(result, result.text != original))
     else:
         if not arguments.write:
             say_exactly(result.text.encode())
-        note("\n".join(map(harmless, _account(result, name, chip.name))))
+        note_lines(_account(result, name, chip.name))
     return Status.ERRORS if result.remaining else Status.OK
-
-
-def _write(given: str, old: bytes, original: str, text: str) -> None:
-    """In the encoding that the file has."""
-    with replacing(given) as file:
-        file.write(encode_like(old, text))
-        if read_bytes(given) != encode_like(old, original):
-            encoding = encoding_of(old).upper()
-            raise CallError(f"{given} has changed meanwhile, or is not valid {encoding}")
 
 
 def _json_of(result: Decomposition, is_changed: bool) -> dict[str, object]:

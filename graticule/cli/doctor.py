@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
-from graticule.cli.console import CallError, Status, harmless, say
+from graticule.cli.console import CallError, Status, say_lines
 from graticule.cli.project import Project, say_json
 from graticule_backends.needs import NEEDS, TARGETS, Finding, look_for
 from graticule_language.prose import listed, quoted
@@ -30,7 +30,7 @@ def doctor(project: Project, arguments: Namespace) -> Status:
     if project.as_json:
         say_json(_json(targets, others))
     else:
-        say("\n".join(map(harmless, _text(targets, others))))
+        say_lines(_text(targets, others))
     return Status.OK if all(_can_run(targets[each]) for each in asked) else Status.ERRORS
 
 

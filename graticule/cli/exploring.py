@@ -2,16 +2,16 @@
 
 import hashlib
 import math
-import os
 import time
 from argparse import Namespace
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-from graticule.cli.console import CallError, Status, harmless, note, say
-from graticule.cli.files import check_replaceable, check_writable, replacing
-from graticule.cli.project import Project, RefusedError, say_json, status_of
+from graticule.cli.console import CallError, Status, harmless, note, say_lines
+from graticule.cli.files import check_replaceable, check_suffix, check_writable, replacing
+from graticule.cli.project import Project, say_json, status_of
+from graticule.shares import usable_cores
 from graticule_backends import pipeline
 from graticule_backends.errors import UsageError
 from graticule_backends.exploration import cluster
@@ -41,12 +41,15 @@ _OF_THE_CONSTANTS = (Code.DEADLOCK, Code.RATE_MISMATCH)
 _SHORTEST_SILENCE, _LONGEST_SILENCE = 1.0, 30.0
 
 
-def explore(project: Project, arguments: Namespace, file: str, system: Declaration) -> Status:
+def explore(project: Project, arguments: Namespace) -> Status:
+    file, system = project.load_entry(arguments)
     db = project.workspace.db
     if (kind := keyword(db, system)) != "system":
         raise CallError(f"`{arguments.name}` is declared with `{kind}`; only a system is explored")
     _check_flags(arguments)
-    _refuse_errors(project, file, has_constants=bool(arguments.const))
+    spared = (*_OF_THE_CHIP, *(_OF_THE_CONSTANTS if arguments.const else ()))
+    found = project.require_sound(file, spared=spared)
+    project.note_diagnostics([each for each in found if each.severity is Severity.WARNING])
     pipeline.lower(db, system)
     choices = Choices(arguments.chip, arguments.topology, arguments.const, arguments.policy)
     points = points_of(db, file, system, choices)
@@ -57,7 +60,7 @@ def explore(project: Project, arguments: Namespace, file: str, system: Declarati
     if project.as_json:
         say_json({**report.to_json(), **project.json_of(errors)})
     else:
-        say("\n".join(map(harmless, report.lines())))
+        say_lines(report.lines())
     if arguments.plot is not None:
         with replacing(arguments.plot) as image:
             image.write(plot(report).encode())
@@ -88,22 +91,13 @@ def _check_flags(arguments: Namespace) -> None:
     if arguments.journal is not None:
         check_writable(arguments.journal)
     if arguments.plot is not None:
-        if Path(arguments.plot).suffix.lower() != ".svg":
-            raise CallError(f"--plot takes a file that ends in .svg, not {arguments.plot}")
+        check_suffix("--plot", arguments.plot, ".svg")
         check_replaceable(arguments.plot, "a plot", is_plot)
         if (
             arguments.journal
             and Path(arguments.plot).resolve() == Path(arguments.journal).resolve()
         ):
             raise CallError("--plot and --journal need a file each")
-
-
-def _refuse_errors(project: Project, file: str, has_constants: bool) -> None:
-    spared = (*_OF_THE_CHIP, *(_OF_THE_CONSTANTS if has_constants else ()))
-    found = project.workspace.check(file)
-    if any(each.is_error and each.code not in spared for each in found):
-        raise RefusedError(found)
-    project.note_diagnostics([each for each in found if each.severity is Severity.WARNING])
 
 
 def _outcomes(
@@ -136,15 +130,9 @@ def _evaluate(
     if arguments.scheduler is not None:
         _tell(f"{work} on {arguments.scheduler}")
         return cluster.evaluate_on_cluster(sources, points, arguments.scheduler, _tell)
-    jobs = min(arguments.jobs or _processors(), len(points))
+    jobs = min(arguments.jobs or usable_cores(), len(points))
     _tell(f"{work} with {counted(jobs, 'worker')}")
     return evaluate_locally(sources, points, jobs)
-
-
-def _processors() -> int:
-    with suppress(AttributeError):  # not every system says which a process may use
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def _open_journal(arguments: Namespace, file: str, sources: Sources) -> Journal | None:

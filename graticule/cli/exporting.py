@@ -1,12 +1,10 @@
 """`graticule chip export`."""
 
 from argparse import Namespace
-from pathlib import Path
 
 from graticule.cli.console import CallError, Status, harmless, say
-from graticule.cli.files import check_writable, replacing
+from graticule.cli.files import check_suffix, check_writable, replacing
 from graticule.cli.project import Project, RefusedError, say_json
-from graticule_ide.entries import UnknownEntryError, find_entry
 from graticule_language import limits
 from graticule_language.chips import Chip
 from graticule_language.elaborate.chips import chip
@@ -17,8 +15,7 @@ from graticule_language.prose import counted
 def export_chip(project: Project, arguments: Namespace) -> Status:
     from graticule_analysis.hardware.graphml import write_graphml
 
-    if Path(arguments.output).suffix.lower() != ".graphml":
-        raise CallError(f"--output takes a file that ends in .graphml, not {arguments.output}")
+    check_suffix("--output", arguments.output, ".graphml")
     check_writable(arguments.output)
     found = named_chip(project, project.load(arguments.file), arguments.name)
     addresses = found.grid.columns * found.grid.rows if found.grid else 1
@@ -39,14 +36,10 @@ def export_chip(project: Project, arguments: Namespace) -> Status:
 
 
 def named_chip(project: Project, file: str, name: str) -> Chip:
-    db = project.workspace.db
-    try:
-        entry = find_entry(project.workspace, file, name)
-    except UnknownEntryError as error:
-        raise CallError(str(error)) from None
-    if entry and keyword(db, entry) != "chip":
+    db, entry = project.workspace.db, project.entry(file, name)
+    if keyword(db, entry) != "chip":
         raise CallError(f"`{name}` is not a chip")
-    found = entry and chip(db, entry)
+    found = chip(db, entry)
     if not found:
         raise RefusedError(project.workspace.check(file))
     return found

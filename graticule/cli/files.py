@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from enum import Enum
 from pathlib import Path
 from typing import BinaryIO
@@ -17,7 +16,7 @@ from graticule_backends.replacing import replacement
 from graticule_ide.located import FileDiagnostic
 from graticule_language.diagnostics import Code, Severity
 from graticule_language.prose import listed
-from graticule_language.source import LineIndex, decode
+from graticule_language.source import decode, encode_like, encoding_of
 
 
 class Format(Enum):
@@ -39,14 +38,18 @@ def format_of(given: str | None) -> Format:
 def check_output(given: str, needed: Sequence[str]) -> None:
     """Before the run, so that no work is lost. `needed` are the files that it reads."""
     path = Path(given)
-    if path.suffix.lower() not in _FORMATS:
-        raise CallError(f"--output takes a file that ends in {listed(_FORMATS, 'or')}, not {given}")
+    check_suffix("--output", given, *_FORMATS)
     for other in needed:
         with suppress(OSError):
             found = os.fstat(sys.stdin.fileno()) if other == "-" else Path(other).stat()
             if os.path.samestat(path.stat(), found):
                 raise CallError(f"--output {given} would replace the input; choose another file")
     check_writable(given)
+
+
+def check_suffix(flag: str, given: str, *suffixes: str) -> None:
+    if Path(given).suffix.lower() not in suffixes:
+        raise CallError(f"{flag} takes a file that ends in {listed(suffixes, 'or')}, not {given}")
 
 
 def check_writable(given: str) -> None:
@@ -56,6 +59,14 @@ def check_writable(given: str) -> None:
             raise CallError(f"cannot write {given}: it is not an ordinary file")
         if not path.parent.is_dir():
             raise CallError(f"cannot write {given}: there is no folder {path.parent}")
+
+
+def check_rewritable(given: str) -> None:
+    """Of the user's own source. Renaming over it would pass by its permissions."""
+    if not Path(given).is_file():
+        raise CallError(f"cannot write {given}: it is not an ordinary file")
+    if not (os.access(given, os.W_OK) and Path(given).stat().st_mode & 0o222):
+        raise CallError(f"cannot write {given}: it is read-only")
 
 
 def check_replaceable(given: str, noun: str, is_ours: Callable[[BinaryIO], bool]) -> None:
@@ -78,6 +89,15 @@ def replacing(given: str) -> Iterator[BinaryIO]:
     """A file that takes the place of the one given, all at once, if nothing fails."""
     with _writing(given), replacement(Path(given)) as file:
         yield file
+
+
+def rewrite(given: str, saved: bytes, original: str, text: str) -> None:
+    """In the encoding of the bytes `saved`, and only if the file still holds `original`."""
+    with replacing(given) as file:
+        file.write(encode_like(saved, text))
+        if read_bytes(given) != encode_like(saved, original):
+            encoding = encoding_of(saved).upper()
+            raise CallError(f"{given} has changed meanwhile, or is not valid {encoding}")
 
 
 @contextmanager
@@ -118,15 +138,18 @@ def read_json(project: Project, given: str | None, data: bytes) -> object:
         code, offset, message = Code.LIMIT_EXCEEDED, 0, "the input is nested too deeply"
     except ValueError:
         code, offset, message = Code.LIMIT_EXCEEDED, 0, "a number in the input has too many digits"
-    raise RefusedError([replace(error_at(project, given, text, offset, code, message), hint=hint)])
+    raise RefusedError([error_at(project, given, text, offset, code, message, hint)])
 
 
 def error_at(
-    project: Project, given: str, text: str, offset: int, code: Code, message: str
+    project: Project,
+    given: str,
+    text: str,
+    offset: int,
+    code: Code,
+    message: str,
+    hint: str | None = None,
 ) -> FileDiagnostic:
     """A complaint about one character of a file."""
-    end = min(offset + 1, len(text))
-    lines = LineIndex(text)
-    (line, column), (end_line, end_column) = lines.position(offset), lines.position(end)
-    where = (offset, end, line + 1, column + 1, end_line + 1, end_column + 1)
-    return FileDiagnostic(project.attach(given, text), *where, code, Severity.ERROR, message)
+    where = project.workspace.where(project.attach(given, text), offset, min(offset + 1, len(text)))
+    return FileDiagnostic(*where, code, Severity.ERROR, message, hint=hint)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from graticule.cli.console import CallError, Status, harmless, note, say, say_exactly
-from graticule.cli.files import error_at, read_bytes, replacing
+from graticule.cli.files import check_rewritable, error_at, read_bytes, replacing
 from graticule.cli.project import Project, say_json, source_files, tally
 from graticule_ide.located import FileDiagnostic
 from graticule_language.diagnostics import Code
@@ -90,10 +90,7 @@ def _is_huge(given: str) -> bool:
 
 def _write_all(changed: Sequence[_Outcome]) -> None:
     for each in changed:
-        if not Path(each.given).is_file():
-            raise CallError(f"cannot write {each.given}: it is not an ordinary file")
-        if not (os.access(each.given, os.W_OK) and Path(each.given).stat().st_mode & 0o222):
-            raise CallError(f"cannot write {each.given}: it is read-only")
+        check_rewritable(each.given)
     for each in changed:
         with replacing(each.given) as file:
             file.write(each.new)

@@ -1,11 +1,10 @@
 """`graticule import`."""
 
 from argparse import Namespace
-from dataclasses import replace
 from pathlib import Path
 
 from graticule.cli.charting import check_name, check_source_output
-from graticule.cli.console import CallError, Status, harmless, note, say
+from graticule.cli.console import CallError, Status, harmless, note_remarks, say
 from graticule.cli.files import error_at, read_bytes, replacing
 from graticule.cli.project import Project, RefusedError, say_json, status_of
 from graticule_backends.cartography.spelling import identifier
@@ -22,7 +21,6 @@ _SOURCE_KEY = "arrays_of"
 
 
 def import_network(project: Project, arguments: Namespace) -> Status:
-    """Raises UsageError too."""
     output = arguments.output
     if Path(arguments.file).suffix.lower() in _CHIP_SUFFIXES:
         raise CallError(
@@ -53,8 +51,7 @@ def import_network(project: Project, arguments: Namespace) -> Status:
     if output:
         beside = f", with {counted(len(arrays), 'array')} in {folder}" if arrays else ""
         say(harmless(f"wrote `{imported.name}` to {output}{beside}"))
-        for each in imported.notes:
-            note(harmless(f"note: {each}"))
+        note_remarks(imported.notes)
     else:
         say(source.removesuffix("\n"))
     return status_of(diagnostics)
@@ -74,5 +71,5 @@ def _read(project: Project, arguments: Namespace, folder: Path | None) -> Import
     try:
         return import_nir(read_bytes(arguments.file), request)
     except NirError as error:
-        found = error_at(project, arguments.file, "", 0, error.code, error.message)
-        raise RefusedError([replace(found, hint=error.hint)]) from None
+        found = error_at(project, arguments.file, "", 0, error.code, error.message, error.hint)
+        raise RefusedError([found]) from None

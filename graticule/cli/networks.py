@@ -2,13 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from pathlib import Path
 
-from graticule.cli.console import CallError, harmless, note, say
+from graticule.cli.console import CallError, harmless, note_remarks, say
 from graticule.cli.data.run import refusal
 from graticule.cli.data.spikes import SpikeReader
 from graticule.cli.data.tables import DataError
-from graticule.cli.files import Format, check_replaceable, format_of, read_json, replacing, text_of
+from graticule.cli.files import (
+    Format,
+    check_replaceable,
+    check_suffix,
+    format_of,
+    read_json,
+    replacing,
+    text_of,
+)
 from graticule.cli.project import Project, say_json
 from graticule.cli.request import Request
 from graticule_analysis.spiking.network import SpikingNetwork
@@ -32,8 +39,7 @@ def run_network(
         unwritten = {"states": recording.states, "weights": recording.synapses, **recording.report}
         if rest := [name for name, each in unwritten.items() if each]:
             notes.append(f"{output} has only the spikes; JSON also has the {listed(rest)}")
-    for remark in notes:
-        note(harmless(f"note: {remark}"))
+    note_remarks(notes)
     if output is not None:
         with replacing(output) as file:
             file.writelines(_encoded(_text(recording, format_of(output))))
@@ -53,8 +59,7 @@ def _check_call(request: Request, output: str | None, plot: str | None) -> None:
         if format_of(file) in (Format.NPY, Format.NPZ):
             raise CallError(f"for a network, {flag} takes .json, .csv or .tsv, not {file}")
     if plot is not None:
-        if Path(plot).suffix.lower() != ".svg":
-            raise CallError(f"--raster takes a file that ends in .svg, not {plot}")
+        check_suffix("--raster", plot, ".svg")
         check_replaceable(plot, "a raster plot", is_raster)
 
 

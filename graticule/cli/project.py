@@ -3,7 +3,8 @@
 import json
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from argparse import Namespace
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
@@ -11,7 +12,8 @@ from typing import TYPE_CHECKING, NoReturn
 from graticule.cli.console import CallError, Status, note, say, wants_colour
 from graticule.cli.excerpts import Excerpts
 from graticule_ide.located import FileDiagnostic
-from graticule_language.diagnostics import Severity
+from graticule_language.diagnostics import Code, Severity
+from graticule_language.places import Declaration
 from graticule_language.prose import counted, listed
 
 if TYPE_CHECKING:
@@ -48,6 +50,29 @@ class Project:
 
     def load_all(self, paths: Sequence[str]) -> list[str]:
         return [self.load(given) for given in source_files(paths)]
+
+    def load_entry(self, arguments: Namespace) -> tuple[str, Declaration]:
+        """What a command's FILE and NAME stand for."""
+        file = self.load(arguments.file)
+        return file, self.entry(file, arguments.name)
+
+    def entry(self, file: str, name: str) -> Declaration:
+        from graticule_ide.entries import UnknownEntryError, find_entry
+
+        try:
+            entry = find_entry(self.workspace, file, name)
+        except UnknownEntryError as error:
+            raise CallError(str(error)) from None
+        if entry is None:
+            raise RefusedError(self.workspace.check(file))
+        return entry
+
+    def require_sound(self, *files: str, spared: Container[Code] = ()) -> Sequence[FileDiagnostic]:
+        """Their diagnostics, unless there is an error with a code that is not spared."""
+        found = self.workspace.check(*files)
+        if any(each.is_error and each.code not in spared for each in found):
+            raise RefusedError(found)
+        return found
 
     def attach(self, given: str, text: str) -> str:
         """Lets diagnostics point into a file of data. Returns the path to give them."""

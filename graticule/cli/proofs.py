@@ -1,16 +1,19 @@
-"""Proof obligations as SMT-LIB2 files that any solver can check."""
+"""`graticule prove`: proof obligations as SMT-LIB2 files that any solver can check."""
 
 import re
+from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from graticule.cli.console import CallError, harmless
+from graticule.cli.console import CallError, Status, harmless, say
+from graticule.cli.project import Project, say_json, status_of, tally
 from graticule_analysis.checks.declarations import module_findings
 from graticule_analysis.solver import Proof
 from graticule_backends.output import earlier_report, publish
 from graticule_language.places import Declaration
+from graticule_language.prose import counted
 from graticule_language.query import Database
 
 _NOT_FOR_A_FILE_NAME = re.compile(r"[^A-Za-z0-9_]")
@@ -48,7 +51,24 @@ class Script:
         }
 
 
-def proof_scripts(db: Database, file: str) -> list[Script]:
+def prove_file(project: Project, arguments: Namespace) -> Status:
+    file = project.load(arguments.file)
+    diagnostics = project.workspace.check(file)
+    scripts = _scripts(project.workspace.db, file)
+    _write(scripts, Path(arguments.emit))
+    if project.as_json:
+        say_json({**project.json_of(diagnostics), "proofs": [each.to_json() for each in scripts]})
+        return status_of(diagnostics)
+    project.say_diagnostics(diagnostics)
+    width = max((len(each.file) for each in scripts), default=0)
+    for each in scripts:
+        say(harmless(f"{each.file:<{width}}  {each.proof.status:<7}  {each.proof.claim}"))
+    written = f"wrote {counted(len(scripts), 'obligation')} to {arguments.emit}"
+    say(harmless(f"{written}; the check found {tally(diagnostics)}"))
+    return status_of(diagnostics)
+
+
+def _scripts(db: Database, file: str) -> list[Script]:
     scripts = []
     taken: Counter[str] = Counter()
     for declaration, findings in module_findings(db, file):
@@ -60,7 +80,7 @@ def proof_scripts(db: Database, file: str) -> list[Script]:
     return scripts
 
 
-def write_scripts(scripts: Sequence[Script], directory: Path) -> None:
+def _write(scripts: Sequence[Script], directory: Path) -> None:
     """In place of those written before. Raises CallError or UsageError."""
     if "target" in earlier_report(directory):
         raise CallError(

@@ -3,12 +3,12 @@
 import os
 import time
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from graticule.cli.console import CallError, Status, harmless, note, say
+from graticule.cli.console import CallError, Status, note, note_lines, note_remarks, say_lines
 from graticule.cli.files import (
     Format,
     check_replaceable,
@@ -34,7 +34,6 @@ from graticule_backends.simulation.trace import (
 )
 from graticule_backends.targets import REFERENCE
 from graticule_ide.located import FileDiagnostic
-from graticule_language.places import Declaration
 from graticule_language.prose import counted
 
 _LONGEST_SILENCE = 30.0
@@ -50,9 +49,8 @@ _TRACE = _Output("a trace", TraceWriter, is_trace)
 _PERFETTO = _Output("an export for Perfetto", PerfettoWriter, is_export)
 
 
-def simulate_system(
-    project: Project, arguments: Namespace, file: str, entry: Declaration
-) -> Status:
+def simulate_system(project: Project, arguments: Namespace) -> Status:
+    file, entry = project.load_entry(arguments)
     outputs = _outputs((arguments.trace, _TRACE), (arguments.perfetto, _PERFETTO))
     given = b"" if arguments.input is None else read_bytes(arguments.input)
     found = project.workspace.check(file)
@@ -78,7 +76,7 @@ def simulate_system(
         found = tuple(each for each in found if each.code not in HANGS)
     diagnostics = [*found, *project.workspace.locate_all(simulation.failures)]
     _show(project, simulation, diagnostics)
-    _note_all(f"wrote {path}" for path, _ in outputs)
+    note_lines(f"wrote {path}" for path, _ in outputs)
     return status_of(diagnostics)
 
 
@@ -96,8 +94,8 @@ def read_trace(project: Project, arguments: Namespace) -> Status:
     if project.as_json:
         say_json(report)
     else:
-        say("\n".join(map(harmless, lines)))
-    _note_all(f"wrote {path}" for path, _ in outputs)
+        say_lines(lines)
+    note_lines(f"wrote {path}" for path, _ in outputs)
     return Status.OK
 
 
@@ -108,7 +106,7 @@ def read_input(project: Project, request: Request) -> object:
 
     reader = FileRun(project, request)
     data = reader.input_as_json()
-    _note_all(f"note: {remark}" for remark in reader.notes)
+    note_remarks(reader.notes)
     return data
 
 
@@ -116,14 +114,9 @@ def _show(project: Project, simulation: Simulation, diagnostics: Sequence[FileDi
     if project.as_json:
         say_json({**project.json_of(diagnostics), "output": simulation.output, **simulation.report})
     else:
-        say("\n".join(map(harmless, summary(simulation.report, simulation.output))))
+        say_lines(summary(simulation.report, simulation.output))
         project.note_diagnostics(diagnostics)
-    _note_all(f"note: {remark}" for remark in simulation.notes)
-
-
-def _note_all(lines: Iterable[str]) -> None:
-    for line in lines:
-        note(harmless(line))
+    note_remarks(simulation.notes)
 
 
 def _outputs(*choices: tuple[str | None, _Output]) -> list[tuple[str, _Output]]:

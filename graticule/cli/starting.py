@@ -6,7 +6,7 @@ from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from graticule.cli.console import CallError, Status, harmless, say
+from graticule.cli.console import CallError, Status, say_lines
 from graticule.cli.project import Project, say_json
 
 _MAIN = """\
@@ -51,7 +51,7 @@ def new_project(project: Project, arguments: Namespace) -> Status:
         return Status.OK
     enter = [] if folder.samefile(".") else [f"cd {shlex.quote(str(folder))}"]
     lines = ["wrote:", *(f"  {folder / name}" for name in files), "next:"]
-    say("\n".join(map(harmless, [*lines, *(f"  {each}" for each in (*enter, *_NEXT))])))
+    say_lines([*lines, *(f"  {each}" for each in (*enter, *_NEXT))])
     return Status.OK
 
 

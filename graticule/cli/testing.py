@@ -10,8 +10,10 @@ from graticule_ide.located import FileDiagnostic
 from graticule_language.modules import outline
 
 
-def run_tests(project: Project, files: list[str], arguments: Namespace) -> Status:
+def run_tests(project: Project, arguments: Namespace) -> Status:
     """Only the tests of the files given are run, not those of the modules that they use."""
+    files = project.load_all(arguments.paths)
+    project.note_diagnostics(project.require_sound(*files))
     db, number = project.workspace.db, number_format(Options(number=arguments.number))
     results: list[dict[str, object]] = []
     failures: list[FileDiagnostic] = []

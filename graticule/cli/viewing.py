@@ -4,7 +4,7 @@ from argparse import Namespace
 from typing import BinaryIO
 
 from graticule.cli import request
-from graticule.cli.console import Status, harmless, note, say
+from graticule.cli.console import Status, harmless, note_remarks, say
 from graticule.cli.files import check_replaceable, read_bytes, replacing
 from graticule.cli.project import Project, RefusedError, say_json, status_of
 from graticule.cli.simulating import ProgressNotes, read_input
@@ -19,7 +19,8 @@ _MARK = b'<meta name="generator" content="Graticule map">'
 _HEAD_BYTES = 1000
 
 
-def write_map(project: Project, arguments: Namespace, file: str, entry: Declaration) -> Status:
+def write_map(project: Project, arguments: Namespace) -> Status:
+    file, entry = project.load_entry(arguments)
     check_replaceable(arguments.output, "a map", _is_map)
     wanted = Request(
         _input(project, arguments, file, entry),
@@ -36,8 +37,7 @@ def write_map(project: Project, arguments: Namespace, file: str, entry: Declarat
         raise RefusedError(drawn.diagnostics)
     with replacing(arguments.output) as output:
         output.write(drawn.page.encode())
-    for remark in drawn.notes:
-        note(harmless(f"note: {remark}"))
+    note_remarks(drawn.notes)
     if project.as_json:
         say_json({**project.json_of(drawn.diagnostics), "page": arguments.output})
     else:

@@ -19,6 +19,7 @@ from graticule_language.query import Database, query
 from graticule_language.source import LineIndex
 
 AnyPath = str | PathLike[str]
+_Where = tuple[str, int, int, int, int, int, int]  # the fields of a Location
 
 
 class Workspace:
@@ -149,7 +150,7 @@ class Workspace:
             diagnostic.message,
             tuple(FileLabel(*self._where(each.place), each.message) for each in diagnostic.labels),
             diagnostic.hint,
-            tuple(self._locate_fix(fix) for fix in diagnostic.fixes),
+            tuple(self.locate_fix(fix) for fix in diagnostic.fixes),
         )
 
     def locate_all(self, diagnostics: Iterable[Diagnostic]) -> tuple[FileDiagnostic, ...]:
@@ -160,15 +161,17 @@ class Workspace:
             files.setdefault(each.file, {}).setdefault(key, each)
         return tuple(found[key] for found in files.values() for key in sorted(found))
 
-    def _locate_fix(self, fix: Fix) -> FileFix:
+    def locate_fix(self, fix: Fix) -> FileFix:
         edits = tuple(self.edit(edit.place, edit.text) for edit in fix.edits)
         return FileFix(fix.title, edits)
 
-    def _where(self, place: Place) -> tuple[str, int, int, int, int, int, int]:
-        """The fields of a Location."""
-        file = place.declaration.module
+    def _where(self, place: Place) -> _Where:
         origin = modules.offset(self.db, place.declaration)
-        start, end = origin + place.span.start, origin + place.span.end
+        return self.where(
+            place.declaration.module, origin + place.span.start, origin + place.span.end
+        )
+
+    def where(self, file: str, start: int, end: int) -> _Where:
         lines = self.lines(file)
         line, column = lines.position(start)
         end_line, end_column = lines.position(end)

@@ -75,8 +75,7 @@ def _misspelt(workspace: Workspace, place: Place, written: str) -> Iterator[File
 
 def _offers(db: Database, file: str, path: str, name: str) -> bool:
     if _BLADE.fullmatch(name):  # which, where there is an algebra already, was meant for that
-        visible = names.visible(db, file, Namespace.ITEMS)
-        has_algebra = any(keyword(db, each) == "algebra" for each in visible)
+        has_algebra = any(names.visible_with(db, file, "algebra"))
         return not has_algebra and bool(names.own_blade_algebras(db, path))
     return name in (db.file(path) or "") and any(
         names.declared(db, path, namespace, name)
@@ -99,5 +98,4 @@ def _clashes(db: Database, file: str, path: str, words: Set[str]) -> bool:
 
 def _added(workspace: Workspace, file: str, line: str) -> FileFix:
     at, inserted = new_use(workspace.db, file, line)
-    row, column = (each + 1 for each in workspace.lines(file).position(at))
-    return FileFix(f"Add `{line}`", (FileEdit(file, at, at, row, column, row, column, inserted),))
+    return FileFix(f"Add `{line}`", (FileEdit(*workspace.where(file, at, at), inserted),))

@@ -4,7 +4,7 @@ A fix to a declaration's body is tried first, so that the one which leaves nothi
 and one that does not help is not offered. The checks of a system try their own.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from graticule_analysis.checks.declarations import body_findings
@@ -15,7 +15,7 @@ from graticule_ide.actions.powers import powers
 from graticule_ide.located import FileDiagnostic, FileFix
 from graticule_ide.verdicts import findings
 from graticule_ide.workspace import Workspace
-from graticule_language.diagnostics import Code, Diagnostic, Fix
+from graticule_language.diagnostics import Code, Diagnostic
 from graticule_language.elaborate.declarations import elaborate
 from graticule_language.modules import overlapping
 from graticule_language.places import Span
@@ -74,7 +74,7 @@ def rewrites(workspace: Workspace, file: str, start: int, end: int) -> tuple[Act
             *retyping.insertions(db, declaration, cursor),
             *retyping.narrowings(db, declaration, cursor),
         )
-        for fix in _located(workspace, proposed):
+        for fix in map(workspace.locate_fix, proposed):
             if trials.outcome(db, declaration, fix.edits).is_harmless:
                 actions.append(Action(fix))
     return tuple(actions)
@@ -123,14 +123,13 @@ def _candidates(
         *bare_projections(db, diagnostic),
     )
     corrections = retyping.corrections(db, diagnostic)
-    return [*_located(workspace, wide), *located.fixes, *_located(workspace, corrections)]
+    return [
+        *map(workspace.locate_fix, wide),
+        *located.fixes,
+        *map(workspace.locate_fix, corrections),
+    ]
 
 
 def _warned(fix: FileFix, broken: int) -> FileFix:
     warning = f" (causes {counted(broken, 'error')} where it is used)" if broken else ""
     return FileFix(fix.title + warning, fix.edits)
-
-
-def _located(workspace: Workspace, fixes: Iterable[Fix]) -> Iterator[FileFix]:
-    for fix in fixes:
-        yield FileFix(fix.title, tuple(workspace.edit(x.place, x.text) for x in fix.edits))
