@@ -122,6 +122,8 @@ class Rule(Enum):
     LEARNING = auto()  # ARGUMENTs; Arguments
     MONITOR = auto()  # SLICEs and CONNECTs
 
+    __hash__ = object.__hash__  # an Enum's own is a call in Python, and these are hashed often
+
 
 VERSION_RULES = (Rule.VARIABLE, Rule.UPDATE, Rule.CARRY, Rule.EXIT, Rule.MERGE)
 """What a READ of a variable can have as its source."""
@@ -157,6 +159,10 @@ class Edge:
     regions: tuple[Region, ...] = ()
     feedback: tuple[Vertex, ...] = ()  # later vertices that the rule reads but does not wait for
 
+    @property
+    def literal(self) -> Literal | None:
+        return self.detail if self.rule is Rule.NUMBER else None
+
 
 @dataclass(frozen=True, eq=False)
 class Hypergraph:
@@ -179,8 +185,7 @@ class Hypergraph:
         return frozenset(found)
 
     def literal(self, vertex: Vertex) -> Literal | None:
-        edge = self.edges[vertex]
-        return edge.detail if edge.rule is Rule.NUMBER else None
+        return self.edges[vertex].literal
 
     def place(self, vertex: Vertex) -> Place:
         return Place(self.declaration, self.edges[vertex].span)

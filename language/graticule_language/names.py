@@ -8,6 +8,7 @@ from graticule_language.imports import BUILT_IN_CHIPS, imports, is_standard, use
 from graticule_language.modules import declarations, declared_with, keyword, outline, parsed
 from graticule_language.places import Declaration
 from graticule_language.query import Database, query
+from graticule_language.suggestions import Lexicon
 from graticule_language.syntax import tree
 
 
@@ -134,6 +135,18 @@ def visible(db: Database, path: str, namespace: Namespace) -> Iterator[Declarati
     """Every declaration that has a bare name here."""
     for module in (path, *_opened(db, path)):
         yield from (each for key, each in _own_names(db, module).items() if key[0] is namespace)
+
+
+def visible_with(db: Database, path: str, word: str) -> Iterator[Declaration]:
+    """Those of `visible` that are declared with one keyword."""
+    for module in (path, *_opened(db, path)):
+        yield from (each for each in declared_with(db, module, word) if each.name)
+
+
+@query
+def lexicon(db: Database, path: str, words: tuple[str, ...]) -> Lexicon:
+    """The bare names of the declarations with those keywords, to search for what was meant."""
+    return Lexicon(frozenset(each.name for word in words for each in visible_with(db, path, word)))
 
 
 def spelling(db: Database, path: str, declaration: Declaration) -> str:

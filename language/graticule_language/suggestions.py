@@ -1,7 +1,10 @@
 """What a misspelt name may have meant."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from difflib import SequenceMatcher, get_close_matches
+from functools import cached_property
 from heapq import nsmallest
 from itertools import pairwise
 
@@ -17,28 +20,65 @@ _MOST_COMPARED, _SHORTLIST = 200, 20  # of more, only those with the most like p
 _VERY_ALIKE = 0.8
 
 
+@dataclass(frozen=True)
+class Lexicon:
+    """Names that are indexed once for any number of searches."""
+
+    names: frozenset[str]
+
+    def near(self, name: str) -> Iterator[str]:
+        """All of a few names; of many, those that `closest` has to look at."""
+        if len(self.names) <= _MOST_COMPARED:
+            yield from self.names
+        elif len(name) <= _LONGEST:
+            for slips in _slips(name):
+                yield from (each for slip in slips for each in self._by_folded.get(slip, ()))
+            distances = map(int.bit_count, map(_pairs_in(name).__xor__, self._masks.values()))
+            ranked = nsmallest(_SHORTLIST, zip(distances, self._masks, strict=True))
+            yield from (each for _, each in ranked)
+
+    @cached_property
+    def _by_folded(self) -> Mapping[str, Sequence[str]]:
+        found = defaultdict(list)
+        for name in self.names:
+            found[_folded(name)].append(name)
+        return found
+
+    @cached_property
+    def _masks(self) -> Mapping[str, int]:
+        return {name: _pairs_in(name) for name in self.names}
+
+
+def _pairs_in(name: str) -> int:
+    """A bit for each pair of neighbouring letters. No two pairs of small letters share one."""
+    return sum({1 << (75 * ord(a) + ord(b)) % 2039 for a, b in pairwise(name)})
+
+
+def _folded(name: str) -> str:
+    return appearance(name).casefold()
+
+
+def _slips(name: str) -> tuple[set[str], set[str]]:
+    """The folded name, and then that with any two neighbours swapped."""
+    folded = _folded(name)
+    pairs = enumerate(pairwise(folded))
+    return {folded}, {folded[:at] + b + a + folded[at + 2 :] for at, (a, b) in pairs}
+
+
 def closest(name: str, candidates: Iterable[str]) -> list[str]:
     """Those that differ in case or encoding, else by a swap of neighbours, else the most alike."""
     if len(name) > _LONGEST:
         return []
-    others = sorted(set(candidates) - {name, "", "_"})
-    folded = appearance(name).casefold()
-    swaps = {
-        folded[:at] + folded[at + 1] + folded[at] + folded[at + 2 :]
-        for at in range(len(folded) - 1)
-    }
-    for slips in ({folded}, swaps):
-        if found := [each for each in others if appearance(each).casefold() in slips]:
+    others = sorted(set(Lexicon(frozenset(candidates) - {name, "", "_"}).near(name)))
+    for slips in _slips(name):
+        if found := [each for each in others if _folded(each) in slips]:
             return found[:_MOST]
-    if len(others) > _MOST_COMPARED:
-        pairs = set(pairwise(name))
-        others = nsmallest(_SHORTLIST, others, key=lambda x: len(pairs ^ set(pairwise(x))))
     # People seldom get the first letter wrong: `int` is no misspelling of `Point`.
     scores = {
         each: score
         for each in get_close_matches(name, others, _MOST * 2)
         if (score := SequenceMatcher(None, each, name).ratio()) >= _VERY_ALIKE
-        or each[0].casefold() == folded[:1]
+        or each[0].casefold() == _folded(name)[:1]
     }
     return [each for each in scores if scores[each] == max(scores.values())][:_MOST]
 

@@ -255,6 +255,13 @@ def is_known(type_: Type) -> bool:
     return Unknown not in map(type, leaves(type_))
 
 
+def is_plain_number(type_: Type) -> bool:
+    """An int, or a real without a unit."""
+    if isinstance(type_, Quantity):
+        return type_.unit == ONE and type_.form.is_real
+    return isinstance(type_, Int)
+
+
 def has_format(type_: Type) -> bool:
     return any(isinstance(leaf, Int | Quantity) and leaf.format for leaf in leaves(type_))
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from graticule_analysis.ir.scalarize import forecasts
+from graticule_analysis.systems import sizes
 from graticule_ide.completion import complete
 from graticule_ide.hover import hover
 from graticule_ide.structure.highlighting import highlights
@@ -14,9 +15,10 @@ from graticule_ide.workspace import Workspace
 from graticule_language import limits, modules
 from graticule_language.chips.census import Census
 from graticule_language.elaborate.chips import chip
+from graticule_language.elaborate.declarations import elaborate
 from graticule_language.source import ENOUGH_BYTES
 from graticule_language.suggestions import closest
-from tests.oversize import CASES, calls, lines, main, nested
+from tests.oversize import CASES, calls, lines, main, nest, nested
 from tests.support import ROOT, Source
 
 
@@ -92,9 +94,34 @@ def test_a_huge_file_is_not_read_whole(graticule):
     assert graticule("fmt main.grat --format json").codes == ["limit-exceeded"]
 
 
+def test_a_nest_past_the_limit_is_refused_once_and_its_large_parts_are_not_unrolled(monkeypatch):
+    monkeypatch.setattr(sizes, "_QUICKLY_CHECKED_NODES", 2)
+    source = Source(nest(20))
+    (found,) = source.diagnostics()
+    assert (found.code, source.text_at(found.place)) == ("limit-exceeded", "s16")
+    assert source.db.executions["flattened"] == 2  # `s0` and `s16`
+
+
+def test_a_size_past_a_limit_draws_no_second_error():
+    dead = "chip c { topology = grid(2, 2); dead = [(i, i) for i in 0..2000000000]; }"
+    assert Source(dead).codes() == ["limit-exceeded"]
+    assert Source(dead.replace("2000000000", "SIDE")).codes() == ["unknown-name"]
+
+
 def test_a_misspelling_is_still_found_among_very_many_names():
     names = [f"{word}_{n}" for word in ("velocity", "volume", "voltage") for n in range(300)]
     assert closest("vlocity_217", names) == ["velocity_217"]
+
+
+def test_mistakes_in_many_declarations_share_one_index_of_names():
+    text = lines("fn velocity_#() -> real { vleocity_@() }", 210)
+    source = Source(text)
+    hints = [
+        elaborate(source.db, each).diagnostics[0].hint
+        for each in modules.declarations(source.db, source.path)[100:103]
+    ]
+    assert hints == [f"did you mean `velocity_{n}`?" for n in (100, 101, 102)]
+    assert source.db.executions["lexicon"] == 1
 
 
 def test_code_that_folds_away_is_not_refused():

@@ -11,8 +11,7 @@ from graticule_language.display import show_unit
 from graticule_language.elaborate import constants, declarations, units
 from graticule_language.elaborate.context import Context
 from graticule_language.hypergraph import Rule, SignedBlade, Vertex
-from graticule_language.modules import keyword, parsed
-from graticule_language.names import Namespace
+from graticule_language.modules import parsed
 from graticule_language.places import Declaration, Place, Span
 from graticule_language.prose import listed_names
 from graticule_language.suggestions import closest_blades, replacements
@@ -139,12 +138,12 @@ def qualified_spellings(context: Context, name: str) -> list[str]:
     """What an unknown name that looks like a blade may have meant."""
     if not re.fullmatch("e[0-9oi]+", name):
         return []
-    visible = names.visible(context.db, context.declaration.module, Namespace.ITEMS)
+    visible = names.visible_with(context.db, context.declaration.module, "algebra")
     offered = names.blade_algebras(context.db, context.declaration.module)
     return [
         f"{each.name}.{name}"
         for each in visible
-        if keyword(context.db, each) == "algebra" and each not in offered
+        if each not in offered
         if name[1:].isdecimal() or _names_null_pair(parsed(context.db, each).item)
     ][:1]
 

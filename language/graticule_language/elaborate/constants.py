@@ -1,6 +1,7 @@
 """Values that elaboration itself needs: lengths, bounds, settings and facts."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 
 from graticule_language.diagnostics import Code, Diagnostic
@@ -8,7 +9,7 @@ from graticule_language.display import describe_unit, show_type, show_unit
 from graticule_language.elaborate import expressions
 from graticule_language.elaborate.context import Context
 from graticule_language.elaborate.results import Constant, Evaluator
-from graticule_language.hypergraph import Hypergraph, Literal, Region, Rule, Vertex
+from graticule_language.hypergraph import Edge, Hypergraph, Region, Rule, Vertex
 from graticule_language.prose import quoted
 from graticule_language.syntax import tree
 from graticule_language.types import Int, Quantity
@@ -24,11 +25,15 @@ _LARGEST_DENOMINATOR = 1000
 def part(context: Context, result: Vertex, subject: Vertex | None = None) -> Hypergraph | None:
     """The edges that `result` depends on, or None if one is known only when the program runs."""
     found = {result}
+    edges: dict[Vertex, Edge] = {}
     nested: set[Vertex] = set()
     pending = [result]
     while pending:
         vertex = pending.pop()
         edge = context.edges[vertex]
+        if edge.rule is Rule.ERROR:  # its mistake is reported, and what it reads is no second one
+            edge = replace(edge, sources=())
+        edges[vertex] = edge
         if edge.rule in _RUN_TIME_RULES and vertex != subject:
             return None
         inner = [each for region in edge.regions for each in region.edges]
@@ -38,7 +43,7 @@ def part(context: Context, result: Vertex, subject: Vertex | None = None) -> Hyp
         pending.extend(fresh)
     if any(context.rule(vertex) is Rule.COUNTER for vertex in found - nested):
         return None
-    edges = {vertex: context.edges[vertex] for vertex in sorted(found)}
+    edges = {vertex: edges[vertex] for vertex in sorted(found)}
     body = Region((), tuple(vertex for vertex in edges if vertex not in nested), (result,))
     return Hypergraph(context.declaration, edges, body)
 
@@ -49,7 +54,7 @@ def evaluator(context: Context) -> Evaluator:
 
 def exponent(context: Context, vertex: Vertex) -> Fraction | None:
     """The value of an exponent, if it is a constant and a simple fraction."""
-    literal = _literal(context, vertex)
+    literal = context.edges[vertex].literal
     if literal:
         value = None if literal.unit else literal.value
     else:
@@ -65,7 +70,7 @@ def exponent(context: Context, vertex: Vertex) -> Fraction | None:
 
 def integer(context: Context, expression: tree.Expression, role: str) -> int | None:
     vertex = _detached(context, expression)
-    literal = _literal(context, vertex)
+    literal = context.edges[vertex].literal
     if literal and literal.kind == "whole" and not literal.unit:
         return int(literal.value)
     constant = _evaluate(context, vertex, role, as_real=False)
@@ -118,7 +123,7 @@ def measure(
 ) -> tuple[Fraction, Unit] | None:
     """A constant real, with its unit."""
     vertex = _detached(context, expression)
-    if literal := _literal(context, vertex):
+    if literal := context.edges[vertex].literal:
         return literal.value, literal.unit or ONE
     constant = _evaluate(context, vertex, role, as_real=True)
     number = constant and _number(constant)
@@ -172,11 +177,6 @@ def _detached(context: Context, expression: tree.Expression) -> Vertex:
     """Its edges join the graph, for checks and hovers, but no region: they never run."""
     with context.region():
         return expressions.expression(context, expression)
-
-
-def _literal(context: Context, vertex: Vertex) -> Literal | None:
-    edge = context.edges[vertex]
-    return edge.detail if edge.rule is Rule.NUMBER else None
 
 
 def _evaluate(context: Context, vertex: Vertex, role: str, as_real: bool) -> Constant | None:

@@ -3,17 +3,18 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import PurePath
 from typing import Any
 
 from graticule_language import names
 from graticule_language.chips.interconnects import Link
 from graticule_language.cycles import cycle_through
-from graticule_language.diagnostics import Code, Diagnostic, Fix, Label
+from graticule_language.diagnostics import Code, Diagnostic, Fix, Label, Severity
 from graticule_language.elaborate.results import Generic, Mention
 from graticule_language.hypergraph import Edge, Region, Rule, Size, Vertex
 from graticule_language.imports import imports
-from graticule_language.modules import declaration_text, keyword
+from graticule_language.modules import declaration_text
 from graticule_language.names import Ambiguous, Module, Namespace
 from graticule_language.places import Declaration, Place, Span
 from graticule_language.prose import listed
@@ -58,7 +59,7 @@ class Context:
         self.locals: dict[str, Local] = {}
         self._outer_locals: dict[str, Local] | None = None
         self.versions: dict[Vertex, Vertex] = {}  # each variable's current vertex
-        self.assigned: dict[int, dict[str, None]] = {}  # the names that a loop assigns, by its id
+        self.assigned: dict[tree.Node, dict[str, None]] = {}  # the names that each loop assigns
         self.order: list[Vertex] = []
         self.has_clock = False
         self.foreign: Mapping[str, str] = {}  # a hint for each word of another language
@@ -111,6 +112,14 @@ class Context:
             Diagnostic(code, message, self.place(span), tuple(labels), hint, tuple(fixes))
         )
 
+    def warn_unread(self, message: str, span: Span, hint: str, fixes: Iterable[Fix] = ()) -> None:
+        """Of something that is passed over, without harm to the rest."""
+        self.diagnostics.append(
+            Diagnostic(
+                Code.UNDECIDED, message, self.place(span), (), hint, tuple(fixes), Severity.WARNING
+            )
+        )
+
     def report_size(self, code: Code, message: str, span: Span) -> None:
         """Reports a count that is out of range, unless it may rest on a stand-in for a size."""
         self.is_whole = False
@@ -151,7 +160,7 @@ class Context:
         self.is_whole = False
         path, kinds = self.declaration.module, _KEYWORDS.get(what, (what,))
         aliases = [use.alias for use in imports(self.db, path) if use.alias]
-        others = [*others, *aliases] if what == "value" else others
+        others = chain(others, aliases) if what == "value" else others
         if len(parts) > 1:
             module = names.resolve(self.db, path, Namespace.ITEMS, parts[0].text)
             if not isinstance(module, Module):
@@ -160,13 +169,9 @@ class Context:
             path, others = module.path or "", ()
             what = f"{what} in `{parts[0].text}`"
         if path and (len(parts) > 1 or not names.misses_names(self.db, path)):
-            visible = names.visible(self.db, path, Namespace.ITEMS)
-            fitting = (
-                each.name
-                for each in visible
-                if keyword(self.db, each) in kinds and each != self.declaration
-            )
-            self.report_unknown(what, parts[-1], [*others, *fitting])
+            own = self.declaration.name if path == self.declaration.module else None
+            near = names.lexicon(self.db, path, kinds).near(parts[-1].text)
+            self.report_unknown(what, parts[-1], chain(others, (x for x in near if x != own)))
 
     def report_repeat(self, what: str, name: tree.Name, first: Span) -> None:
         self.report(

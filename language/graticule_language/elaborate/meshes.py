@@ -8,6 +8,7 @@ from graticule_language.diagnostics import Code
 from graticule_language.display import describe_unit, show_type
 from graticule_language.elaborate import constants, declarations
 from graticule_language.elaborate.context import Context
+from graticule_language.elaborate.settings import settings_by_name
 from graticule_language.hypergraph import Rule, Vertex
 from graticule_language.imports import used_modules
 from graticule_language.meshes import (
@@ -25,9 +26,9 @@ from graticule_language.packed import Packed
 from graticule_language.places import Declaration, Span
 from graticule_language.prose import listed, listed_names, quoted
 from graticule_language.query import Database, Unreadable
-from graticule_language.suggestions import closest, question
+from graticule_language.suggestions import closest, question, replacements
 from graticule_language.syntax import tree
-from graticule_language.types import Array, Int, Quantity, Tuple, Type
+from graticule_language.types import Array, Int, Tuple, Type, is_plain_number
 from graticule_language.units.built_in import built_in_unit
 from graticule_language.units.unit import ONE, Unit
 
@@ -77,18 +78,14 @@ def mesh_files(db: Database, root: str) -> dict[str, bytes]:
 
 
 def _settings(context: Context, item: tree.Described) -> _Settings:
-    settings: dict[str, tree.Setting] = {}
-    for setting in item.settings:
-        name = setting.name
-        if name.text not in SETTINGS:
-            meant = ["triangles"] if name.text == "faces" else closest(name.text, SETTINGS)
-            hint = question(meant) or f"a mesh has {listed_names(SETTINGS)}"
-            fixes = (context.replacement(name.span, each) for each in meant)
-            message = f"a mesh has no setting called `{name.text}`"
-            context.report(Code.UNKNOWN_NAME, message, name.span, hint, fixes)
-        elif (first := settings.setdefault(name.text, setting)) is not setting:
-            context.report_repeat("a setting", name, first.name.span)
-    return settings
+    def unknown(name: tree.Name) -> None:
+        meant = ["triangles"] if name.text == "faces" else closest(name.text, SETTINGS)
+        hint = question(meant) or f"a mesh has {listed_names(SETTINGS)}"
+        fixes = replacements(context.place(name.span), meant)
+        message = f"a mesh has no setting called `{name.text}`"
+        context.report(Code.UNKNOWN_NAME, message, name.span, hint, fixes)
+
+    return settings_by_name(context, item.settings, SETTINGS, unknown)
 
 
 def _closed(context: Context, item: tree.Described) -> Span | None:
@@ -183,7 +180,8 @@ def _rows(context: Context, setting: tree.Setting, width: int, are_whole: bool) 
     if constant is None:
         return None
     items = _row_items(constant.type)
-    if len(items) != width or not all(_is_plain(each, are_whole) for each in items):
+    fits = (isinstance(each, Int) if are_whole else is_plain_number(each) for each in items)
+    if len(items) != width or not all(fits):
         wanted = f"{width} {'ints' if are_whole else 'plain numbers'}"
         message = f"{role} must be an array of rows of {wanted}, not {show_type(constant.type)}"
         example, _ = SETTINGS[setting.name.text]
@@ -202,11 +200,6 @@ def _row_items(type_: Type) -> tuple[Type, ...]:
         case Array(Tuple(items, is_optional=False)):
             return items
     return ()
-
-
-def _is_plain(type_: Type, is_whole: bool) -> bool:
-    is_real = isinstance(type_, Quantity) and type_.unit == ONE and type_.form.is_real
-    return isinstance(type_, Int) or (is_real and not is_whole)
 
 
 def _names_vertices(context: Context, setting: tree.Setting, cells: Packed, count: int) -> bool:

@@ -4,10 +4,11 @@ import math
 from dataclasses import replace
 
 from graticule_language import limits
-from graticule_language.diagnostics import Code, Diagnostic, Severity
+from graticule_language.diagnostics import Code, Severity
 from graticule_language.display import show_type
 from graticule_language.elaborate import constants, declarations
 from graticule_language.elaborate.context import Context
+from graticule_language.elaborate.settings import settings_by_name
 from graticule_language.places import Declaration
 from graticule_language.policies import PREFERENCE, SETTINGS, Policy, Positions, Term
 from graticule_language.prose import listed_names
@@ -15,7 +16,7 @@ from graticule_language.query import Database
 from graticule_language.suggestions import closest, question, replacements
 from graticule_language.syntax import tree
 from graticule_language.syntax.idioms import items
-from graticule_language.types import Array, Int, Quantity, Tuple, Type
+from graticule_language.types import Array, Tuple, Type, is_plain_number
 from graticule_language.units.built_in import built_in_unit
 from graticule_language.units.unit import ONE, Unit
 
@@ -30,6 +31,12 @@ def policy(db: Database, declaration: Declaration) -> Policy | None:
     return definition if isinstance(definition, Policy) else None
 
 
+def policy_of(db: Database, system: Declaration) -> Policy | None:
+    """The one that it names after `with`."""
+    named = declarations.elaborate(db, system).policy
+    return policy(db, named) if named else None
+
+
 def declare(context: Context, item: tree.Described) -> Policy:
     settings = _settings(context, item)
     stated = {name: _read_or_ignore(context, each) for name, each in settings.items()}
@@ -41,7 +48,8 @@ def declare(context: Context, item: tree.Described) -> Policy:
     for name, needed in _DEPENDENT.items():
         if name in stated and needed not in stated:
             hint = f"add `{needed} = {SETTINGS[needed].example};`"
-            _ignore(context, f"`{name}` does nothing without `{needed}`", settings[name].name, hint)
+            message = f"`{name}` does nothing without `{needed}`"
+            context.warn_unread(message, settings[name].name.span, hint)
     positions = stated.get("positions")
     return Policy(
         context.place(item.name.span),
@@ -71,7 +79,8 @@ def _read_or_ignore(context: Context, setting: tree.Setting) -> _Value:
     )
     if not causes:
         hint = f"write a constant, as in `{name} = {SETTINGS[name].example};`"
-        _ignore(context, f"`{name}` cannot be worked out, so it is ignored", setting.value, hint)
+        message = f"`{name}` cannot be worked out, so it is ignored"
+        context.warn_unread(message, setting.value.span, hint)
     return None
 
 
@@ -89,29 +98,22 @@ def _read(context: Context, name: str, value: tree.Expression) -> _Value:
 
 def _settings(context: Context, item: tree.Described) -> dict[str, tree.Setting]:
     """Other settings and requirements are passed over with a warning, their values unread."""
-    settings: dict[str, tree.Setting] = {}
-    for setting in item.settings:
-        name = setting.name
-        if name.text not in SETTINGS:
-            meant = closest(name.text, SETTINGS)
-            hint = question(meant) or f"a policy has {listed_names(SETTINGS)}"
-            _ignore(context, f"a policy has no `{name.text}`, so it is ignored", name, hint, meant)
-        elif settings.setdefault(name.text, setting) is not setting:
-            message = f"`{name.text}` is already set, so this is ignored"
-            _ignore(context, message, name, "remove one of them")
+
+    def unknown(name: tree.Name) -> None:
+        meant = closest(name.text, SETTINGS)
+        hint = question(meant) or f"a policy has {listed_names(SETTINGS)}"
+        message = f"a policy has no `{name.text}`, so it is ignored"
+        context.warn_unread(message, name.span, hint, replacements(context.place(name.span), meant))
+
+    def repeated(name: tree.Name) -> None:
+        message = f"`{name.text}` is already set, so this is ignored"
+        context.warn_unread(message, name.span, "remove one of them")
+
+    settings = settings_by_name(context, item.settings, SETTINGS, unknown, repeated)
     for requirement in item.requirements:
-        _ignore(
-            context, "a policy's requirement is not checked", requirement, "move it to a system"
-        )
+        message = "a policy's requirement is not checked"
+        context.warn_unread(message, requirement.span, "move it to a system")
     return settings
-
-
-def _ignore(
-    context: Context, message: str, at: tree.Node, hint: str, meant: list[str] | None = None
-) -> None:
-    place = context.place(at.span)
-    fixes = replacements(place, meant or ())
-    context.diagnostics.append(Diagnostic.undecided(message, place, hint, fixes=fixes))
 
 
 def _amount(context: Context, name: str, value: tree.Expression, unit: Unit) -> float | None:
@@ -152,9 +154,5 @@ def _holds_points(type_: Type) -> bool:
         case Array(element):
             return _holds_points(element)
         case Tuple((x, y)):
-            return all(
-                isinstance(each, Int)
-                or (isinstance(each, Quantity) and each.unit == ONE and each.form.is_real)
-                for each in (x, y)
-            )
+            return is_plain_number(x) and is_plain_number(y)
     return False

@@ -1,8 +1,9 @@
 """`require` clauses: limits on error, rates, and a system's latency, throughput and energy."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 
-from graticule_language.diagnostics import Code, Diagnostic
+from graticule_language.diagnostics import Code, Fix
 from graticule_language.elaborate import constants
 from graticule_language.elaborate.context import Context
 from graticule_language.modules import keyword
@@ -174,21 +175,11 @@ def _unknown_measure(context: Context, comparison: tree.Binary) -> None:
     timed = map(str, Measure) if _is_system(context) else ()
     measures = (*timed, *ERROR_MEASURES, *RATE_MEASURES)
     meant = closest(name.text, measures) if name else []
-    _not_checked(context, comparison, question(meant) or _forms(context), name, meant)
+    fixes = replacements(context.place(name.span), meant) if name else ()
+    _not_checked(context, comparison, question(meant) or _forms(context), fixes)
 
 
 def _not_checked(
-    context: Context,
-    condition: tree.Expression,
-    hint: str,
-    misspelt: tree.Name | None = None,
-    meant: list[str] | None = None,
+    context: Context, condition: tree.Expression, hint: str, fixes: Iterable[Fix] = ()
 ) -> None:
-    context.diagnostics.append(
-        Diagnostic.undecided(
-            "a requirement of this form is not checked",
-            context.place(condition.span),
-            hint,
-            fixes=replacements(context.place(misspelt.span), meant or ()) if misspelt else (),
-        )
-    )
+    context.warn_unread("a requirement of this form is not checked", condition.span, hint, fixes)

@@ -294,22 +294,19 @@ def _index(node: tree.For | tree.While | tree.Loop) -> tree.Name:
     return node.index if isinstance(node, tree.For) else tree.Name(nowhere, "")
 
 
-def _assigned_names(context: Context, node: object) -> dict[str, None]:
+def _assigned_names(context: Context, node: tree.Node) -> dict[str, None]:
     """Kept for each loop, so that a nest of them is searched only once."""
-    if isinstance(node, tree.Node) and id(node) in context.assigned:
-        return context.assigned[id(node)]
+    if node in context.assigned:
+        return context.assigned[node]
     found: dict[str, None] = {}
     if isinstance(node, tree.Assignment):
         root, _ = _target(node.target)
         if isinstance(root, tree.Name):
             found[root.text] = None
-    parts = node if type(node) is tuple else ()
-    if isinstance(node, tree.Node):
-        parts = tuple(getattr(node, field) for field in node.__dataclass_fields__)
-    for part in reversed(parts):
+    for part in reversed(list(node.children())):
         found |= _assigned_names(context, part)
     if isinstance(node, tree.For | tree.While | tree.Loop):
-        context.assigned[id(node)] = found
+        context.assigned[node] = found
     return found
 
 

@@ -129,5 +129,5 @@ def _report_unknown(context: Context, name: tree.Name) -> None:
             [context.replacement(name.span, choice) for choice in ("turn/min", "1/min")],
         )
     elif not names.misses_names(context.db, module):
-        declared = (each.name for each in names.visible(context.db, module, Namespace.UNITS))
+        declared = names.lexicon(context.db, module, ("unit",)).near(name.text)
         context.report_unknown("unit", name, [*UNPREFIXED, *declared], symbols_like(name.text))

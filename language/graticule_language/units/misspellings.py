@@ -1,8 +1,10 @@
 """The built-in units that an unknown one may have meant."""
 
+from functools import cache
 from itertools import product
 
 from graticule_language.units.built_in import UNPREFIXED, built_in_atom
+from graticule_language.units.unit import Atom
 
 _HABITS = {
     "sec": "s", "secs": "s", "msec": "ms", "usec": "us", "hr": "h", "hrs": "h", "mins": "min",
@@ -18,12 +20,15 @@ def symbols_like(name: str) -> list[str]:
     folded = name.casefold()
     if folded in _HABITS:
         return [_HABITS[folded]]
-    atoms = [
-        atom
-        for prefix, symbol in product(_USUAL_PREFIXES, UNPREFIXED)
-        if (atom := built_in_atom(prefix + symbol))
-    ]
+    atoms = _usual_atoms()
     word = folded.replace("meter", "metre").replace("liter", "litre")
-    named = [each.symbol for each in atoms if each.plural.casefold() in (word, f"{word}s")]
+    plurals = (word, f"{word}s")
+    named = [each.symbol for each in atoms if each.plural.casefold() in plurals]
     recased = dict.fromkeys(each.symbol for each in atoms if each.symbol.casefold() == folded)
     return named[:1] or list(recased)
+
+
+@cache
+def _usual_atoms() -> tuple[Atom, ...]:
+    symbols = (prefix + symbol for prefix, symbol in product(_USUAL_PREFIXES, UNPREFIXED))
+    return tuple(filter(None, map(built_in_atom, symbols)))

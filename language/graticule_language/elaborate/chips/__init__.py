@@ -19,6 +19,7 @@ from graticule_language.elaborate import declarations
 from graticule_language.elaborate.chips.forms import Reader
 from graticule_language.elaborate.chips.numerics import numerics
 from graticule_language.elaborate.context import Context
+from graticule_language.elaborate.settings import settings_by_name
 from graticule_language.places import Declaration
 from graticule_language.query import Database, query
 from graticule_language.syntax import tree
@@ -74,13 +75,10 @@ def _survey(db: Database, blueprint: Blueprint) -> Survey:
 
 
 def _settings(context: Context, item: tree.Described) -> dict[str, tree.Setting]:
-    settings: dict[str, tree.Setting] = {}
-    for setting in item.settings:
-        name = setting.name
-        if name.text not in SETTINGS:
-            context.report_unknown("chip setting", name, SETTINGS)
-        elif settings.setdefault(name.text, setting) is not setting:
-            context.report_repeat("a setting", name, settings[name.text].name.span)
+    def unknown(name: tree.Name) -> None:
+        context.report_unknown("chip setting", name, SETTINGS)
+
+    settings = settings_by_name(context, item.settings, SETTINGS, unknown)
     for requirement in item.requirements:
         context.report(Code.SYNTAX, "a chip has settings, not requirements", requirement.span)
     return settings

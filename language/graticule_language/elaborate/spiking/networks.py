@@ -8,6 +8,7 @@ from graticule_language.diagnostics import Code, Label
 from graticule_language.elaborate import constants, declarations, routines
 from graticule_language.elaborate.context import Context
 from graticule_language.elaborate.results import Header, NeuronHeader
+from graticule_language.elaborate.settings import settings_by_name
 from graticule_language.elaborate.spiking import arguments, members
 from graticule_language.elaborate.spiking.members import Part, Selected
 from graticule_language.hypergraph import Expectation, Parameter, Rule, Vertex
@@ -66,16 +67,12 @@ def _size(context: Context, node: tree.Expression) -> int | None:
 
 
 def _settings(context: Context, item: spiking_tree.Network) -> None:
-    settings: dict[str, tree.Setting] = {}
-    for clause in item.clauses:
-        if not isinstance(clause, tree.Setting):
-            continue
-        name = clause.name
-        if name.text not in SETTINGS:
-            likely = ["step"] if name.text == "dt" else []
-            context.report_unknown("setting of a network", name, SETTINGS, likely)
-        elif (first := settings.setdefault(name.text, clause)) is not clause:
-            context.report_repeat("a setting", name, first.name.span)
+    def unknown(name: tree.Name) -> None:
+        likely = ["step"] if name.text == "dt" else []
+        context.report_unknown("setting of a network", name, SETTINGS, likely)
+
+    written = (each for each in item.clauses if isinstance(each, tree.Setting))
+    settings = settings_by_name(context, written, SETTINGS, unknown)
     given = arguments.of_words(context, SETTINGS, {k: each.value for k, each in settings.items()})
     context.add(Rule.NETWORK, item.name.span, *given.values.values(), detail=given)
 
