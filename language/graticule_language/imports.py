@@ -1,5 +1,6 @@
 """Which file each `use` means, and whether it can be followed."""
 
+import os
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import PurePath
@@ -17,6 +18,7 @@ STANDARD_MODULES = (
 BUILT_IN_CHIPS = str(STANDARD_LIBRARY / "chips.grat")
 EXACT_PREDICATES = str(STANDARD_LIBRARY / "exact-predicates.grat")
 ROUTED_NETWORK = str(STANDARD_LIBRARY / "routed-network.grat")
+_STANDARD_PREFIX = os.path.normcase(STANDARD_LIBRARY) + os.sep
 
 
 class Failure(Enum):
@@ -34,7 +36,7 @@ class Import:
 
 
 def is_standard(path: str) -> bool:
-    return PurePath(path).is_relative_to(STANDARD_LIBRARY)
+    return os.path.normcase(path).startswith(_STANDARD_PREFIX)
 
 
 def module_path(user: str, parts: tuple[str, ...]) -> str:

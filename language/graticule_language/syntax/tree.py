@@ -14,12 +14,17 @@ T = TypeVar("T")
 
 @dataclass_transform(frozen_default=True, eq_default=False)
 def node(cls: type[T]) -> type[T]:
-    return dataclass(frozen=True, slots=True, eq=False)(cls)
+    """Frozen for the type checker only: at run time that would slow both start-up and parsing."""
+    return dataclass(slots=True, eq=False, repr=False)(cls)
 
 
 @node
 class Node:
     span: Span
+
+    def __repr__(self) -> str:
+        values = (repr(getattr(self, field)) for field in self.__dataclass_fields__)
+        return f"{type(self).__name__}({', '.join(values)})"
 
     def walk(self) -> Iterator[Node]:
         """Itself and everything within it."""
