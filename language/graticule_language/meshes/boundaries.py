@@ -25,7 +25,7 @@ _FACETS = {
 @dataclass(frozen=True, slots=True, eq=False)
 class Boundaries:
     cells: Indices
-    sides: Indices  # hyperedge by hyperedge
+    sides: Indices  # hyperedge by hyperedge; within one, the order depends on the processor
     starts: Indices  # where each hyperedge's sides start, and then where the last one's end
     is_odd: Mask  # by side: whether it runs against its facet's vertices in ascending order
 
@@ -55,9 +55,10 @@ class Boundaries:
         return np.sort(self.sides[self._starts_of(1)])
 
     def pairs(self) -> tuple[Indices, Indices]:
-        """The two sides of each hyperedge that has just two."""
+        """The two sides of each hyperedge that has just two, the lower first."""
         at = self._starts_of(2)
-        return self.sides[at], self.sides[at + 1]
+        one, other = self.sides[at], self.sides[at + 1]
+        return np.minimum(one, other), np.maximum(one, other)
 
     def crowded(self) -> Indices:
         """The hyperedges with more than two sides."""
