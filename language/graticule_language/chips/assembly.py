@@ -12,6 +12,7 @@ from graticule_language.chips.layout import Fault, FaultError, Layout, Site, Wir
 from graticule_language.chips.rules import Draft
 from graticule_language.chips.shapes import GENERATORS
 from graticule_language.chips.shapes.lattices import full_grid
+from graticule_language.components import strongly_connected
 from graticule_language.diagnostics import Code
 
 T = TypeVar("T")
@@ -162,17 +163,8 @@ def _separate(links: list[Link], bus: LinkClass) -> None:
     for start, end, _, _ in map(links.__getitem__, members):
         neighbours.setdefault(start, []).append(end)
         neighbours.setdefault(end, []).append(start)
-    pieces: dict[int, LinkClass] = {}
-    count = 0
-    for first in neighbours:
-        if first not in pieces:
-            pieces[first], reached = replace(bus, name=f"{bus.name}[{count}]"), [first]
-            count += 1
-            for node in reached:
-                fresh = dict.fromkeys(
-                    (n for n in neighbours[node] if n not in pieces), pieces[first]
-                )
-                pieces.update(fresh)
-                reached += fresh
-    for index in members if count > 1 else ():
-        links[index] = links[index]._replace(link_class=pieces[links[index].start])
+    piece_of = {node: piece for piece in strongly_connected(neighbours) for node in piece}
+    pieces = dict.fromkeys(piece_of[node] for node in neighbours)
+    classes = {piece: replace(bus, name=f"{bus.name}[{n}]") for n, piece in enumerate(pieces)}
+    for index in members if len(pieces) > 1 else ():
+        links[index] = links[index]._replace(link_class=classes[piece_of[links[index].start]])
