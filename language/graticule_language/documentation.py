@@ -6,6 +6,8 @@ from itertools import takewhile
 from graticule_language.modules import declaration_text
 from graticule_language.places import Place
 from graticule_language.query import Database
+from graticule_language.source import LINE_BREAK
+from graticule_language.syntax.parser import doc_text
 
 _INTRODUCERS = re.compile(
     r"\s*(?:(?:let|var|in|out|chan|node|broadcast|state|population|coincidence|connect)\s+)*"
@@ -15,8 +17,8 @@ _INTRODUCERS = re.compile(
 def comment_above(db: Database, name: Place) -> str:
     """The `///` lines above a field, a parameter or a local that starts its own line."""
     before = declaration_text(db, name.declaration)[: name.span.start]
-    *above, own = re.split(r"\r\n?|\n", before)
+    *above, own = LINE_BREAK.split(before)
     if not _INTRODUCERS.fullmatch(own):
         return ""
     comments = takewhile(lambda line: line.startswith("///"), map(str.strip, reversed(above)))
-    return "\n".join(reversed([line[3:].strip() for line in comments]))
+    return doc_text(reversed(list(comments)))

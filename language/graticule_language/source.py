@@ -1,6 +1,7 @@
 """Source text: decoding a file, and converting between offsets and editor positions."""
 
 import json
+import re
 from bisect import bisect_right
 from itertools import accumulate, count
 from operator import add
@@ -13,7 +14,8 @@ Encoding = Literal["utf-32", "utf-8", "utf-16"]
 
 # Of a source file. So many are past the limit in any encoding, so no more need be read.
 ENOUGH_BYTES = 4 * (limits.FILE_CHARACTERS + 2)
-_BYTE_ORDER_MARK = "\ufeff"
+BYTE_ORDER_MARK = "\ufeff"
+LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
 def encoding_of(data: bytes) -> str:
@@ -26,21 +28,26 @@ def encoding_of(data: bytes) -> str:
 
 def decode(data: bytes) -> str:
     """The text of a file, without its byte order mark. Bad bytes become U+FFFD."""
-    return data.decode(encoding_of(data), errors="replace").removeprefix(_BYTE_ORDER_MARK)
+    return data.decode(encoding_of(data), errors="replace").removeprefix(BYTE_ORDER_MARK)
 
 
 def encode_like(old: bytes, text: str) -> bytes:
     """New text for a file, in the encoding that it has, and with a mark if it has one."""
     encoding = encoding_of(old)
-    mark = _BYTE_ORDER_MARK.encode(encoding)
+    mark = BYTE_ORDER_MARK.encode(encoding)
     return mark * old.startswith(mark) + text.encode(encoding)
 
 
 def as_utf8(data: bytes) -> bytes:
     """Without a mark, for a reader of bytes. UTF-8 is not checked, as binary data may follow."""
     if encoding_of(data) == "utf-8":
-        return data.removeprefix(_BYTE_ORDER_MARK.encode())
+        return data.removeprefix(BYTE_ORDER_MARK.encode())
     return decode(data).encode()
+
+
+def newline_of(text: str) -> str:
+    """What new lines should end in: as the first one does."""
+    return found[0] if (found := LINE_BREAK.search(text)) else "\n"
 
 
 class LineIndex:

@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from graticule_ide.lexical import LINE_END
 from graticule_ide.workspace import Workspace
 from graticule_language import modules
 from graticule_language.imports import STANDARD_MODULES, imports, module_path, used_modules
 from graticule_language.query import Database
+from graticule_language.source import newline_of
 
 _SUFFIX = ".grat"
 _USUAL = ("vga3", "pga3")  # offered before other standard modules that would do as well
@@ -50,7 +50,7 @@ def would_cycle(db: Database, file: str, module: str) -> bool:
 def new_use(db: Database, file: str, line: str) -> Insertion:
     """On the line after the last `use`, or else below the comment that opens the file."""
     text = db.file(file) or ""
-    line_break = found[0] if (found := LINE_END.search(text)) else "\n"
+    line_break = newline_of(text)
     if uses := imports(db, file):
         last = uses[-1].declaration
         end = modules.offset(db, last) + len(modules.declaration_text(db, last))

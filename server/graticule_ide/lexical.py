@@ -5,7 +5,6 @@ import re
 from graticule_language.syntax.lexer import NAME, tokenize
 
 COMMENT = re.compile(r"//[^\r\n]*")
-LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 def is_name(text: str) -> bool:

@@ -8,10 +8,10 @@ from graticule_analysis.systems.flatten import network
 from graticule_analysis.systems.network import Network
 from graticule_backends.decomposition.naming import Names
 from graticule_language import modules, names
-from graticule_language.format.concrete import LINE_BREAK
 from graticule_language.format.modules import format_module
 from graticule_language.places import Declaration, Place, Span
 from graticule_language.query import Database
+from graticule_language.source import LINE_BREAK, newline_of
 from graticule_language.syntax import tree
 
 _TO_FORMAT = "/formatted.grat"
@@ -58,8 +58,7 @@ class Draft:
         self.db = open_database(db.file, db.data)
         self.db.is_cancelled = db.is_cancelled
         self.file = file
-        found = LINE_BREAK.search(self.text)
-        self._newline = found.group() if found else "\n"
+        self._newline = newline_of(self.text)
 
     @property
     def text(self) -> str:

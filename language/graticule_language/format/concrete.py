@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, cast
 
 from graticule_grammar.tables import Production, Tables, tables
 from graticule_language.places import Span
+from graticule_language.source import LINE_BREAK
 from graticule_language.syntax.automaton import Automaton
 from graticule_language.syntax.lexer import Token, tokenize
 
-LINE_BREAK = re.compile(r"\r\n?|\n")
 _COMMENT = re.compile(r"(//[^\r\n]*)")
 
 

@@ -6,15 +6,15 @@ from itertools import groupby
 from graticule_language import limits, modules
 from graticule_language.diagnostics import Code, Diagnostic, Severity
 from graticule_language.format.changes import differ_only_in_layout
-from graticule_language.format.concrete import LINE_BREAK, Gap, parse_concrete, shape
+from graticule_language.format.concrete import Gap, parse_concrete, shape
 from graticule_language.format.document import BREAK, COMMENT_MARK, WIDTH, Concat, render
 from graticule_language.format.layout import layout
 from graticule_language.format.spacing import between_items, comments_in
 from graticule_language.places import Declaration, Place, Span
 from graticule_language.query import Database, query
+from graticule_language.source import BYTE_ORDER_MARK, LINE_BREAK, newline_of
 from graticule_language.syntax.outline import split
 
-_BYTE_ORDER_MARK = "\ufeff"
 _COMMENT_DISTANCE = 2
 _MOST_PASSES = 4
 
@@ -28,8 +28,8 @@ class Formatted:
 def format_module(db: Database, path: str) -> Formatted:
     """A declaration that does not parse is left as it is, and so is the space around it."""
     text = db.file(path) or ""
-    newline = found.group() if (found := LINE_BREAK.search(text)) else "\n"
-    end = int(text.startswith(_BYTE_ORDER_MARK))
+    newline = newline_of(text)
+    end = int(text.startswith(BYTE_ORDER_MARK))
     done = [text[:end]]
     run: list[str] = []  # since the last declaration that was left
     diagnostics: list[Diagnostic] = []

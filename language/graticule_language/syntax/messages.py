@@ -7,6 +7,7 @@ from graticule_grammar.tables import END
 from graticule_language.look_alikes import character
 from graticule_language.places import Span
 from graticule_language.prose import listed, listed_names, quoted
+from graticule_language.source import newline_of
 from graticule_language.syntax.attempt import CLOSERS, Attempt, Repair
 from graticule_language.syntax.lexer import FOREIGN, MISSING, NAME, Token
 from graticule_language.syntax.outline import KEYWORDS
@@ -125,8 +126,7 @@ def _closing_brace(opener: Token, gap: Span, report: Report) -> str:
     if not report.breaks_line(opener.end, gap.start):
         return " }"
     line = report.text[: opener.start + 1].replace("\r", "\n").rpartition("\n")[2]
-    line_break = "\r\n" if "\r\n" in report.text else "\n"
-    return f"{line_break}{line.removesuffix(line.lstrip())}}}"
+    return f"{newline_of(report.text)}{line.removesuffix(line.lstrip())}}}"
 
 
 def _surplus(token: Token, report: Report) -> None:

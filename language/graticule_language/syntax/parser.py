@@ -1,11 +1,13 @@
 """Parses one declaration. Any text gives a result, and diagnostics if it has mistakes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import cast
 
 from graticule_language import limits
 from graticule_language.diagnostics import Code, Diagnostic
 from graticule_language.places import Declaration, Place, Span
+from graticule_language.source import LINE_BREAK
 from graticule_language.syntax import tree
 from graticule_language.syntax.automaton import automaton
 from graticule_language.syntax.builder import Builder
@@ -46,7 +48,7 @@ def parse(declaration: Declaration, text: str) -> Parsed:
     if not (report.diagnostics or text.isascii()):
         warn_of_look_alikes(tokens, report)
     diagnostics = sorted(report.diagnostics, key=lambda diagnostic: diagnostic.place.span)
-    documentation = _documentation(text[: tokens[0].start])
+    documentation = doc_text(LINE_BREAK.split(text[: tokens[0].start]))
     return Parsed(item, documentation, tuple(diagnostics[:_MOST_DIAGNOSTICS]), sketch)
 
 
@@ -102,7 +104,8 @@ def _without_guesses(item: tree.Item | None, tokens: list[Token], guess: int) ->
     return None
 
 
-def _documentation(comments: str) -> str:
-    lines = (line.strip() for line in comments.replace("\r", "\n").split("\n"))
-    kept = (line[3:] for line in lines if line.startswith("///") and not line.startswith("////"))
+def doc_text(lines: Iterable[str]) -> str:
+    """Of those that are doc comments. A rule of slashes is none."""
+    stripped = (line.strip() for line in lines)
+    kept = (line[3:] for line in stripped if line.startswith("///") and not line.startswith("////"))
     return "\n".join(line.removeprefix(" ") for line in kept)

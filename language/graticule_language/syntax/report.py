@@ -1,13 +1,11 @@
 """Collects the syntax diagnostics of one declaration."""
 
-import re
 from collections.abc import Iterable
 
 from graticule_language.diagnostics import Code, Diagnostic, Edit, Fix, Label, Severity
 from graticule_language.places import Declaration, Place, Span
 from graticule_language.prose import quoted
-
-_LINE_BREAK = re.compile(r"[\r\n]")
+from graticule_language.source import LINE_BREAK
 
 
 class Report:
@@ -43,7 +41,7 @@ class Report:
         return quoted(span.of(self.text))
 
     def breaks_line(self, start: int, end: int) -> bool:
-        return _LINE_BREAK.search(self.text, start, end) is not None
+        return LINE_BREAK.search(self.text, start, end) is not None
 
     def _place(self, span: Span) -> Place:
         return Place(self.declaration, span)

@@ -9,7 +9,6 @@ from pathlib import PurePath
 from graticule_ide import built_ins, details
 from graticule_ide.chips import summary_if_slow
 from graticule_ide.inspection import describe
-from graticule_ide.lexical import LINE_END
 from graticule_ide.pages.inlining import is_quick_to_count
 from graticule_ide.pages.page import Page
 from graticule_ide.signatures import Reader, parameter, parameter_types, result_type, signature
@@ -26,6 +25,7 @@ from graticule_language.modules import keyword, outline, parsed
 from graticule_language.names import namespace_of
 from graticule_language.places import Declaration
 from graticule_language.prose import counted, listed
+from graticule_language.source import LINE_BREAK
 from graticule_language.types import Struct, Type
 from graticule_language.units.built_in import built_in_atom
 from graticule_language.units.unit import Atom, Unit
@@ -161,7 +161,7 @@ def _module(reader: Reader, path: str, heading: str) -> Page:
     if (more := len(offered) - _NAMES_SHOWN) > 0:
         offered[_NAMES_SHOWN:] = [f"{more:,} more"]
     source = "the standard library" if is_standard(path) else f"`{PurePath(path).name}`"
-    lines = LINE_END.split((reader.db.file(path) or "").lstrip("\ufeff"), maxsplit=40)
+    lines = LINE_BREAK.split((reader.db.file(path) or "").lstrip("\ufeff"), maxsplit=40)
     # A `///` comment would be its first declaration's.
     opening = takewhile(lambda line: line.startswith("//") and line[2:3] != "/", lines[:40])
     documentation = "\n".join(line[2:].strip() for line in opening)

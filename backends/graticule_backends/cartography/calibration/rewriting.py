@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from graticule_backends.cartography.spelling import figure
 from graticule_language import modules
 from graticule_language.chips import COST_SETTINGS
-from graticule_language.format.concrete import LINE_BREAK
 from graticule_language.places import Declaration
 from graticule_language.query import Database
+from graticule_language.source import LINE_BREAK, newline_of
 from graticule_language.syntax import tree
 
 _Edit = tuple[int, int, str]
@@ -31,7 +31,7 @@ def with_costs(
 ) -> str:
     """The whole file. The costs of links go to the chip, even if those of nodes go to a class."""
     file, text = db.file(chip.module) or "", modules.declaration_text(db, chip)
-    newline = found.group() if (found := LINE_BREAK.search(file)) else "\n"
+    newline = newline_of(file)
     spelt = {n: figure(costs[n], x.unit) for n, x in COST_SETTINGS.items() if n in costs}
     own = {n: value for n, value in spelt.items() if node_class and not n.startswith("link_")}
     rest = {name: value for name, value in spelt.items() if name not in own}
