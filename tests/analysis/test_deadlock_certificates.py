@@ -9,9 +9,10 @@ from graticule_analysis.checks.deadlock.balance import balance
 from graticule_analysis.checks.deadlock.execution import Execution, Repetition
 from graticule_analysis.checks.deadlock.freedom import freedom
 from graticule_analysis.checks.deadlock.invariants import escaping
+from graticule_analysis.checks.deadlock.judge import decide
 from graticule_analysis.checks.deadlock.positions import no_knot_anywhere
 from graticule_analysis.checks.deadlock.schedule import Run, Schedule, Tail
-from graticule_analysis.checks.deadlock.verdict import Completed, decide
+from graticule_analysis.checks.deadlock.verdict import Completed
 from graticule_analysis.checks.deadlock.waits import Wait, knot_among
 from graticule_analysis.checks.deadlock.wiring import End, Link, wiring_of
 from graticule_analysis.solver import discharge

@@ -10,8 +10,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from graticule_analysis.budget import Meter, OutOfBudgetError
 from graticule_analysis.checks.findings import Findings
-from graticule_analysis.checks.grades.budgets import Meter, Spent
 from graticule_analysis.checks.grades.ideal import Ideal
 from graticule_analysis.checks.grades.script import sum_of_products, written
 from graticule_analysis.ir.geometric.optimiser.circuit import Circuit, Gate, Kind
@@ -74,7 +74,7 @@ def _verdict(db: Database, problem: Problem, circuit: Circuit) -> Proof | _Diffe
         if isinstance(staged, Proof):
             return staged
         return _Comparison(db, problem, is_staged=False).outcome(circuit)
-    except Spent:
+    except OutOfBudgetError:
         return None
 
 
@@ -83,7 +83,7 @@ class _Comparison:
 
     def __init__(self, db: Database, problem: Problem, is_staged: bool) -> None:
         self._db, self._problem, self._is_staged = db, problem, is_staged
-        self._meter = Meter(db, _STEPS)
+        self._meter = Meter(_STEPS, db.checkpoint)
         self._lines: list[str] = []
         self._names: dict[int, str] = {}
         self._stages: dict[Polynomial, tuple[_Term, _Term]] = {}  # its definition, its variable

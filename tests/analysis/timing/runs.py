@@ -5,7 +5,8 @@ from itertools import pairwise
 from random import Random
 from typing import NamedTuple
 
-from graticule_analysis.checks.deadlock.verdict import Free, decide
+from graticule_analysis.checks.deadlock.judge import decide
+from graticule_analysis.checks.deadlock.verdict import Free
 from graticule_analysis.checks.deadlock.wiring import wiring_of
 from graticule_analysis.checks.timing.estimate import QUICK
 from graticule_analysis.checks.timing.report import timing_json

@@ -11,6 +11,7 @@ from graticule_analysis.checks.deadlock.explanation import Explainer, undecided
 from graticule_analysis.checks.deadlock.exploration import Exploration
 from graticule_analysis.checks.deadlock.freedom import freedom
 from graticule_analysis.checks.deadlock.invariants import escaping
+from graticule_analysis.checks.deadlock.judge import decide
 from graticule_analysis.checks.deadlock.obligations import Claim
 from graticule_analysis.checks.deadlock.remedies import Remedies
 from graticule_analysis.checks.deadlock.verdict import (
@@ -21,7 +22,6 @@ from graticule_analysis.checks.deadlock.verdict import (
     Stuck,
     Unbalanced,
     Verdict,
-    decide,
 )
 from graticule_analysis.checks.deadlock.waits import Blockage
 from graticule_analysis.checks.deadlock.wiring import Wiring, links, wiring_of

@@ -4,17 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from graticule_analysis.checks.deadlock.execution import BUDGET
+from graticule_analysis.checks.deadlock.judge import Judge, decide
+from graticule_analysis.checks.deadlock.subnets import Subnet
 from graticule_analysis.checks.deadlock.verdict import (
-    BUDGET,
     Free,
-    Judge,
     Open,
     Stuck,
-    Subnet,
     Suspected,
     Verdict,
     awaits_wrapping,
-    decide,
 )
 from graticule_analysis.checks.deadlock.waits import Wait
 from graticule_analysis.checks.deadlock.wiring import Link, Wiring, links

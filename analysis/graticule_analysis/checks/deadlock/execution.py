@@ -15,7 +15,8 @@ from graticule_analysis.checks.deadlock.schedule import ENDLESS, NO_PORT, Tail
 from graticule_analysis.checks.deadlock.waits import Knot, Wait, knot_among
 from graticule_analysis.checks.deadlock.wiring import links
 
-MOST_LOGGED = 100_000
+BUDGET = 1_500_000  # transfers along a link, for one system
+_MOST_LOGGED = 100_000
 _WORK_BETWEEN_CHECKPOINTS = 5_000
 
 Transfer = tuple[int, int, tuple[int, ...]]
@@ -103,7 +104,7 @@ class Execution:
             if knot or is_settled or self.work > self._budget:
                 break
             patience *= 2
-        log = tuple(self._log) if len(self._log) < MOST_LOGGED else None
+        log = tuple(self._log) if len(self._log) < _MOST_LOGGED else None
         return Outcome(knot, waits, is_settled, tuple(positions), tuple(laps), log, self.work)
 
     def hold(self, process: int, position: int, offering: bool = True) -> None:
@@ -169,7 +170,7 @@ class Execution:
                 self._end(reader)
         if has_moved:
             taken = self._taken[index] = tuple(reach)
-            if len(self._log) < MOST_LOGGED:
+            if len(self._log) < _MOST_LOGGED:
                 self._log.append((index, sent, taken))
 
     def _advance(self, process: int, count: int) -> None:
@@ -219,7 +220,7 @@ class Execution:
             if now > then:
                 self._seek(node, now + times * (now - then))
         self.work += len(self.positions)
-        if len(self._log) < MOST_LOGGED:
+        if len(self._log) < _MOST_LOGGED:
             self._log.append(Repetition(len(self._log) - mark.logged, times))
         return True
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 from graticule_analysis.checks.deadlock import summaries
 from graticule_analysis.checks.deadlock.depths import Deepening, DepthSearch, Families
+from graticule_analysis.checks.deadlock.execution import BUDGET
+from graticule_analysis.checks.deadlock.judge import Judge
 from graticule_analysis.checks.deadlock.schedule import Run, Schedule, merged
-from graticule_analysis.checks.deadlock.verdict import BUDGET, Judge
 from graticule_analysis.checks.deadlock.wiring import Link, Wiring
 from graticule_analysis.systems.network import BoundKernel, Process
 from graticule_language.diagnostics import Edit
@@ -49,11 +50,11 @@ def priming(
 
     def schedule(kernel: BoundKernel, watched: frozenset[int]) -> Schedule:
         before = summaries.schedule(db, kernel, watched)
-        if kernel.declaration != declaration or port not in watched:
+        if port not in watched:
             return before
         return replace(before, prefix=merged((Run(port, 1), *before.prefix)))
 
-    judge = Judge(db, wiring, BUDGET // MOST_PRIMED, (declaration, schedule))
+    judge = Judge(db, wiring, BUDGET // MOST_PRIMED, {declaration: schedule})
     cures = DepthSearch(judge, families, components).cures()
     if not cures.deepenings:
         return None

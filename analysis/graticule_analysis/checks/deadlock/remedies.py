@@ -6,9 +6,10 @@ from dataclasses import replace
 from graticule_analysis.checks.deadlock import summaries
 from graticule_analysis.checks.deadlock.depths import Cures, Deepening, curing_depths, families_of
 from graticule_analysis.checks.deadlock.explanation import Explainer
+from graticule_analysis.checks.deadlock.judge import decide
 from graticule_analysis.checks.deadlock.priming import MOST_PRIMED, priming
 from graticule_analysis.checks.deadlock.swaps import swap_fixes
-from graticule_analysis.checks.deadlock.verdict import Free, Stuck, decide
+from graticule_analysis.checks.deadlock.verdict import Free, Stuck
 from graticule_analysis.checks.deadlock.waits import Blockage, Knot
 from graticule_analysis.checks.deadlock.witness import Witness
 from graticule_analysis.systems.network import Channel, Process

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from graticule_analysis.checks.deadlock.schedule import Step, merged
 from graticule_analysis.ir.arithmetic import ARITHMETIC
-from graticule_analysis.ir.model import Block, Function, Op, Operation, Value
+from graticule_analysis.ir.dataflow import copies, defined_by
+from graticule_analysis.ir.model import COMPARISONS, Block, Function, Op, Operation, Value
 from graticule_language.places import Place
 from graticule_language.types import Number, Scalar
 
 WHOLE = 0  # as a modulus: the whole value matters
 _LONGEST_UNROLLING = 400_000
-_COMPARISONS = (Op.EQUAL, Op.NOT_EQUAL, Op.LESS, Op.LESS_EQUAL)
 
 
 def wraps_evenly(modulus: int) -> bool:
@@ -81,7 +81,7 @@ class Slice:
             if use is increment or both.isdisjoint(use.operands):
                 continue
             fixed = [int(self.constants[each]) for each in use.operands if each in self.constants]
-            if use.op in _COMPARISONS and fixed:
+            if use.op in COMPARISONS and fixed:
                 limits += fixed
             elif use.op in (Op.MOD, Op.BIT_AND) and (modulus := self._operand_modulus(use, WHOLE)):
                 period = lcm(period, modulus)
@@ -107,28 +107,14 @@ class Slice:
 
     def _record_flow(self, operation: Operation) -> None:
         if operation.op is not Op.RECV:
-            for result in operation.results:
-                self._definers[result].append(operation)
-        match operation.op:
-            case Op.CONSTANT:
-                self.constants[operation.results[0]] = operation.attribute
-            case Op.STORE:
-                self._definers[operation.operands[0]].append(operation)
-            case Op.IF:
-                for block in operation.blocks:
-                    for result, value in zip(operation.results, block.results, strict=True):
-                        self._copies[result].append(value)
-            case Op.FOR | Op.LOOP:
-                (body,) = operation.blocks
-                count = len(body.results)
-                carried = body.parameters[len(body.parameters) - count :]
-                initial = operation.operands[len(operation.operands) - count :]
-                for parameter, first, later in zip(carried, initial, body.results, strict=True):
-                    self._copies[parameter] += (first, later)
-                for result, parameter in zip(operation.results, carried, strict=False):
-                    self._copies[result].append(parameter)
-                for parameter in body.parameters:
-                    self._definers[parameter].append(operation)
+            for value in defined_by(operation):
+                self._definers[value].append(operation)
+        if operation.op is Op.CONSTANT:
+            self.constants[operation.results[0]] = operation.attribute
+        elif operation.op is Op.STORE:
+            self._definers[operation.operands[0]].append(operation)
+        for source, target in copies(operation):
+            self._copies[target].append(source)
 
     def _fixed_events(
         self, operation: Operation, inner: list[tuple[Step, ...] | None]

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 
-from graticule_analysis.checks.deadlock.automata import Automaton, automaton_of_code
+from graticule_analysis.checks.deadlock.automata import Automaton
+from graticule_analysis.checks.deadlock.forking import automaton_of_code
 from graticule_analysis.checks.deadlock.schedule import Schedule, Tail, Trace
 from graticule_analysis.checks.deadlock.tracing import trace_ports
 from graticule_analysis.code import kernel_code
-from graticule_analysis.ir.model import Block, Op, Operation
+from graticule_analysis.ir.dataflow import constants_of
+from graticule_analysis.ir.model import PORT_OPERATIONS, Block, Op, Operation
 from graticule_analysis.systems.network import BoundKernel
 from graticule_language.diagnostics import Diagnostic
 from graticule_language.query import Database, query
@@ -41,7 +43,7 @@ def automaton(db: Database, kernel: BoundKernel, ports: frozenset[int]) -> Autom
     if isinstance(code, Diagnostic):
         return None
     counts_on = schedule(db, kernel, ports).tail in (Tail.SLIPS, Tail.UNEXPLORED)
-    return automaton_of_code(code, ports, counts_on)
+    return automaton_of_code(code, ports, counts_on, db.checkpoint)
 
 
 @query
@@ -50,10 +52,10 @@ def lapsing_ports(db: Database, kernel: BoundKernel, direction: Direction) -> fr
     code = kernel_code(db, kernel, False)
     if isinstance(code, Diagnostic):
         return frozenset()
-    constants = {op.results[0]: op.attribute for op in code.body.walk() if op.op is Op.CONSTANT}
+    constants = constants_of(code.body)
 
     def used(operations: Iterable[Operation]) -> set[int | None]:
-        return {constants.get(op.operands[0]) for op in operations if op.op in (Op.SEND, Op.RECV)}
+        return {constants.get(op.operands[0]) for op in operations if op.op in PORT_OPERATIONS}
 
     bodies = [each.blocks[0] for each in code.body.walk() if each.op is Op.LOOP]
     ports = frozenset(at for at, each in enumerate(code.ports) if each.direction is direction)

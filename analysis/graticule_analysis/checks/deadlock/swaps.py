@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import pairwise
 
 from graticule_analysis.checks.deadlock import summaries
+from graticule_analysis.checks.deadlock.execution import BUDGET
+from graticule_analysis.checks.deadlock.judge import Judge
 from graticule_analysis.checks.deadlock.schedule import Schedule, Step
-from graticule_analysis.checks.deadlock.verdict import BUDGET, Free, Judge
+from graticule_analysis.checks.deadlock.verdict import Free
 from graticule_analysis.checks.deadlock.wiring import Link, Wiring
 from graticule_analysis.systems.network import BoundKernel
 from graticule_language.diagnostics import Edit, Fix
@@ -47,20 +50,16 @@ def swap_fixes(
 
 
 def _cures(db: Database, wiring: Wiring, components: Sequence[Sequence[Link]], swap: _Swap) -> bool:
+    @cache
     def schedule(kernel: BoundKernel, ports: frozenset[int]) -> Schedule:
-        if kernel.declaration != swap.first.declaration:
-            return summaries.schedule(db, kernel, ports)
-        if (kernel, ports) not in swapped:
-            trace = summaries.trace_covering(db, kernel, ports)
-            prefix, cycle = (
-                swap.applied([step for step in steps if step.port in ports])
-                for steps in (trace.prefix, trace.cycle)
-            )
-            swapped[kernel, ports] = replace(trace, prefix=prefix, cycle=cycle).schedule()
-        return swapped[kernel, ports]
+        trace = summaries.trace_covering(db, kernel, ports)
+        prefix, cycle = (
+            swap.applied([step for step in steps if step.port in ports])
+            for steps in (trace.prefix, trace.cycle)
+        )
+        return replace(trace, prefix=prefix, cycle=cycle).schedule()
 
-    swapped: dict[tuple[BoundKernel, frozenset[int]], Schedule] = {}
-    judge = Judge(db, wiring, BUDGET // _MOST_TRIED, (swap.first.declaration, schedule))
+    judge = Judge(db, wiring, BUDGET // _MOST_TRIED, {swap.first.declaration: schedule})
     return all(isinstance(judge.verdict(judge.subnet(component)), Free) for component in components)
 
 

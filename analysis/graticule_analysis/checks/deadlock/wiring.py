@@ -1,9 +1,10 @@
 """Who writes and who reads each channel, without the places."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from graticule_analysis.reachability import reachable
 from graticule_analysis.systems.network import BoundKernel, Network
 from graticule_language.types import Direction
 
@@ -39,6 +40,11 @@ def links(wires: Sequence[Wire]) -> Iterator[Link]:
     for index, wire in enumerate(wires):
         for reader in wire.readers:
             yield Link(index, wire.writer, reader)
+
+
+def downstream(starts: Iterable[int], among: Iterable[Link]) -> set[int]:
+    """These nodes, and all that they send to, directly or not."""
+    return reachable(starts, ((each.writer.process, each.reader.process) for each in among))
 
 
 def channel_ends(network: Network) -> list[tuple[list[End], list[End]]]:

@@ -1,7 +1,5 @@
 """How hard to try. These are counts, so a verdict never depends on the machine's speed."""
 
-from graticule_language.query import Database
-
 ATTEMPT_STEPS = 250_000  # monomial operations for one window
 COMPLETION_STEPS = 30_000  # of those, once plain division has failed
 DECLARATION_STEPS = 1_500_000  # for all the distinct windows of one declaration
@@ -14,21 +12,3 @@ TRIAL_STEPS = 400_000  # products of coefficients, over all those trials
 SEARCH_VARIABLES = 8  # the largest problem left to Z3's own nonlinear search
 SEARCH_DEGREE = 8
 SEARCH_RLIMIT = 200_000
-
-
-class Spent(Exception):
-    """The budget ran out."""
-
-
-class Meter:
-    def __init__(self, db: Database, steps: int) -> None:
-        self._db = db
-        self._steps = steps
-        self.used = 0
-
-    def spend(self, steps: int) -> None:
-        self._db.checkpoint()
-        self.used += steps
-        if self.used > self._steps:
-            self.used = self._steps
-            raise Spent

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from fractions import Fraction
 
+from graticule_analysis.budget import Meter, OutOfBudgetError
 from graticule_analysis.checks.grades import budgets
-from graticule_analysis.checks.grades.budgets import Meter, Spent
 from graticule_analysis.checks.grades.ideal import Ideal, simplest
 from graticule_analysis.checks.grades.term import Blades, Equations, product_table
 from graticule_language.algebra.clifford import SCALAR, Algebra, Blade, Product, reverse_sign
@@ -114,9 +114,9 @@ def evidently_imply(db: Database, equations: Equations, goals: Equations) -> boo
     if set(goals) <= set(equations):
         return True
     try:
-        ideal = Ideal(equations, Meter(db, budgets.ATTEMPT_STEPS))
+        ideal = Ideal(equations, Meter(budgets.ATTEMPT_STEPS, db.checkpoint))
         return all(ideal.cofactors(goal, complete=False) is not None for goal in goals)
-    except Spent:
+    except OutOfBudgetError:
         return False
 
 

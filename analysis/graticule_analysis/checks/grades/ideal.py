@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from heapq import heapify, heappop, heappush
 
+from graticule_analysis.budget import Meter, OutOfBudgetError
 from graticule_analysis.checks.grades import budgets
-from graticule_analysis.checks.grades.budgets import Meter, Spent
 from graticule_language.algebra.polynomial import Monomial, Polynomial, Rational
 
 
@@ -54,7 +54,7 @@ class Ideal:
         cofactors: dict[int, dict[Monomial, Rational]] = {}
         for (number, monomial), value in row.origin.items():
             if bits(value) > budgets.NUMBER_BITS:
-                raise Spent
+                raise OutOfBudgetError
             if value:
                 cofactors.setdefault(number, {})[monomial] = -value
         return {number: Polynomial(terms) for number, terms in sorted(cofactors.items())}
@@ -136,7 +136,7 @@ def simplest(value: Rational) -> Rational:
 
 def _divided(value: Rational, divisor: Rational) -> Rational:
     if bits(value) > budgets.NUMBER_BITS:
-        raise Spent
+        raise OutOfBudgetError
     return simplest(value if divisor == 1 else Fraction(value, divisor))
 
 

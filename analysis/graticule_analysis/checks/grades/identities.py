@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from graticule_analysis.budget import Meter, OutOfBudgetError
 from graticule_analysis.checks.grades import budgets, numeric
-from graticule_analysis.checks.grades.budgets import Meter, Spent
 from graticule_analysis.checks.grades.ideal import Ideal
 from graticule_analysis.checks.grades.numeric import ONE, ZERO, Values
 from graticule_analysis.checks.grades.points import typical_values
@@ -36,7 +36,7 @@ class Attempt:
 @query
 def prove_window(db: Database, window: Window, goals: Equations) -> Attempt:
     """Proves as many of the goals as follow from what the window knows."""
-    meter = Meter(db, budgets.ATTEMPT_STEPS)
+    meter = Meter(budgets.ATTEMPT_STEPS, db.checkpoint)
     certificates: _Certificates = {}
     too_large = False
     try:
@@ -54,7 +54,7 @@ def prove_window(db: Database, window: Window, goals: Equations) -> Attempt:
             if (cofactors := ideal.cofactors(expansion.at(-1, goal))) is not None:
                 certificates[goal] = cofactors
         spent = ideal.has_given_up and len(certificates) < len(plausible)
-    except Spent:
+    except OutOfBudgetError:
         spent = too_large = True
     if not certificates:
         return Attempt((), None, meter.used, spent, too_large)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from graticule_analysis.budget import Meter, OutOfBudgetError
 from graticule_analysis.checks.grades import budgets
-from graticule_analysis.checks.grades.budgets import Meter, Spent
 from graticule_analysis.checks.grades.equations import (
     MOST_BLADES,
     coefficient_fact,
@@ -88,8 +88,10 @@ class Terms(Values):
             return None
         try:
             window = window_of(terms, opened, lambda _: ())
-            expansion = Expansion(window, Meter(self._ledger.db, budgets.DECLARATION_STEPS))
-        except Spent:
+            expansion = Expansion(
+                window, Meter(budgets.DECLARATION_STEPS, self._ledger.db.checkpoint)
+            )
+        except OutOfBudgetError:
             return None
         blades = {variable: blade for variable, (_, blade) in expansion.variables.items()}
         parts = expansion.coefficients[-1]

@@ -6,8 +6,8 @@ A window holds no terms, so declarations that compute alike share their proofs.
 from collections.abc import Callable, Container, Iterator
 from typing import Any, NamedTuple
 
+from graticule_analysis.budget import Meter, OutOfBudgetError
 from graticule_analysis.checks.grades import budgets
-from graticule_analysis.checks.grades.budgets import Meter, Spent
 from graticule_analysis.checks.grades.equations import pinned
 from graticule_analysis.checks.grades.ideal import weight
 from graticule_analysis.checks.grades.term import (
@@ -143,7 +143,7 @@ class Expansion:
 
     def __init__(self, window: Window, meter: Meter) -> None:
         if degree(window) > budgets.WINDOW_DEGREE:
-            raise Spent
+            raise OutOfBudgetError
         self._meter = meter
         self.variables: dict[int, tuple[int, Blade]] = {}
         self.coefficients: list[dict[Blade, Polynomial]] = []

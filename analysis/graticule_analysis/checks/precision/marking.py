@@ -5,6 +5,7 @@ from typing import cast
 
 from graticule_analysis.checks.precision import has_range
 from graticule_analysis.ir.model import Block, Function, Op, Operation, Origin, Value
+from graticule_analysis.ir.rewriting import rewritten
 from graticule_analysis.ir.scalarize import scalarize
 from graticule_analysis.precision.claims import Claim, Inlined, Literal
 from graticule_language.diagnostics import Diagnostic
@@ -103,19 +104,16 @@ def _literals_first(body: Block, call: Place | None) -> Block:
     values: dict[tuple[object, object], Value] = {}
     opening: list[Operation] = []
 
-    def operation(old: Operation) -> Operation:
+    def change(old: Operation) -> list[Operation]:
         if old.op is not Op.CONSTANT or not _is_literal(held := cast("Type", old.results[0].type)):
-            return replace(old, blocks=tuple(map(block, old.blocks)))
+            return [old]
         if (held, old.attribute) not in values:
             values[held, old.attribute] = value = Value(held)
             origin = Literal(old.origin.place, held, call, old.attribute)
             opening.extend(_at_no_port(Op.RECV, (), (value,), origin))
-        return Operation(Op.COPY, (values[held, old.attribute],), old.results, old.origin)
+        return [Operation(Op.COPY, (values[held, old.attribute],), old.results, old.origin)]
 
-    def block(old: Block) -> Block:
-        return replace(old, operations=tuple(map(operation, old.operations)))
-
-    rest = block(body).operations
+    rest = rewritten(body.operations, change)
     return replace(body, operations=(*opening, *rest))
 
 

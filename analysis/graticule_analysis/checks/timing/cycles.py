@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
-from graticule_analysis.checks.timing.events import Edge, OutOfBudgetError, SteadyGraph
+from graticule_analysis.budget import OutOfBudgetError
+from graticule_analysis.checks.timing.events import Edge, SteadyGraph
 from graticule_analysis.checks.timing.figures import Bound, Timetable, gathered
 
 _MOST_ROUNDS = 200

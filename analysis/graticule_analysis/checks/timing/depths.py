@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 
-from graticule_analysis.checks.deadlock.depths import Deepening, Families, families_of
+from graticule_analysis.budget import Meter, OutOfBudgetError
+from graticule_analysis.checks.deadlock.depths import Deepening, Depths, Families, families_of
 from graticule_analysis.checks.timing.cycles import MOST, critical_cycle
 from graticule_analysis.checks.timing.estimate import Budget, events_of
-from graticule_analysis.checks.timing.events import Order, OutOfBudgetError, SteadyGraph
+from graticule_analysis.checks.timing.events import Order, SteadyGraph
 from graticule_analysis.checks.timing.subject import Site, Subject, subject_of
 from graticule_language import limits
 from graticule_language.query import Database, query
 
-Depths = Mapping[int, int]  # by family
 Times = Sequence[Fraction]  # of each of the course's periods
 
 
@@ -40,7 +40,7 @@ class DepthSearch:
         self._families = families
         self._checkpoint = checkpoint
         self._size = events_of(self._model, self._course) + len(self._model.wires)
-        self._left = budget.trials
+        self._meter = Meter(budget.trials, checkpoint)
         self._tried: dict[tuple[int, ...], Times | None] = {}
         self.declared = {at: self._model.wires[at].depth for at in families if at is not None}
 
@@ -51,7 +51,7 @@ class DepthSearch:
     def fastest(self, floors: Depths) -> Deepening | None:
         with suppress(OutOfBudgetError):
             # With fewer trials than this there can be no answer, so none is begun.
-            if self._left >= 3 * self._size:
+            if self._meter.left >= 3 * self._size:
                 best = self._times(dict.fromkeys(floors, limits.CHANNEL_DEPTH))
                 return self.least(floors, lambda times: times == best)
         return None
@@ -85,9 +85,7 @@ class DepthSearch:
     def _times(self, depths: Depths) -> Times | None:
         """None if it deadlocks."""
         if (key := tuple(depths.values())) not in self._tried:
-            self._left -= self._size
-            if self._left < 0:
-                raise OutOfBudgetError
+            self._meter.spend(self._size)
             model = self._model.with_depths(self.by_wire(depths))
             course, order = model.course(self._checkpoint), Order(model, self._checkpoint)
             self._tried[key] = None

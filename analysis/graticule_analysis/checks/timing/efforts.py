@@ -12,13 +12,13 @@ from graticule_analysis.checks.deadlock.schedule import Step, Tail, Trace, merge
 from graticule_analysis.checks.deadlock.slicing import Slice
 from graticule_analysis.checks.deadlock.tracing import Tracer
 from graticule_analysis.costs import Costs, Price, Pricing
+from graticule_analysis.ir.dataflow import controls, copies
 from graticule_analysis.ir.early_exit import early_exit
-from graticule_analysis.ir.model import Function, Op, Operation, Value
+from graticule_analysis.ir.model import PORT_OPERATIONS, Function, Op, Operation, Value
 from graticule_analysis.reachability import reachable
 from graticule_language.places import Place
 
 _MOST_TRIPS = 1 << 32  # of a loop whose bounds are any two ints
-_PORT_OPERATIONS = (Op.SEND, Op.RECV)
 
 
 class Effort(NamedTuple):
@@ -136,25 +136,16 @@ def _free_of_data(function: Function) -> set[Operation]:
     operations = list(function.body.walk())
     flows: list[tuple[Value, Value]] = []
     for operation in operations:
+        flows += copies(operation)
         if operation.op is Op.STORE:
             flows += ((each, operation.operands[0]) for each in operation.operands[1:])
-        elif operation.op in (Op.FOR, Op.LOOP):
-            carried = operation.blocks[0].parameters[::-1]
-            flows += zip(operation.operands[::-1], carried, strict=False)
-            flows += zip(operation.blocks[0].results[::-1], carried, strict=False)
-            flows += zip(carried, operation.results[::-1], strict=False)
+        elif operation.op is Op.FOR:
+            flows += ((each, operation.blocks[0].parameters[0]) for each in controls(operation))
         else:
             flows += ((each, result) for each in operation.operands for result in operation.results)
-            for block in operation.blocks:
-                flows += zip(block.results, operation.results, strict=True)
-    received = (id(value) for each in operations if each.op is Op.RECV for value in each.results)
-    data = reachable(received, ((id(source), id(target)) for source, target in flows))
-    controls = {Op.IF: 1, Op.FOR: 2}
-    return {
-        each
-        for each in operations
-        if each.op in controls and data.isdisjoint(map(id, each.operands[: controls[each.op]]))
-    }
+    received = (value for each in operations if each.op is Op.RECV for value in each.results)
+    data = reachable(received, flows)
+    return {x for x in operations if x.op in (Op.IF, Op.FOR) and data.isdisjoint(controls(x))}
 
 
 class _PricedSlice(Slice):
@@ -173,7 +164,7 @@ class _PricedSlice(Slice):
         self, operation: Operation, inner: list[tuple[Step, ...] | None]
     ) -> tuple[Step, ...] | None:
         place, ledger = operation.origin.place, self.ledger
-        if operation.op in _PORT_OPERATIONS:
+        if operation.op in PORT_OPERATIONS:
             return super()._fixed_events(operation, inner)
         if not operation.blocks:
             return ledger.step(Effort.of(self._pricing.price((operation,))), place)
@@ -214,7 +205,7 @@ class _EffortTracer(Tracer):
 
     def _action(self, operation: Operation) -> Action | None:
         action = super()._action(operation)
-        is_computed = operation in self._slice.kept and operation.op not in _PORT_OPERATIONS
+        is_computed = operation in self._slice.kept and operation.op not in PORT_OPERATIONS
         if action and is_computed and not operation.blocks and self._slice.fixed[operation]:
             return partial(self._pay_and_do, self._slice.fixed[operation], action)
         return action

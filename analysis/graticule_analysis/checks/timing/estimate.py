@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import NamedTuple
 
+from graticule_analysis.budget import OutOfBudgetError
 from graticule_analysis.checks.timing.energy import EnergyBounds, energy_bound
-from graticule_analysis.checks.timing.events import Order, OutOfBudgetError, SteadyGraph
+from graticule_analysis.checks.timing.events import Order, SteadyGraph
 from graticule_analysis.checks.timing.figures import UNKNOWN, Bound, Cause, Figure, Output, Share
 from graticule_analysis.checks.timing.latency import latencies
 from graticule_analysis.checks.timing.model import Course, TimedModel

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
+from graticule_analysis.budget import OutOfBudgetError
 from graticule_analysis.checks.deadlock.wiring import End
 from graticule_analysis.checks.timing.figures import Cause, Share
 from graticule_analysis.checks.timing.model import Period, TimedModel
@@ -39,10 +40,6 @@ class Arc(NamedTuple):
 
     def share(self, amount: int) -> Share:
         return Share(self.cause, amount, self.subject, self.place)
-
-
-class OutOfBudgetError(Exception):
-    pass
 
 
 class Order:

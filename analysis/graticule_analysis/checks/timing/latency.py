@@ -9,16 +9,10 @@ from heapq import heapify, heappop, heappush
 from itertools import islice
 from typing import NamedTuple
 
+from graticule_analysis.budget import OutOfBudgetError
 from graticule_analysis.checks.deadlock.wiring import End, links
 from graticule_analysis.checks.timing.cycles import CriticalCycle
-from graticule_analysis.checks.timing.events import (
-    ARRIVED,
-    DONE,
-    Arc,
-    Event,
-    Order,
-    OutOfBudgetError,
-)
+from graticule_analysis.checks.timing.events import ARRIVED, DONE, Arc, Event, Order
 from graticule_analysis.checks.timing.figures import Bound, Cause, Figure, Share, gathered
 from graticule_analysis.checks.timing.model import Course
 from graticule_analysis.checks.timing.throughput import Pace
@@ -53,8 +47,7 @@ def latencies(
     order: Order, course: Course, paces: Sequence[Pace], budget: int
 ) -> dict[End, tuple[Figure, Figure]]:
     """The worst and the first, for each output that an input may lead to."""
-    model = order.model
-    cycles = {node: count for period in course.periods for node, count in period.items()}
+    model, cycles = order.model, course.cycles
     reach = {
         node: course.stops.get(node, len(each.prefix) + 2 * cycles.get(node, 0) * len(each.cycle))
         for node, each in enumerate(model.profiles)

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from heapq import nlargest
 from typing import NamedTuple
 
 from graticule_analysis.checks.deadlock.balance import balance
-from graticule_analysis.checks.deadlock.execution import Execution
+from graticule_analysis.checks.deadlock.execution import BUDGET, Execution
 from graticule_analysis.checks.deadlock.model import Model
-from graticule_analysis.checks.deadlock.verdict import BUDGET
-from graticule_analysis.checks.deadlock.wiring import End, Wire, links
+from graticule_analysis.checks.deadlock.wiring import End, Wire, downstream, links
 from graticule_analysis.checks.timing.profiles import Profile
 from graticule_analysis.checks.timing.terrain import Terrain
-from graticule_analysis.reachability import reachable
 
 Period = Mapping[int, int]
 """Nodes that run for ever in step, each with its cycles in one period."""
@@ -27,6 +25,11 @@ class Course(NamedTuple):
 
     periods: tuple[Period, ...]
     stops: Mapping[int, int]  # the other nodes, with the events that they complete
+
+    @property
+    def cycles(self) -> dict[int, int]:
+        """Of each node that runs for ever, in its period."""
+        return {node: count for period in self.periods for node, count in period.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +83,9 @@ class TimedModel:
         return found
 
     @cached_property
-    def _written(self) -> Mapping[int, list[int]]:
-        written = defaultdict(list)
+    def written(self) -> Mapping[int, Sequence[int]]:
+        """The wires that each node writes."""
+        written: dict[int, list[int]] = {node: [] for node in range(len(self.profiles))}
         for index, wire in enumerate(self.wires):
             written[wire.writer.process].append(index)
         return written
@@ -89,7 +93,7 @@ class TimedModel:
     def flows(self, period: Period) -> Iterator[tuple[int, int]]:
         """The wires that a period uses, each with the values that it carries."""
         for node, cycles in period.items():
-            for index in self._written[node]:
+            for index in self.written[node]:
                 if rate := self.profiles[node].rates[self.wires[index].writer.port]:
                     yield index, rate * cycles
 
@@ -101,8 +105,7 @@ class TimedModel:
             for node, port in self.inputs
             if self.profiles[node].rates[port] or self.profiles[node].early_uses(port)
         )
-        arcs = ((each.writer.process, each.reader.process) for each in links(self.wires))
-        return reachable(readers, arcs)
+        return downstream(readers, links(self.wires))
 
     @cached_property
     def tile_waits(self) -> list[int]:

@@ -14,15 +14,14 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
 
-from graticule_analysis.checks.deadlock.wiring import End, links
+from graticule_analysis.budget import OutOfBudgetError
+from graticule_analysis.checks.deadlock.wiring import End, downstream, links
 from graticule_analysis.checks.timing.energy import CAUSES, Energies
-from graticule_analysis.checks.timing.events import OutOfBudgetError
 from graticule_analysis.checks.timing.fabric import Inbox, Leg, Trail, legs_of, link_users
 from graticule_analysis.checks.timing.figures import Bound, Cause
 from graticule_analysis.checks.timing.model import Course, TimedModel
 from graticule_analysis.checks.timing.terrain import Layout
 from graticule_analysis.costs import EVENTS_A_TURN, TICKS_A_SECOND, seconds
-from graticule_analysis.reachability import reachable
 from graticule_analysis.systems.partition import Partition
 from graticule_language.places import Place
 
@@ -83,10 +82,9 @@ class _Replay:
     ) -> None:
         self._model, self._layout = model, layout
         self._budget, self._checkpoint = budget, checkpoint
-        self._cycles = {node: n for period in course.periods for node, n in period.items()}
+        self._cycles = course.cycles
         self._inboxes: list[list[Inbox]] = []
         self._legs: list[Leg] = []
-        self._written: defaultdict[int, list[int]] = defaultdict(list)
         self._connect()
         self._sent = [0] * len(model.wires)
         self._positions = [0] * len(model.profiles)
@@ -116,7 +114,6 @@ class _Replay:
             placed = ((tiles[inbox.reader] if route else source, inbox) for inbox in inboxes)
             self._inboxes.append(inboxes)
             self._legs.append(legs_of(route, source, placed, users))
-            self._written[writer.process].append(index)
 
     def _renewed_nodes(self, course: Course) -> set[int]:
         """Those that inputs never stop reaching."""
@@ -125,8 +122,7 @@ class _Replay:
             n for n, port in model.inputs if n in self._cycles and model.profiles[n].rates[port]
         )
         used = {wire for period in course.periods for wire, _ in model.flows(period)}
-        arcs = (each for each in links(model.wires) if each.wire in used)
-        return reachable(readers, ((each.writer.process, each.reader.process) for each in arcs))
+        return downstream(readers, (each for each in links(model.wires) if each.wire in used))
 
     def result(self) -> Replayed:
         model = self._model
@@ -198,7 +194,7 @@ class _Replay:
             is_busy = node in self._cycles and profile.cycle_effort.least
             asleep = -model.terrain.hosts[node].sleep_after - 1
             state.append((position, self._phases[node], is_busy and max(free, asleep)))
-            for wire in self._written[node]:
+            for wire in model.written[node]:
                 state += (inbox.state(now) for inbox in self._inboxes[wire])
                 state += (
                     max(0, self._links_free[it.pool] - now) for it in model.terrain.hops[wire]

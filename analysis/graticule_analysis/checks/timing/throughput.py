@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from graticule_analysis.budget import OutOfBudgetError
 from graticule_analysis.checks.timing.cycles import LEAST, MOST, CriticalCycle, critical_cycle
-from graticule_analysis.checks.timing.events import Order, OutOfBudgetError, SteadyGraph
+from graticule_analysis.checks.timing.events import Order, SteadyGraph
 from graticule_analysis.checks.timing.figures import Bound, Cause, Share
 from graticule_analysis.checks.timing.model import Period, TimedModel
 

@@ -5,16 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, cycle, islice
 
+from graticule_analysis.checks.deadlock.judge import decide
 from graticule_analysis.checks.deadlock.schedule import Tail
 from graticule_analysis.checks.deadlock.structure import processes_of
-from graticule_analysis.checks.deadlock.verdict import (
-    Free,
-    Open,
-    Stuck,
-    Verdict,
-    awaits_wrapping,
-    decide,
-)
+from graticule_analysis.checks.deadlock.verdict import Free, Open, Stuck, Verdict, awaits_wrapping
 from graticule_analysis.checks.deadlock.waits import Blockage
 from graticule_analysis.checks.deadlock.wiring import End, Link, Wire, wiring_of
 from graticule_analysis.checks.deadlock.witness import candidates

@@ -11,8 +11,9 @@ from typing import cast
 from graticule_analysis.checks.deadlock.witness.symbolic import Cell, Path, Traced, literal, sort_of
 from graticule_analysis.checks.deadlock.witness.tokens import domains, sample
 from graticule_analysis.ir.arithmetic import as_kind
+from graticule_analysis.ir.dataflow import constants_of
 from graticule_analysis.ir.interpreter import Row
-from graticule_analysis.ir.model import Function, Op
+from graticule_analysis.ir.model import COMPARISONS, Function
 from graticule_analysis.smtlib import declaration
 from graticule_analysis.solver import Assertion, Obligation, Status, discharge
 from graticule_language.query import Database
@@ -23,7 +24,6 @@ _MOST_CONSTANT = 12  # patterns of one number
 _QUESTIONS = {1: 10, 2: 5, 4: 10}  # to the solver, by the length of the pattern
 _SOLVER_BUDGET = 200_000
 _MOST_TRACED = 256  # numbers, in one pattern
-_COMPARISONS = (Op.EQUAL, Op.NOT_EQUAL, Op.LESS, Op.LESS_EQUAL)
 
 Pattern = Mapping[int, tuple[Row, ...]]  # by the input's channel
 
@@ -43,9 +43,8 @@ def guessed(tokens: Mapping[int, Type], code: Iterable[Function]) -> Iterator[Pa
     """Made of the numbers that the kernels compare with, and their neighbours."""
     numbers = {0.0, 1.0, -1.0}
     for function in code:
-        operations = list(function.body.walk())
-        constants = {op.results[0]: op.attribute for op in operations if op.op is Op.CONSTANT}
-        compared = (value for op in operations if op.op in _COMPARISONS for value in op.operands)
+        operations, constants = function.body.walk(), constants_of(function.body)
+        compared = (value for op in operations if op.op in COMPARISONS for value in op.operands)
         for number in (constants[value] for value in compared if value in constants):
             if math.isfinite(number):
                 numbers |= {number - 1.0, float(number), number + 1.0}

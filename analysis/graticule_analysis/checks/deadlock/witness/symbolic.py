@@ -14,7 +14,17 @@ from typing import Any, NamedTuple
 from graticule_analysis.ir.arithmetic import as_kind, computation
 from graticule_analysis.ir.early_exit import early_exit
 from graticule_analysis.ir.interpreter import Budget, Kernel, Receive, Send, failed_check
-from graticule_analysis.ir.model import Block, Buffer, Function, Kind, Op, Operation, Value, kind_of
+from graticule_analysis.ir.model import (
+    PORT_OPERATIONS,
+    Block,
+    Buffer,
+    Function,
+    Kind,
+    Op,
+    Operation,
+    Value,
+    kind_of,
+)
 from graticule_analysis.smtlib import integer, real
 from graticule_language.diagnostics import DiagnosticError
 from graticule_language.types import Number, Scalar, is_int
@@ -227,8 +237,7 @@ class _Interpreter:
 
     def _decide(self, operation: Operation, condition: Cell) -> bool:
         if operation not in self._uses_ports:
-            inner = (each.op for block in operation.blocks for each in block.walk())
-            self._uses_ports[operation] = not {Op.SEND, Op.RECV}.isdisjoint(inner)
+            self._uses_ports[operation] = any(x.op in PORT_OPERATIONS for x in operation.walk())
         return bool(self._path.settle(condition, self._uses_ports[operation]))
 
     def _read(self, values: Sequence[Value]) -> list[Any]:
