@@ -45,8 +45,12 @@ FRACTAL_LEVELS = 30
 CHIP_ADDRESSES = 10_000_000  # columns times rows
 CHIP_COST = 1e30  # in SI units, so that no sum of costs overflows
 DEVICE_TREE_INCLUDES = 50
+DEVICE_TREE_FILES = 1_000  # each counted as often as it is included
+DEVICE_TREE_BYTES = 16_000_000  # of those files, and of all that macros make
+DEVICE_TREE_NUMBER_BITS = 1_024
 DEVICE_TREE_MACRO_TOKENS = 100_000  # made while one use of a macro is expanded
 VERILOG_BITS = 5_000_000
+VERILOG_WIRES = 20_000_000  # from one bit to another
 VERILOG_TURNS = 200_000  # of procedural loops, in all
 
 # Meshes.

@@ -73,7 +73,7 @@ def tree(cpus, rest=""):
     ],
 )
 def test_clusters_clocks_sleep_and_memory(imported, saved):
-    files = {name: saved(text) if name != "name.dtsi" else text for name, text in FILES.items()}
+    files = {name: saved(text) for name, text in FILES.items()}
     report, fabric = imported("board.dts -I inc", files)
     origins = {each["origin"]: each["at"] for each in report["origins"]}
     assert origins == {"/cpus/cpu@0": [0, 0], "/cpus/cpu@2": [1, 0], "/cpus/cpu@1": [0, 1]}
@@ -148,6 +148,18 @@ def test_zephyr_chooses_the_memory(imported):
         ("t.dts", tree(""), ("t.dts", 1), "no enabled processor"),
         ("t.dts", tree("cpu@0 { next-level-cache = <7>; };"), ("t.dts", 1), "refers to no node"),
         ("t.dts", tree('cpu@0 { numa-node-id = "a"; };'), ("t.dts", 1), "32-bit numbers"),
+        ("t.dts", tree("", "a = <(1 << -1)>;"), ("t.dts", 4), "negative shift"),
+        ("t.dts", tree("", "a = <(1 % 0)>;"), ("t.dts", 4), "division by zero"),
+        ("t.dts", tree("", 'a = /incbin/("-");'), ("t.dts", 4), "could not be found"),
+        ("t.dts", tree("", 'a = /incbin/("t.dts", (-1), 1);'), ("t.dts", 4), "negative"),
+        ("t.dts", {**tree('/include/ "a/i"'), "a/i": '\n/include/ "i"'}, ("a/i", 2), "itself"),
+        ("t.dts", {"t.dts": "#if !(1 << 30000000000)\n#error none\n#endif"}, ("t.dts", 2), "none"),
+        (
+            "t.dts",
+            tree("cpu@0 {};", "#size-cells = <3>; memory { reg = <0 0 1 0 0>; };"),
+            ("t.dts", 1),
+            "more than 64 bits",
+        ),
     ],
 )
 def test_a_bad_tree_is_refused_in_place(graticule, arguments, files, place, message):
@@ -155,6 +167,35 @@ def test_a_bad_tree_is_refused_in_place(graticule, arguments, files, place, mess
     (found,) = result.json["diagnostics"]
     assert (result.status, found["file"], found["line"]) == (1, *place)
     assert message in found["message"]
+
+
+def doubling(directive):
+    files = {f"{n}.dtsi": f'{directive} "{n + 1}.dtsi"\n' * 2 for n in range(30)}
+    return {"t.dts": f'/dts-v1/;\n{directive} "0.dtsi"', **files, "30.dtsi": ""}
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        (tree("", "a = <(1 << 30000000000)>;"), "1,024 bits"),
+        (tree("", f"a = <({'0xffffffff * ' * 40}0)>;"), "1,024 bits"),
+        (tree("", f"a = <0x{'f' * 5000}>;"), "1,024 bits"),
+        ({**tree("", 'a = /incbin/("b");' * 17), "b": bytes(10**6)}, "16,000,000 bytes"),
+        ({"t.dts": f"#define P(x) x##x\n#define D(x) P(x)\n{'D(' * 40}a{')' * 40}"}, "macro"),
+        (doubling("#include"), "1,000 files"),
+        (doubling("/include/"), "1,000 files"),
+    ],
+)
+def test_a_small_tree_cannot_ask_for_much(graticule, files, message):
+    (found,) = graticule("chip import t.dts --format json", files).json["diagnostics"]
+    assert found["code"] == "limit-exceeded"
+    assert message in found["message"]
+
+
+def test_expressions_are_those_of_c(imported):
+    sram = "memory { reg = <0 0 (3 * 7 % 4 << 80 >> 2 * 35 - 1 / 1)>; };"
+    _, fabric = imported("t.dts", tree("cpu@0 {};", sram))
+    assert fabric.nodes[0].node_class.memory == 2048
 
 
 def test_only_an_unedited_chip_is_replaced(graticule):

@@ -41,6 +41,10 @@ module stage(input clk, input [15:0] d, output logic [15:0] q, input ready_in, o
   assign ready_out = ready_in;
 endmodule
 """
+LOOPED = """module b(input x); endmodule
+module a(input [{0}:0] x, output logic [{0}:0] y); b u(x[0]);
+  always_comb for (int i = 0; i < 1000; i++) {1} y = x;
+endmodule"""
 
 
 def ways(report, fabric):
@@ -201,6 +205,8 @@ def test_errors_stop_it_unless_it_is_told_to_go_on(graticule, imported):
             1,
             "more than",
         ),
+        ("", LOOPED.format(1, "for (int j = 0; j < 1000; j++)"), 1, "200,000 turns"),
+        ("", LOOPED.format(999_999, ""), 1, "20,000,000 wires"),
     ],
 )
 def test_refusals(graticule, arguments, source, status, message):

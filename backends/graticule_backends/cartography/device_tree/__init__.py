@@ -74,8 +74,9 @@ def _cpus(tree: DT, chart: Chart) -> dict[Address, Cpu]:
         if properties.text(node, "device_type") == "cpu" or node.name.partition("@")[0] == "cpu"
     }
     mapped = dict(_clusters(children["cpu-map"])) if "cpu-map" in children else {}
+    users = Counter(cache for cpu in found.values() for cache in cpu.caches)
     clusters = [
-        mapped.get(node) or (cpu.numa_node, cpu.model, _shared_cache(cpu, list(found.values())))
+        mapped.get(node) or (cpu.numa_node, cpu.model, _shared_cache(cpu, users))
         for node, cpu in found.items()
     ]
     cpus = dict(zip(cores.in_rows(clusters), found.values(), strict=True))
@@ -94,11 +95,8 @@ def _clusters(cpu_map: Node) -> Iterator[tuple[Node, str]]:
             yield cpu, cluster.path
 
 
-def _shared_cache(cpu: Cpu, every: Sequence[Cpu]) -> cores.Cache | None:
-    shared = (
-        x for x in cpu.caches if any(x in other.caches for other in every if other is not cpu)
-    )
-    return next(shared, None)
+def _shared_cache(cpu: Cpu, users: Counter[cores.Cache]) -> cores.Cache | None:
+    return next((each for each in cpu.caches if users[each] > 1), None)
 
 
 def _banks(tree: DT) -> list[Node]:

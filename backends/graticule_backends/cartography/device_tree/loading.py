@@ -1,37 +1,34 @@
-"""Reads device tree source, after a C preprocessor as the builds of Linux and Zephyr run one."""
+"""Reads device tree source with dtlib, within limits that it does not have."""
 
 import io
+import operator
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from devicetree import dtlib
-from pcpp import Preprocessor
 
 from graticule_backends.cartography.chart import SourceError
+from graticule_backends.cartography.device_tree.files import Files, Where, too_large
+from graticule_backends.cartography.device_tree.preprocessing import Preprocessor
 from graticule_backends.tools import scratch_folder
 from graticule_language import limits
 from graticule_language.diagnostics import Code
-from graticule_language.source import decode
 
-# `#address-cells` is a property, which a C preprocessor would take for a directive.
-_PROPERTY = re.compile(r"(?<!#)#(?=[A-Za-z][\w,.+-]*[ \t]*[=;])")
-_HASH = "__graticule_hash__"
+_Operators = Mapping[str, Callable[[int, int], int]]
 _PLACED = re.compile(r"(.*):(\d+) \(column (\d+)\): parse error: (.*)", re.DOTALL)
 
 
 def load(files: Sequence[str], includes: Sequence[str], defines: Sequence[str]) -> dtlib.DT:
     """Later files add to the first, and override it. Raises SourceError."""
+    read = Files()
     try:
-        text = "".join(_Preprocessor(includes, defines).expand(files))
+        text = "".join(Preprocessor(read, includes, defines).expand(files))
         with scratch_folder({"whole.dts": text}) as folder:
-            return dtlib.DT(str(folder / "whole.dts"), includes)
+            return _Tree(read, str(folder / "whole.dts"), includes)
     except RecursionError:
         raise SourceError("this nests too deeply", files[0], code=Code.LIMIT_EXCEEDED) from None
-    except MemoryError:
-        message = "a shift or an `/incbin/` asks for more than fits in memory"
-        raise SourceError(message, files[0], code=Code.LIMIT_EXCEEDED) from None
     except (dtlib.DTError, ValueError, OverflowError) as error:
         raise _located(str(error), files[0]) from None
 
@@ -51,83 +48,66 @@ def _located(complaint: str, first: str) -> SourceError:
     return SourceError(message, file, int(line), max(int(column), 1), hint)
 
 
-class _Preprocessor(Preprocessor):  # type: ignore[misc]
-    def __init__(self, includes: Sequence[str], defines: Sequence[str]) -> None:
-        super().__init__()
-        self.rewrite_paths: list[object] = []
-        self._depth = self._made = 0  # of the macro that is being expanded
-        for folder in includes:
-            self.add_path(folder)
-        for define in ("__DTS__", *defines):
-            name, equals, value = define.partition("=")
-            self.define(f"{name} {value if equals else 1}")
+def _shifted(value: int, count: int) -> int:
+    """Only as far as shows that the result is too large."""
+    return value << min(count, limits.DEVICE_TREE_NUMBER_BITS)
 
-    def expand(self, files: Sequence[str]) -> Iterator[str]:
-        """With a `#line` wherever a line does not follow the one before."""
-        for file in files:
-            yield f'#line 1 "{file}"\n'
-            self.parse(_text_of(file), file)
-            due, line = None, []
-            for token in self._tokens(file):
-                line.append(token)
-                if not token.value.endswith("\n"):
-                    continue
-                if first := next((each for each in line if each.value.strip()), None):
-                    if (first.source, first.lineno) != due:
-                        yield f'#line {first.lineno} "{first.source}"\n'
-                    text = "".join(each.value for each in line).replace(_HASH, "#")
-                    due = first.source, first.lineno + text.count("\n")
-                    yield text
-                line = []
 
-    def _tokens(self, file: str) -> Iterator[Any]:
+_SHIFTS: _Operators = {"<<": _shifted, ">>": operator.rshift}
+_PRODUCTS: _Operators = {"*": operator.mul, "/": operator.floordiv, "%": operator.mod}
+
+
+class _Tree(dtlib.DT):  # type: ignore[misc]
+    """dtlib has no hooks, so this replaces its steps that can take any time or memory."""
+
+    def __init__(self, files: Files, path: str, includes: Sequence[str]) -> None:
+        self._files, self._includes = files, includes
+        super().__init__(path)
+
+    @property
+    def _where(self) -> Where:
+        return self.filename, self._lineno
+
+    def _parse_dt(self) -> None:
         try:
-            yield from iter(self.token, None)
-        # pcpp takes a directive apart without seeing that its parts are there.
-        except (LookupError, AttributeError, TypeError, AssertionError):
-            if self._depth or not self.lastdirective:
-                raise SourceError("a macro cannot be expanded", file, self.linemacro or 1) from None
-            self._refuse(f"this `#{self.lastdirective.value}` is incomplete", "finish or remove it")
+            super()._parse_dt()
+        except ZeroDivisionError:
+            self._parse_error("division by zero")
+        except (ValueError, OverflowError) as error:  # such as `09`, or a shift by -1
+            self._parse_error(error)
 
-    def expand_macros(self, tokens: list[Any], expanding_from: Sequence[str] = ()) -> list[Any]:
-        """pcpp calls it on a run of lines, and from there on each macro's body and arguments."""
-        self._depth += 1
-        if self._depth == 2:
-            self._made = 0
-        expanded: list[Any] = super().expand_macros(tokens, list(expanding_from))
-        self._depth -= 1
-        self._made += len(expanded) if self._depth else 0
-        if self._made > limits.DEVICE_TREE_MACRO_TOKENS:
-            message = f"expanding a macro takes over {limits.DEVICE_TREE_MACRO_TOKENS:,} tokens"
-            raise SourceError(message, self.source, self.linemacro, code=Code.LIMIT_EXCEEDED)
-        return expanded
+    def _eval_prim(self) -> int:
+        return self._bounded(super()._eval_prim())
 
-    def on_file_open(self, is_system_include: bool, includepath: str) -> io.StringIO:
-        if self.include_depth > limits.DEVICE_TREE_INCLUDES:
-            self._refuse("this file includes itself", "remove the `#include`, or guard the file")
-        return io.StringIO(_text_of(includepath))
+    def _eval_shift(self) -> int:
+        return self._chain(self._eval_add, _SHIFTS)
 
-    def on_include_not_found(
-        self, is_malformed: bool, is_system_include: bool, curdir: str, includepath: str
-    ) -> NoReturn:
-        hint = "name the folder that holds it with `-I`: "
-        hint += "in Linux, `include` or `scripts/dtc/include-prefixes`"
-        self._refuse(f"cannot find `{includepath}`", hint, Code.UNKNOWN_NAME)
+    def _eval_mul(self) -> int:
+        return self._chain(self._eval_unary, _PRODUCTS)
 
-    def on_directive_unknown(self, directive: Any, toks: Any, *_: Any) -> bool:
-        if directive.value == "error":
-            reason = "".join(each.value for each in toks).strip()
-            raise SourceError(f"#error {reason}", directive.source, directive.lineno)
-        return True
+    def _chain(self, operand: Callable[[], int], operators: _Operators) -> int:
+        value = operand()
+        while self._peek_token().val in operators:
+            value = self._bounded(operators[self._next_token().val](value, operand()))
+        return value
 
-    def on_error(self, file: str, line: int, msg: str) -> NoReturn:
-        raise SourceError(msg, file, line)
+    def _bounded(self, value: int) -> int:
+        if value.bit_length() > limits.DEVICE_TREE_NUMBER_BITS:
+            message = f"a number here has more than {limits.DEVICE_TREE_NUMBER_BITS:,} bits"
+            raise too_large(message, self._where)
+        return value
 
-    def _refuse(self, message: str, hint: str, code: Code = Code.SYNTAX) -> NoReturn:
-        directive = self.lastdirective
-        raise SourceError(message, directive.source, directive.lineno, 1, hint, code)
-
-
-def _text_of(file: str) -> str:
-    text = decode(Path(file).read_bytes()).removeprefix("\ufeff")
-    return _PROPERTY.sub(_HASH, re.sub(r"\r\n?", "\n", text)) + "\n"
+    def _open(self, filename: str, mode: str = "r", **_: Any) -> Any:
+        """For `/include/` and `/incbin/`."""
+        paths = (Path(each, filename) for each in (Path(self.filename).parent, *self._includes))
+        try:
+            path = str(next(each for each in paths if each.is_file()))
+            if "b" in mode:
+                return io.BytesIO(self._files.contents(path, self._where))
+            file: Any = io.StringIO(self._files.text(path, self._where, len(self._filestack)))
+        except StopIteration:
+            self._parse_error(f"'{filename}' could not be found")
+        except OSError as error:
+            self._parse_error(error)
+        file.name = path
+        return file

@@ -64,7 +64,10 @@ def region_sizes(node: Node) -> Iterator[int]:
     address, size = 2 if address is None else address, 1 if size is None else size
     found = cells(node, "reg")
     for at in range(0, len(found) - address - size + 1, address + size or 1):
-        yield _joined(found[at + address : at + address + size])
+        cells_of_size = found[at + address : at + address + size]
+        if any(cells_of_size[:-2]):
+            raise dtlib.DTError(f"`reg` of {node.path} has a size of more than 64 bits")
+        yield _joined(cells_of_size[-2:])
 
 
 def _joined(parts: list[int]) -> int:

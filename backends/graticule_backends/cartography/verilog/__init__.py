@@ -31,10 +31,8 @@ class _Survey:
     def __init__(self, design: Design, named: Sequence[str], clock: float | None) -> None:
         top, self._clock, self._inventory = design.top, clock, Inventory()
         self.chart = Chart(top.name, f"The SystemVerilog module {top.name}.")
-        hierarchy, nets = divide(top, self._inventory, named), Nets(design)
-        for container in hierarchy.containers:
-            nets.wire(container)
-        count = len(hierarchy.tiles)
+        hierarchy = divide(top, self._inventory, named)
+        nets, count = Nets(design, hierarchy.containers), len(hierarchy.tiles)
         self._units = [*hierarchy.tiles, *([each] for each in hierarchy.others)]
         terminals = [[x for y in unit for x in nets.terminals(y.symbol)] for unit in self._units]
         traffic = trace(nets, terminals, count)

@@ -19,7 +19,7 @@ from graticule_backends.cartography.verilog.design import (
 
 _LEAST_MEMORY = 64 * 8  # bits; a smaller array is a few registers
 _QUEUE = re.compile(r"fifo|queue|buf", re.IGNORECASE)
-_LOGIC = (ast.ProceduralBlockSymbol, ast.ContinuousAssignSymbol, ast.NetSymbol)
+_WIRING = (ast.ContinuousAssignSymbol, ast.NetSymbol)
 _SELECTS = (ast.ElementSelectExpression, ast.RangeSelectExpression, ast.MemberAccessExpression)
 
 
@@ -64,7 +64,7 @@ class Inventory:
                 found.add(self.of(symbol))
             elif isinstance(symbol, ast.UninstantiatedDefSymbol):
                 found.missing.add(symbol.definitionName)
-            elif isinstance(symbol, _LOGIC) and not is_initial(symbol):
+            elif isinstance(symbol, _WIRING) or is_recurring(symbol):
                 symbol.visit(scan)
         found.add(scan.found)
         for array in scan.arrays.values():
@@ -82,9 +82,10 @@ def _setting(parameter: Symbol) -> str:
     return spelt(parameter.targetType.type.canonicalType if is_type else parameter.value)
 
 
-def is_initial(symbol: Symbol) -> bool:
+def is_recurring(symbol: Symbol) -> bool:
+    """Whether it is an `always` block of some kind."""
     once = (ast.ProceduralBlockKind.Initial, ast.ProceduralBlockKind.Final)
-    return isinstance(symbol, ast.ProceduralBlockSymbol) and symbol.procedureKind in once
+    return isinstance(symbol, ast.ProceduralBlockSymbol) and symbol.procedureKind not in once
 
 
 class _Scan:

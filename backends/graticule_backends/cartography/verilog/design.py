@@ -68,7 +68,12 @@ class Design:
         if self.errors and not sources.keeps_going:
             raise self.errors[0]
 
-    def error_at(self, location: Any, message: str, hint: str | None, code: Code) -> SourceError:
+    def too_large(self, location: Any, limit: str) -> SourceError:
+        message = f"the wiring between the tiles takes more than {limit}"
+        hint = "import a part with `--top`, or name the tiles with `--tile`"
+        return self._error_at(location, message, hint, Code.LIMIT_EXCEEDED)
+
+    def _error_at(self, location: Any, message: str, hint: str | None, code: Code) -> SourceError:
         manager = self._manager
         place = manager.getFullyExpandedLoc(location)
         file = manager.getFullPath(place.buffer)
@@ -99,7 +104,7 @@ class Design:
                 is_include = each.code == pyslang.Diags.CouldNotOpenIncludeFile
                 hint = "name its folder with `-I`" if is_include else usual_hint
                 message = spelt(each, pyslang.DiagnosticEngine(self._manager).formatMessage)
-                yield self.error_at(each.location, message, hint, Code.SYNTAX)
+                yield self._error_at(each.location, message, hint, Code.SYNTAX)
 
 
 def members(scope: Symbol, indices: tuple[int, ...] = (), turn: str = "") -> Iterator[Member]:

@@ -4,9 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from pyslang import ast
-
-from graticule_backends.cartography.verilog.contents import Inventory, is_initial
+from graticule_backends.cartography.verilog.contents import Inventory, is_recurring
 from graticule_backends.cartography.verilog.design import Member, Symbol, is_module, members
 from graticule_backends.errors import UsageError
 
@@ -92,8 +90,5 @@ def _ports(instance: Symbol) -> tuple[str, ...]:
 def _is_row(instance: Symbol) -> bool:
     """Whether it does nothing but wire up several like instances."""
     children = _children(instance)
-    has_logic = any(
-        isinstance(symbol, ast.ProceduralBlockSymbol) and not is_initial(symbol)
-        for symbol, _, _ in members(instance.body)
-    )
+    has_logic = any(is_recurring(symbol) for symbol, _, _ in members(instance.body))
     return len(children) > 1 and len(set(map(_ports, children))) == 1 and not has_logic

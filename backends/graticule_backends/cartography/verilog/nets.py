@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from pyslang import ast
 
-from graticule_backends.cartography.verilog.contents import is_initial
+from graticule_backends.cartography.verilog.contents import is_recurring
 from graticule_backends.cartography.verilog.design import Design, Symbol, constant, members
+from graticule_backends.cartography.verilog.procedures import Unroller, check_turns
 from graticule_language import limits
-from graticule_language.diagnostics import Code
 
 Bits = Sequence[int]
 """The least significant first."""
@@ -28,15 +28,24 @@ class Terminal(NamedTuple):
 
 
 class Nets:
-    def __init__(self, design: Design) -> None:
-        self._design = design
+    def __init__(self, design: Design, containers: Sequence[Symbol]) -> None:
+        """`containers` are the modules whose insides are followed."""
+        check_turns(design, (block for each in containers for block in _blocks(each)))
+        self._design, self._unroller = design, Unroller(design)
+        self._context = self._unroller.context
         self._signals: dict[str, range] = {}
         self._feeds: dict[int, list[int]] = defaultdict(list)
-        self._count, self._turns = TIED + 1, 0
-        self._context = ast.EvalContext(design.top, ast.EvalFlags.IsScript)
-        self._context.pushEmptyFrame()
+        self._joins: list[tuple[Bits, Bits]] = []  # that are counted, but not yet in `_feeds`
+        self._bit_count, self._wire_count = TIED + 1, 0
+        for container in containers:
+            self._wire(container)
 
     def reach(self, bits: Iterable[int]) -> set[int]:
+        for sources, targets in self._joins:
+            for source, target in zip(sources, targets, strict=False):
+                if TIED not in (source, target):
+                    self._feeds[source].append(target)
+        self._joins.clear()
         reached = set(bits) - {TIED}
         waiting = list(reached)
         while waiting:
@@ -46,8 +55,7 @@ class Nets:
                     waiting.append(bit)
         return reached
 
-    def wire(self, container: Symbol) -> None:
-        """Takes in a module whose inside is followed."""
+    def _wire(self, container: Symbol) -> None:
         for connection in container.portConnections:
             port, outside = connection.port, _connected(connection)
             if outside is not None and isinstance(port, ast.PortSymbol) and port.internalSymbol:
@@ -59,11 +67,12 @@ class Nets:
                     self._join(inner, outer)
         for symbol, _, _ in members(container.body):
             if isinstance(symbol, ast.ContinuousAssignSymbol):
-                self._step(symbol.assignment)
+                self._assign(symbol.assignment)
             elif isinstance(symbol, ast.NetSymbol) and symbol.initializer is not None:
                 self._join(self._bits(symbol.initializer), self._signal(symbol))
-            elif isinstance(symbol, ast.ProceduralBlockSymbol) and not is_initial(symbol):
-                symbol.body.visit(self._step)
+            elif is_recurring(symbol):
+                for assignment in self._unroller.assignments(symbol.body):
+                    self._assign(assignment)
 
     def terminals(self, instance: Symbol) -> Iterator[Terminal]:
         for connection in instance.portConnections:
@@ -93,42 +102,9 @@ class Nets:
                 elif isinstance(signal, ast.VariableSymbol | ast.NetSymbol):
                     yield Terminal(self._signal(signal), reads=True, writes=True)
 
-    def _step(self, node: Any) -> ast.VisitAction:
-        if isinstance(node, ast.AssignmentExpression):
-            self._join(self._bits(node.right), self._bits(node.left, _OUT))
-        elif isinstance(node, ast.ForLoopStatement):
-            self._unroll(node)
-        elif isinstance(node, ast.ConditionalStatement) and (test := self._test(node)) is not None:
-            if (branch := node.ifTrue if test else node.ifFalse) is not None:
-                branch.visit(self._step)
-        else:
-            return ast.VisitAction.Advance
-        return ast.VisitAction.Skip
-
-    def _unroll(self, loop: Any) -> None:
-        context = self._context
-        starts = [(each, each.initializer) for each in loop.loopVars]
-        starts += [(x.left.getSymbolReference(), x.right) for x in loop.initializers]
-        for counter, start in starts:
-            context.createLocal(counter, start.eval(context))
-        while loop.stopExpr is not None:
-            goes_on = constant(loop.stopExpr, context)
-            if goes_on is not None and not goes_on.isTrue():
-                break
-            self._turns += 1
-            if self._turns > limits.VERILOG_TURNS:
-                raise self._too_large(
-                    loop.sourceRange.start, f"{limits.VERILOG_TURNS:,} turns of loops"
-                )
-            loop.body.visit(self._step)
-            if goes_on is None or any(constant(step, context) is None for step in loop.steps):
-                break
-        for counter, _ in starts:
-            context.deleteLocal(counter)
-
-    def _test(self, choice: Any) -> bool | None:
-        value = constant(choice.conditions[0].expr, self._context)
-        return None if value is None else bool(value.isTrue())
+    def _assign(self, assignment: Any) -> None:
+        if isinstance(assignment, ast.AssignmentExpression):  # unless it has errors
+            self._join(self._bits(assignment.right), self._bits(assignment.left, _OUT))
 
     def _bits(self, expression: Any, direction: Any = _IN) -> Bits:
         """`direction` is that of a port that it could be connected to: out, if it is written."""
@@ -152,7 +128,8 @@ class Nets:
                     else [*inner, *[TIED] * (width - len(inner))]
                 )
             case ast.ConditionalExpression():
-                sides, test = (expression.right, expression.left), self._test(expression)
+                sides = expression.right, expression.left
+                test = self._unroller.truth(expression.conditions[0].expr)
                 return self._merged(sides, width) if test is None else self._bits(sides[test])
             case ast.BinaryExpression() if expression.op in _BITWISE:
                 return self._merged((expression.left, expression.right), width)
@@ -166,13 +143,11 @@ class Nets:
         ends = self._ends(select) if type_.hasFixedRange else None
         if ends is None:
             # Any part may be the one.
-            part, hub = self._fresh(width), self._fresh(1)
-            ways = [(whole, part)] * (direction is not _OUT) + [(part, whole)] * (
-                direction is not _IN
-            )
-            for sources, targets in ways:
-                self._join(sources, [*hub] * len(sources))
-                self._feeds[hub[0]] += targets
+            part, (hub,) = self._fresh(width), self._fresh(1)
+            if direction is not _OUT:
+                self._join_all(whole, hub, part)
+            if direction is not _IN:
+                self._join_all(part, hub, whole)
             return part
         span = type_.fixedRange
         if not all(span.lower <= end <= span.upper for end in ends):
@@ -215,15 +190,20 @@ class Nets:
         """Logic, of which any bit may depend on any other."""
         if not any(operands):
             return [TIED] * width
-        hub, result = self._fresh(1), self._fresh(width)
-        self._join(operands, [*hub] * len(operands))
-        self._feeds[hub[0]] += result
+        (hub,), result = self._fresh(1), self._fresh(width)
+        self._join_all(operands, hub, result)
         return result
 
     def _join(self, sources: Bits, targets: Bits) -> None:
-        for source, target in zip(sources, targets, strict=False):
-            if TIED not in (source, target):
-                self._feeds[source].append(target)
+        self._wire_count += min(len(sources), len(targets))
+        if self._wire_count > limits.VERILOG_WIRES:
+            limit = f"{limits.VERILOG_WIRES:,} wires"
+            raise self._design.too_large(self._design.top.location, limit)
+        self._joins.append((sources, targets))
+
+    def _join_all(self, sources: Bits, hub: int, targets: Bits) -> None:
+        self._join(sources, [hub] * len(sources))
+        self._join([hub] * len(targets), targets)
 
     def _signal(self, symbol: Symbol) -> Bits:
         if isinstance(symbol, ast.ModportPortSymbol):
@@ -236,15 +216,14 @@ class Nets:
         return self._signals[path]
 
     def _fresh(self, width: int) -> range:
-        self._count += width
-        if self._count > limits.VERILOG_BITS:
-            raise self._too_large(self._design.top.location, f"{limits.VERILOG_BITS:,} bits")
-        return range(self._count - width, self._count)
+        self._bit_count += width
+        if self._bit_count > limits.VERILOG_BITS:
+            raise self._design.too_large(self._design.top.location, f"{limits.VERILOG_BITS:,} bits")
+        return range(self._bit_count - width, self._bit_count)
 
-    def _too_large(self, location: Any, limit: str) -> Exception:
-        message = f"the wiring between the tiles takes more than {limit}"
-        hint = "import a part with `--top`, or name the tiles with `--tile`"
-        return self._design.error_at(location, message, hint, Code.LIMIT_EXCEEDED)
+
+def _blocks(container: Symbol) -> Iterator[Any]:
+    return (symbol.body for symbol, _, _ in members(container.body) if is_recurring(symbol))
 
 
 def _offset(access: Any) -> int:

@@ -1,0 +1,105 @@
+"""Unrolls procedural blocks into their assignments."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from pyslang import ast
+
+from graticule_backends.cartography.verilog.design import Design, constant
+from graticule_language import limits
+
+
+class _Loop(NamedTuple):
+    location: Any
+    starts: Sequence[tuple[Any, Any]]  # each counter, and its first value
+    condition: Any
+    steps: Sequence[Any]
+    body: Sequence[Any]
+
+
+class _Choice(NamedTuple):
+    condition: Any
+    if_true: Sequence[Any]
+    if_false: Sequence[Any]
+
+
+def check_turns(design: Design, blocks: Iterable[Any]) -> None:
+    """Following a turn's bits takes far longer than counting it, so all are counted first."""
+    outline = [step for block in blocks for step in _outline(block, only_loops=True)]
+    for _ in Unroller(design).run(outline):
+        pass
+
+
+class Unroller:
+    def __init__(self, design: Design) -> None:
+        self._design, self._turns = design, 0
+        self.context = ast.EvalContext(design.top, ast.EvalFlags.IsScript)
+        self.context.pushEmptyFrame()
+
+    def assignments(self, block: Any) -> Iterator[Any]:
+        """While each is in hand, `context` has the values of the counters around it."""
+        return self.run(_outline(block, only_loops=False))
+
+    def truth(self, condition: Any) -> bool | None:
+        """None if it follows signals."""
+        value = constant(condition, self.context)
+        return None if value is None else bool(value.isTrue())
+
+    def run(self, outline: Sequence[Any]) -> Iterator[Any]:
+        for step in outline:
+            if isinstance(step, _Loop):
+                yield from self._loop(step)
+            elif isinstance(step, _Choice):
+                truth = self.truth(step.condition)
+                yield from self.run(() if truth is False else step.if_true)
+                yield from self.run(() if truth is True else step.if_false)
+            else:
+                yield step
+
+    def _loop(self, loop: _Loop) -> Iterator[Any]:
+        context = self.context
+        for counter, start in loop.starts:
+            context.createLocal(counter, start.eval(context))
+        while (goes_on := self.truth(loop.condition)) is not False:
+            self._turns += 1
+            if self._turns > limits.VERILOG_TURNS:
+                limit = f"{limits.VERILOG_TURNS:,} turns of loops"
+                raise self._design.too_large(loop.location, limit)
+            yield from self.run(loop.body)
+            if goes_on is None or not all(step.eval(context) for step in loop.steps):
+                break
+        for counter, _ in loop.starts:
+            context.deleteLocal(counter)
+
+
+def _outline(statement: Any, only_loops: bool) -> list[Any]:
+    """Its loops, choices and assignments, so that slang's tree is walked only once."""
+    found: list[Any] = []
+
+    def look(node: Any) -> ast.VisitAction:
+        if isinstance(node, ast.AssignmentExpression):
+            found.extend(() if only_loops else (node,))
+        elif isinstance(node, ast.ForLoopStatement):
+            if node.stopExpr is not None:
+                head = node.sourceRange.start, _starts(node), node.stopExpr, list(node.steps)
+                found.append(_Loop(*head, _outline(node.body, only_loops)))
+        elif isinstance(node, ast.ConditionalStatement):
+            condition = node.conditions[0].expr
+            condition.visit(look)
+            sides = [_outline(each, only_loops) for each in (node.ifTrue, node.ifFalse)]
+            if any(sides):
+                found.append(_Choice(condition, *sides))
+        else:
+            return ast.VisitAction.Advance
+        return ast.VisitAction.Skip
+
+    if statement is not None:
+        statement.visit(look)
+    return found
+
+
+def _starts(loop: Any) -> list[tuple[Any, Any]]:
+    assignments = (x for x in loop.initializers if isinstance(x, ast.AssignmentExpression))
+    starts = [(each, each.initializer) for each in loop.loopVars]
+    starts += [(each.left.getSymbolReference(), each.right) for each in assignments]
+    return [(x, start) for x, start in starts if x is not None and start is not None]
