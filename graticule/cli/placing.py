@@ -11,9 +11,9 @@ import numpy as np
 from graticule.cli.console import CallError, Status, note, say
 from graticule.cli.project import Project, say_json
 from graticule.cli.task_graphs import TaskGraph
+from graticule_backends.arrays import Ints, Reals
 from graticule_backends.errors import FlagError
 from graticule_backends.placement import search
-from graticule_backends.placement.search.arrays import Ints, Reals
 from graticule_language.diagnostics import Code
 from graticule_language.prose import counted
 

@@ -1,6 +1,6 @@
-"""The strongly connected components of a directed graph."""
+"""The strongly connected components of a directed graph, and the walk that finds them."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 T = TypeVar("T", bound=Hashable)
@@ -16,7 +16,8 @@ def strongly_connected(graph: Mapping[T, Sequence[T]]) -> Iterator[frozenset[T]]
         for each in used:
             users[each].append(user)
     unassigned = set(graph)
-    for root in reversed(_postorder(graph)):
+    finished = postorder(reversed(list(graph)), lambda vertex: reversed(graph[vertex]))
+    for root in reversed(list(finished)):
         if root not in unassigned:
             continue
         unassigned.remove(root)
@@ -28,16 +29,19 @@ def strongly_connected(graph: Mapping[T, Sequence[T]]) -> Iterator[frozenset[T]]
         yield frozenset(component)
 
 
-def _postorder(graph: Mapping[T, Sequence[T]]) -> list[T]:
-    order: list[T] = []
+def postorder(roots: Iterable[T], following: Callable[[T], Iterable[T]]) -> Iterator[T]:
+    """Depth first: each vertex comes after those that it leads to, cycles aside."""
     seen: set[T] = set()
-    pending = [(root, False) for root in graph]
+    path: list[T] = []
+    pending = [iter(roots)]
     while pending:
-        vertex, finished = pending.pop()
-        if finished:
-            order.append(vertex)
-        elif vertex not in seen:
-            seen.add(vertex)
-            pending.append((vertex, True))
-            pending.extend((each, False) for each in graph[vertex])
-    return order
+        for vertex in pending[-1]:
+            if vertex not in seen:
+                seen.add(vertex)
+                path.append(vertex)
+                pending.append(iter(following(vertex)))
+                break
+        else:
+            pending.pop()
+            if path:
+                yield path.pop()

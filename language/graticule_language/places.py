@@ -1,5 +1,6 @@
 """Where things are. Spans are relative to their declaration, so edits above it move nothing."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 
@@ -33,3 +34,13 @@ class Declaration(NamedTuple):
 class Place(NamedTuple):
     declaration: Declaration
     span: Span
+
+
+def spliced(text: str, edits: Iterable[tuple[Span, str]], within: Span | None = None) -> str:
+    """With each span replaced. They must not overlap; insertions at one point keep their order."""
+    done, end = within or (0, len(text))
+    pieces: list[str] = []
+    for span, new in sorted(edits, key=lambda edit: edit[0]):
+        pieces += (text[done : span.start], new)
+        done = span.end
+    return "".join(pieces) + text[done:end]

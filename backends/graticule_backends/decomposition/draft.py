@@ -9,7 +9,7 @@ from graticule_analysis.systems.network import Network
 from graticule_backends.decomposition.naming import Names
 from graticule_language import modules, names
 from graticule_language.format.modules import format_module
-from graticule_language.places import Declaration, Place, Span
+from graticule_language.places import Declaration, Place, Span, spliced
 from graticule_language.query import Database
 from graticule_language.source import LINE_BREAK, newline_of
 from graticule_language.syntax import tree
@@ -111,12 +111,3 @@ def clause_at(db: Database, place: Place) -> NodeClause:
     clauses = (each for each in system.clauses if isinstance(each, tree.Instance))
     found = next(each for each in clauses if each.span.start <= place.span.start < each.span.end)
     return NodeClause(place.declaration, system, found)
-
-
-def spliced(text: str, edits: Iterable[tuple[Span, str]], within: Span | None = None) -> str:
-    done, end = within or (0, len(text))
-    pieces: list[str] = []
-    for span, new in sorted(edits, key=lambda edit: edit[0]):
-        pieces += (text[done : span.start], new)
-        done = span.end
-    return "".join(pieces) + text[done:end]

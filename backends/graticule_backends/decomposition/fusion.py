@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from graticule_analysis.checks.colocation.memory import bytes_of
 from graticule_analysis.systems.network import Channel, Network, Process
-from graticule_backends.decomposition.draft import Draft, Edit, NodeClause, clause_at, spliced
+from graticule_backends.decomposition.draft import Draft, Edit, NodeClause, clause_at
 from graticule_backends.decomposition.frames import Frame, kernel_frame, nodes_in
 from graticule_backends.decomposition.naming import Names
 from graticule_backends.decomposition.partitioning import Net, Problem, Task, partition
@@ -16,7 +16,7 @@ from graticule_backends.decomposition.results import Fusion
 from graticule_backends.decomposition.room import Demand, Room, demands
 from graticule_language.hypergraph import Rule, Vertex
 from graticule_language.modules import declaration_text
-from graticule_language.places import Place, Span
+from graticule_language.places import Place, Span, spliced
 from graticule_language.query import Database
 from graticule_language.syntax import tree
 from graticule_language.syntax.scopes import Binder

@@ -18,7 +18,7 @@ Demand = tuple[frozenset[str], int]
 class Room:
     def __init__(self, db: Database, chip: Chip) -> None:
         self.name = chip.name
-        self._kinds = [kind for kind in floor_of(db, chip).kinds if kind.slots]
+        self._kinds = list(floor_of(db, chip).hosts.values())
         self.supplies = [Supply(kind.memory, kind.nodes * kind.slots) for kind in self._kinds]
         self._hosts: dict[frozenset[str], frozenset[int]] = {}
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from math import ceil, floor
+from math import ceil
 from random import Random
 from typing import NamedTuple
 
@@ -126,8 +126,8 @@ def _sample(type_: Type, random: Random, size: int) -> Iterator[Number]:
         case Int(bounds=None):
             yield random.randint(-(size // 4), size)
         case Int(bounds=bounds) if bounds:
-            low = ceil(bounds.low)
-            yield random.randint(low, max(low, floor(bounds.high) - (not bounds.inclusive)))
+            low, high = bounds.whole
+            yield random.randint(low, max(low, high))
         case Quantity(bounds=bounds):
             ends = (bounds.low, bounds.high) if bounds else (-size / 4, size)
             yield from (random.uniform(*ends) for _ in range(scalar_count(type_)))

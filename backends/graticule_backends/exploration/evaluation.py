@@ -18,7 +18,6 @@ from graticule_backends.exploration.points import (
     Setback,
     Verdict,
 )
-from graticule_backends.exploration.ranges import spliced
 from graticule_backends.exploration.sources import Sources, source_name
 from graticule_backends.mesh import place_system
 from graticule_backends.pipeline import lower
@@ -30,7 +29,7 @@ from graticule_language.elaborate.chips import chip
 from graticule_language.elaborate.declarations import elaborate
 from graticule_language.imports import is_standard, used_modules
 from graticule_language.names import lookup
-from graticule_language.places import Declaration, Span
+from graticule_language.places import Declaration, Span, spliced
 from graticule_language.query import Database
 from graticule_language.source import LineIndex
 from graticule_language.syntax import tree
@@ -64,7 +63,7 @@ def _vary(db: Database, file: str, point: Point) -> None:
         breaks = "\n" * span.of(modules.declaration_text(db, declaration)).count("\n")
         changes[declaration.module][Span(origin + span.start, origin + span.end)] = value + breaks
     for module, edits in changes.items():
-        db.set_file(module, spliced(db.file(module) or "", edits))
+        db.set_file(module, spliced(db.file(module) or "", edits.items()))
 
 
 def _varied_span(db: Database, declaration: Declaration) -> Span:

@@ -6,7 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from graticule_language import limits
-from graticule_language.places import Declaration, Span
+from graticule_language.places import Declaration, Span, spliced
 from graticule_language.syntax.lexer import NAME, Token, tokenize
 from graticule_language.syntax.parser import parse
 
@@ -41,7 +41,7 @@ def expand(text: str) -> list[str]:
         whole, spans = Span(tokens[0].start, tokens[-1].end), [each.span for each in ranges]
         _check_syntax(text, whole, spans)
         for chosen in product(*(each.values for each in ranges)):
-            values.append(spliced(text, dict(zip(spans, map(str, chosen), strict=True)), whole))
+            values.append(spliced(text, zip(spans, map(str, chosen), strict=True), whole))
     return list(dict.fromkeys(values))
 
 
@@ -50,18 +50,8 @@ def mentions(text: str, name: str) -> bool:
 
 
 def substituted(text: str, values: Mapping[str, str]) -> str:
-    changes = {each.span: values[each.text] for each in _names(text) if each.text in values}
-    bracketed = {span: new if new.isalnum() else f"({new})" for span, new in changes.items()}
-    return spliced(text, bracketed)
-
-
-def spliced(text: str, changes: Mapping[Span, str], within: Span | None = None) -> str:
-    at, end = within or Span(0, len(text))
-    parts = []
-    for span in sorted(changes):
-        parts += [text[at : span.start], changes[span]]
-        at = span.end
-    return "".join([*parts, text[at:end]])
+    changes = ((each.span, values[each.text]) for each in _names(text) if each.text in values)
+    return spliced(text, ((span, new if new.isalnum() else f"({new})") for span, new in changes))
 
 
 def _names(text: str) -> Iterator[Token]:
@@ -122,7 +112,7 @@ def _range(tokens: Sequence[Token], at: int) -> _Range:
 
 def _check_syntax(text: str, whole: Span, ranges: Sequence[Span]) -> None:
     """A number as long as each range stands in for it, so that columns stay true."""
-    sample = spliced(text, {span: "0".rjust(span.end - span.start) for span in ranges}, whole)
+    sample = spliced(text, ((span, "0".rjust(span.end - span.start)) for span in ranges), whole)
     parsed = parse(Declaration("", "value"), f"{_PREFIX}{sample};")
     for diagnostic in parsed.diagnostics:
         offset = min(max(diagnostic.place.span.start - len(_PREFIX), 0), len(sample))

@@ -1,11 +1,12 @@
 """The chains of kernels that a value passes through, and which of them are slow."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 from graticule_backends.placement.workload import Workload
+from graticule_language.components import postorder
 
 Flights = Sequence[Mapping[int, float]]
 """For each net, the time that a value takes to each reader."""
@@ -28,7 +29,7 @@ class Chains:
         read = {step.reader for steps in onward for step in steps}
         unfed = (process for process in range(len(onward)) if process not in read)
         roots = chain(workload.sources, unfed, range(len(onward)))
-        order = list(_postorder(onward, roots))[::-1]
+        order = list(postorder(roots, lambda at: (step.reader for step in onward[at])))[::-1]
         ranks = {process: rank for rank, process in enumerate(order)}
         self.steps = [s for at in order for s in onward[at] if ranks[s.reader] > ranks[at]]
         """Each comes after all that lead to its writer."""
@@ -72,17 +73,3 @@ class Chains:
 
 def _log_sum(first: float, second: float) -> float:
     return max(first, second) + math.log1p(math.exp(-abs(first - second)))
-
-
-def _postorder(onward: Sequence[Sequence[Step]], roots: Iterator[int]) -> Iterator[int]:
-    seen: set[int] = set()
-    for root in roots:
-        pending = [] if root in seen else [(root, iter(onward[root]))]
-        seen.add(root)
-        while pending:
-            step = next((each for each in pending[-1][1] if each.reader not in seen), None)
-            if step is None:
-                yield pending.pop()[0]
-            else:
-                seen.add(step.reader)
-                pending.append((step.reader, iter(onward[step.reader])))

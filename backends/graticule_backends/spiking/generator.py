@@ -10,14 +10,13 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from graticule_backends.arrays import Reals
+
 GAMMA = 0x9E3779B97F4A7C15
 ROUNDS = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB))  # shift, then multiplier
 LAST_SHIFT = 31
 FRACTION_BITS = 53
 _MASK = (1 << 64) - 1
-
-Reals = NDArray[np.float64]
-Indices = NDArray[np.int64]
 
 
 class Use(IntEnum):

@@ -6,11 +6,11 @@ from typing import NoReturn
 import numpy as np
 
 from graticule_analysis.spiking.network import Input, SpikingNetwork
+from graticule_backends.arrays import Reals
 from graticule_backends.backend import fail
 from graticule_backends.errors import UsageError
 from graticule_backends.running.values import describe, names_of
 from graticule_backends.spiking.clock import run_steps, whole_steps
-from graticule_backends.spiking.generator import Reals
 from graticule_backends.spiking.stimulus import Spikes, Stimulus
 from graticule_language import limits
 from graticule_language.diagnostics import Code

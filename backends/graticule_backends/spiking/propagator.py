@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from graticule_backends.arrays import Reals
 from graticule_backends.backend import fail
-from graticule_backends.spiking.generator import Reals
 from graticule_backends.spiking.values import Neurons, compact, repeated
 from graticule_language.diagnostics import Code
 

@@ -15,8 +15,8 @@ import numpy as np
 from graticule_analysis.amounts import amount
 from graticule_analysis.spiking.network import Slice, SpikeMonitor, StateMonitor
 from graticule_backends import svg
+from graticule_backends.arrays import Reals
 from graticule_backends.exploration.axes import round_step
-from graticule_backends.spiking.generator import Reals
 from graticule_backends.spiking.recording import Recording
 from graticule_backends.spiking.results import activity, in_unit, slice_name, state_name, state_unit
 from graticule_language.display import show_unit

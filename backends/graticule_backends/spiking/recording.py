@@ -17,9 +17,9 @@ from graticule_analysis.spiking.network import (
     StateMonitor,
     WeightMonitor,
 )
+from graticule_backends.arrays import Reals
 from graticule_backends.backend import fail
 from graticule_backends.errors import ProgramError
-from graticule_backends.spiking.generator import Reals
 from graticule_backends.spiking.stimulus import Spikes
 from graticule_backends.spiking.synapses import Synapses
 from graticule_language import limits

@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 
 from graticule_analysis.amounts import amount
 from graticule_analysis.spiking.network import Slice, SpikingNetwork, StateMonitor
-from graticule_backends.spiking.generator import Reals
+from graticule_backends.arrays import Reals, rows_of
 from graticule_backends.spiking.recording import Recording
 from graticule_backends.spiking.stimulus import Spikes
-from graticule_backends.spiking.synapses import row_starts
 from graticule_backends.spiking.values import CHUNK
 from graticule_language.display import show_unit
 from graticule_language.prose import counted
@@ -85,8 +84,8 @@ def result_of(recording: Recording) -> dict[str, Any]:
 
 
 def _trains(spikes: Spikes, size: int, step: float) -> list[Reals]:
-    times = seconds(spikes.steps[np.argsort(spikes.members, kind="stable")], step)
-    return np.split(times, row_starts(np.bincount(spikes.members, minlength=size))[1:-1])
+    starts, order = rows_of(spikes.members, size)
+    return np.split(seconds(spikes.steps[order], step), starts[1:-1])
 
 
 def json_pieces(value: object) -> Iterator[str]:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from graticule_analysis.spiking.network import Poisson, SpikingNetwork
+from graticule_backends.arrays import Ints, Reals
 from graticule_backends.spiking.clock import Steps
-from graticule_backends.spiking.generator import Indices, Reals, Stream, Use
+from graticule_backends.spiking.generator import Stream, Use
 from graticule_backends.spiking.synapses import Members
 from graticule_backends.spiking.values import compact, drawn, repeated
 
@@ -35,7 +36,7 @@ def chances(group: Poisson, step: float) -> Reals:
     return repeated(compact(drawn(group.rate, group.size)) * step, group.size)
 
 
-def outside_spikes(network: SpikingNetwork, stimulus: Stimulus) -> Iterator[dict[int, Indices]]:
+def outside_spikes(network: SpikingNetwork, stimulus: Stimulus) -> Iterator[dict[int, Ints]]:
     """For each step, who spikes in each Input and Poisson group."""
     sources = {
         number: (Stream.of(group.seed, Use.SPIKES), chances(group, network.step))

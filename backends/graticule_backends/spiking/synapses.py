@@ -3,15 +3,15 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graticule_analysis.spiking.network import Connection, Dense, OneToOne, Random, Sparse, Table
+from graticule_backends.arrays import Ints, Reals, row_starts, rows_of
 from graticule_backends.backend import fail
 from graticule_backends.spiking.clock import Steps, delay_steps
-from graticule_backends.spiking.generator import Indices, Reals, Stream, Use
+from graticule_backends.spiking.generator import Stream, Use
 from graticule_backends.spiking.values import CHUNK, compact, drawn, repeated, table_values
 from graticule_language import limits
 from graticule_language.diagnostics import Code
@@ -26,7 +26,7 @@ class Synapses:
     A row is in the order of its targets or, in a `sparse` connection, of the pairs as written.
     """
 
-    rows: Indices  # source i has the synapses from `rows[i]` up to `rows[i + 1]`
+    rows: Ints  # source i has the synapses from `rows[i]` up to `rows[i + 1]`
     targets: Members
     weights: Reals
     delays: Steps
@@ -53,7 +53,7 @@ def synapses_of(connection: Connection, step: float) -> Synapses:
     return Synapses(rows, targets, weights, steps)
 
 
-def _structure(connection: Connection) -> tuple[Indices, Members, Indices | slice]:
+def _structure(connection: Connection) -> tuple[Ints, Members, Ints | slice]:
     """The rows, the targets, and where each synapse is in a table of weights or delays."""
     height, width = connection.source.size, connection.target.size
     everyone = np.arange(width, dtype=np.int32)
@@ -64,8 +64,8 @@ def _structure(connection: Connection) -> tuple[Indices, Members, Indices | slic
             return np.arange(height + 1) * width, np.tile(everyone, height), slice(None)
         case Sparse(pairs):
             sources, targets = table_values(pairs).astype(np.int32).reshape(-1, 2).T
-            order = np.argsort(sources, kind="stable")
-            return row_starts(np.bincount(sources, minlength=height)), targets[order], order
+            rows, order = rows_of(sources, height)
+            return rows, targets[order], order
         case Random() as pattern:
             counts, parts = np.zeros(height, np.int64), [everyone[:0]]
             for chosen in _chosen_pairs(pattern, height * width):
@@ -75,11 +75,7 @@ def _structure(connection: Connection) -> tuple[Indices, Members, Indices | slic
             return row_starts(counts), np.concatenate(parts), slice(None)
 
 
-def row_starts(counts: NDArray[Any]) -> Indices:
-    return np.concatenate(([0], np.cumsum(counts, dtype=np.int64)))
-
-
-def _chosen_pairs(pattern: Random, pairs: int) -> Iterator[Indices]:
+def _chosen_pairs(pattern: Random, pairs: int) -> Iterator[Ints]:
     """Each draw says how many pairs to pass over, so the work is that of the synapses alone."""
     if pattern.probability == 0:
         return

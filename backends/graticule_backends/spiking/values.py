@@ -14,9 +14,10 @@ from graticule_analysis.ir import arithmetic
 from graticule_analysis.ir.model import Op
 from graticule_analysis.spiking.formulas import Formula, value_of
 from graticule_analysis.spiking.network import Normal, Population, Table, Uniform, Values
+from graticule_backends.arrays import Reals
 from graticule_backends.backend import fail
 from graticule_backends.spiking.clock import Steps, whole_steps
-from graticule_backends.spiking.generator import Reals, Stream, Use
+from graticule_backends.spiking.generator import Stream, Use
 from graticule_language.diagnostics import Code
 
 CHUNK = 1 << 16  # numbers at a time, so that what is worked out on the way stays in the cache

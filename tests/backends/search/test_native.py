@@ -6,8 +6,8 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from graticule_backends.arrays import Ints
 from graticule_backends.placement.search import Lattice, Limit, Points, Problem, shortest_paths
-from graticule_backends.placement.search.arrays import Ints
 from graticule_backends.placement.search.flattening import rules_of, state_of
 from graticule_backends.placement.search.moves import sweep
 from graticule_backends.placement.search.native import bound

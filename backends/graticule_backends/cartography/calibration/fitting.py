@@ -6,11 +6,11 @@ from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import nnls
 from scipy.special import stdtrit
 
-Reals = NDArray[np.float64]
+from graticule_analysis.systems.partition import Partition
+from graticule_backends.arrays import Reals
 
 _CONFIDENCE = 0.95
 _NEGLIGIBLE = 1e-6  # beside 1, among columns of length 1: counts may come rounded
@@ -100,13 +100,9 @@ def fit(equations: Sequence[Equation], held: Mapping[str, float]) -> Fit:
     return Fit(estimates, [[names[index] for index in x] for x in tangles], correlated, spare)
 
 
-def _tangles(blind: Reals) -> list[list[int]]:
+def _tangles(blind: Reals) -> list[tuple[int, ...]]:
     """`blind` projects onto the changes of costs that no run would show."""
-    groups: list[set[int]] = []
-    for row in abs(blind) > _NEGLIGIBLE:
-        if group := set(np.flatnonzero(row).tolist()):
-            groups = [
-                *(each for each in groups if not each & group),
-                group.union(*(each for each in groups if each & group)),
-            ]
-    return sorted(map(sorted, groups))
+    tangled, rows = Partition(), abs(blind) > _NEGLIGIBLE
+    for row in rows:
+        tangled.join(np.flatnonzero(row).tolist())
+    return tangled.sets(np.flatnonzero(rows.any(axis=0)).tolist())

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from graticule_backends.cartography.spelling import figure
 from graticule_language import modules
 from graticule_language.chips import COST_SETTINGS
-from graticule_language.places import Declaration
+from graticule_language.places import Declaration, Span, spliced
 from graticule_language.query import Database
 from graticule_language.source import LINE_BREAK, newline_of
 from graticule_language.syntax import tree
 
-_Edit = tuple[int, int, str]
+_Edit = tuple[Span, str]
 
 
 def class_named(db: Database, chip: Declaration, name: str) -> tree.Call | None:
@@ -43,9 +43,7 @@ def with_costs(
         edits += _replacements(text, node_class.arguments, own)
         if added := _absent(node_class.arguments, own):
             edits.append(_after_arguments(node_class, [f"{name} = {x}" for name, x in added]))
-    changed = text
-    for start, end, new in sorted(edits, reverse=True):
-        changed = changed[:start] + new.replace("\n", newline) + changed[end:]
+    changed = spliced(text, ((span, new.replace("\n", newline)) for span, new in edits))
     offset = modules.offset(db, chip)
     return file[:offset] + changed + file[offset + len(text) :]
 
@@ -72,27 +70,25 @@ def _replacements(
         start, end = each.span.start, each.span.end
         end = text.rindex(";", start, end) if text[start:end].endswith(";") else end
         if isinstance(each.value, tree.Number):
-            yield (*each.value.span, values[each.name.text])
+            yield each.value.span, values[each.name.text]
             continue
         # A formula says where a figure came from, so it stays as a comment.
         indent, lines = _indent_at(text, start), LINE_BREAK.split(text[start:end])
         was = "".join(f"// {line.strip()}\n{indent}" for line in (f"Was: {lines[0]}", *lines[1:]))
-        yield start, end, f"{was}{each.name.text} = {values[each.name.text]}"
+        yield Span(start, end), f"{was}{each.name.text} = {values[each.name.text]}"
 
 
 def _before_brace(text: str, item: tree.Described, settings: Sequence[str]) -> _Edit:
     brace = item.span.end - 1
     if text[:brace].rstrip(" \t").endswith(("\n", "\r")):
         at, indent = len(text[:brace].rstrip(" \t")), _indent_at(text, item.settings[-1].span.start)
-        return at, at, "".join(f"{indent}{each}\n" for each in settings)
-    return brace, brace, "".join(f"{each} " for each in settings)
+        return Span(at, at), "".join(f"{indent}{each}\n" for each in settings)
+    return Span(brace, brace), "".join(f"{each} " for each in settings)
 
 
 def _after_arguments(call: tree.Call, arguments: Sequence[str]) -> _Edit:
-    if not call.arguments:
-        return call.span.end - 1, call.span.end - 1, ", ".join(arguments)
-    at = call.arguments[-1].span.end
-    return at, at, "".join(f", {each}" for each in arguments)
+    at, comma = (call.arguments[-1].span.end, ", ") if call.arguments else (call.span.end - 1, "")
+    return Span(at, at), comma + ", ".join(arguments)
 
 
 def _indent_at(text: str, offset: int) -> str:

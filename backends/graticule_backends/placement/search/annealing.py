@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graticule_backends.placement.search.arrays import Ints
+from graticule_backends.arrays import Ints
 from graticule_backends.placement.search.bounds import meets
 from graticule_backends.placement.search.budget import Budget
 from graticule_backends.placement.search.flattening import rules_of, state_of

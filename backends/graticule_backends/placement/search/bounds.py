@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from graticule_backends.placement.search.arrays import Reals, ranks_within
+from graticule_backends.arrays import Reals, ranks_within
 from graticule_backends.placement.search.problem import NOWHERE, Problem
 
 _ROUNDING = 1e-9

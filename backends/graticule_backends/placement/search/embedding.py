@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graticule_backends.placement.search.arrays import Ints, Reals
+from graticule_backends.arrays import Ints, Reals
 from graticule_backends.placement.search.paths import Graph
 
 AXES = 4

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from ortools.sat.python import cp_model
 
+from graticule_backends.arrays import Flags, Reals
 from graticule_backends.cp_sat import new_solver, solved
 from graticule_backends.placement.search.annealing import Found
-from graticule_backends.placement.search.arrays import Flags, Reals
 from graticule_backends.placement.search.bounds import partner_distances
 from graticule_backends.placement.search.budget import Budget
 from graticule_backends.placement.search.metrics import Lattice

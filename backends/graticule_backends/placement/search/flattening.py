@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from graticule_backends.arrays import Ints, rows_of
 from graticule_backends.placement.search import records
-from graticule_backends.placement.search.arrays import Ints, rows_of
 from graticule_backends.placement.search.metrics import Lattice, Metric, Table
 from graticule_backends.placement.search.problem import NOWHERE, Problem
 from graticule_backends.placement.search.records import Ruler, Rules, State

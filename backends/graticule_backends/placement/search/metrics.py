@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from graticule_backends.placement.search.arrays import Ints, Reals, Singles
+from graticule_backends.arrays import Ints, Reals, Singles
 from graticule_backends.placement.search.embedding import classical_scaling, squared_up
 from graticule_backends.placement.search.paths import Graph
 

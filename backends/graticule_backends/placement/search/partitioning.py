@@ -7,8 +7,8 @@ from collections import deque
 
 import numpy as np
 
+from graticule_backends.arrays import Flags, Ints, Reals
 from graticule_backends.kahypar import Division, divided
-from graticule_backends.placement.search.arrays import Flags, Ints, Reals
 from graticule_backends.placement.search.budget import Budget
 from graticule_backends.placement.search.pressing import Press
 from graticule_backends.placement.search.problem import NOWHERE, Problem

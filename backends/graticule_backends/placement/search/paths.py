@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graticule_backends.placement.search.arrays import Ints, Reals, Singles, rows_of
+from graticule_backends.arrays import Ints, Reals, Singles, rows_of
 from graticule_backends.placement.search.native import bound
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graticule_backends.placement.search.arrays import Ints, Reals, ranks_within
+from graticule_backends.arrays import Ints, Reals, ranks_within
 from graticule_backends.placement.search.budget import Budget
 from graticule_backends.placement.search.problem import Problem
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from graticule_backends.placement.search.arrays import Ints, Reals
+from graticule_backends.arrays import Ints, Reals
 from graticule_backends.placement.search.metrics import Lattice, Metric, Table
 
 NOWHERE = -1

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from graticule_backends.placement.search.arrays import Ints, Reals, Singles
+from graticule_backends.arrays import Ints, Reals, Singles
 
 TABLE, LATTICE, POINTS = range(3)
 COST, BEST_COST = range(2)

@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from graticule_backends.placement.search.arrays import Ints, ranks_within, rows_of
+from graticule_backends.arrays import Ints, ranks_within, rows_of
 from graticule_backends.placement.search.problem import NOWHERE, Problem
 
 

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from graticule_backends.placement.search.arrays import Ints, Reals
+from graticule_backends.arrays import Ints, Reals
 from graticule_backends.placement.search.budget import Budget
 from graticule_backends.placement.search.embedding import AXES, spectral_axes, squared_up
 from graticule_backends.placement.search.pressing import Press

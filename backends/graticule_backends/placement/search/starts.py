@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from graticule_backends.arrays import Ints
 from graticule_backends.placement.search.annealing import Found
-from graticule_backends.placement.search.arrays import Ints
 from graticule_backends.placement.search.bounds import meets
 from graticule_backends.placement.search.budget import Budget
 from graticule_backends.placement.search.problem import NOWHERE, Problem

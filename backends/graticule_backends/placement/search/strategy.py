@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from graticule_backends.arrays import Ints
 from graticule_backends.placement.search.annealing import Annealer, Found
-from graticule_backends.placement.search.arrays import Ints
 from graticule_backends.placement.search.bounds import lower_bound, meets
 from graticule_backends.placement.search.budget import Budget
 from graticule_backends.placement.search.problem import NOWHERE, Problem

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from graticule_backends.arrays import Ints, Reals
 from graticule_backends.placement.search.annealing import Annealer
-from graticule_backends.placement.search.arrays import Ints, Reals
 from graticule_backends.placement.search.budget import Budget
 from graticule_backends.placement.search.metrics import Lattice
 from graticule_backends.placement.search.paths import Graph

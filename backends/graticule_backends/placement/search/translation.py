@@ -12,6 +12,7 @@ from dataclasses import dataclass, fields
 from functools import reduce
 from typing import Any, get_type_hints
 
+from graticule_backends.arrays import Ints, Reals, Singles
 from graticule_backends.cpu.writer import (
     I1,
     I64,
@@ -24,7 +25,6 @@ from graticule_backends.cpu.writer import (
     integer,
     real,
 )
-from graticule_backends.placement.search.arrays import Ints, Reals, Singles
 
 _DOUBLE = Kind("double")
 _KINDS: dict[Any, Kind] = {int: I64, float: _DOUBLE, bool: I1, None: I64}

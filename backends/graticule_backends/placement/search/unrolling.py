@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from graticule_backends.placement.search.arrays import Ints
+from graticule_backends.arrays import Ints
 from graticule_backends.placement.search.metrics import Lattice
 from graticule_backends.placement.search.problem import NOWHERE, Problem
 

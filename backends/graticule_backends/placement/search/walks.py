@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from graticule_backends.placement.search.arrays import Ints
+from graticule_backends.arrays import Ints
 from graticule_backends.placement.search.metrics import Lattice, Table
 from graticule_backends.placement.search.problem import Problem
+from graticule_language.components import postorder
 
 
 def walking_start(problem: Problem, seats: Ints) -> Ints:
@@ -23,15 +24,7 @@ def _downstream(problem: Problem, order: list[int]) -> list[int]:
     senders: list[list[int]] = [[] for _ in range(problem.tasks)]
     for sender, receiver in problem.pairs.tolist():
         senders[receiver].append(sender)
-    found, seen, stack = [], set(), [(task, False) for task in reversed(order)]
-    while stack:
-        task, is_ready = stack.pop()
-        if is_ready:
-            found.append(task)
-        elif task not in seen:
-            seen.add(task)
-            stack += [(task, True), *((each, False) for each in senders[task])]
-    return found
+    return list(postorder(order, lambda task: reversed(senders[task])))
 
 
 def connecting_pairs(problem: Problem) -> Ints:

@@ -91,11 +91,8 @@ class Code:
         self.put(fired.count, self.add(count, 1))
 
     def return_if(self, condition: Operand, status: Operand) -> None:
-        leave, onward = self.routine.label(), self.routine.label()
-        self.routine.branch(condition, leave, onward)
-        self.routine.start(leave)
-        self.routine.finish(status)
-        self.routine.start(onward)
+        with self.routine.returning(condition, when=True):
+            self.routine.finish(status)
 
 
 class _Part(Code):

@@ -10,12 +10,13 @@ import numpy as np
 
 from graticule_analysis.ir.model import Op
 from graticule_analysis.spiking.network import Connection, Stdp
+from graticule_backends.arrays import rows_of
 from graticule_backends.cpu import arithmetic
 from graticule_backends.cpu.writer import I64, Operand
 from graticule_backends.spiking.cpu.code import ZERO, Code, Fired
 from graticule_backends.spiking.cpu.memory import Array, Block, Memory
 from graticule_backends.spiking.cpu.neurons import PopulationCode
-from graticule_backends.spiking.synapses import Members, Synapses, row_starts, synapses_of
+from graticule_backends.spiking.synapses import Members, Synapses, synapses_of
 from graticule_backends.spiking.values import compact, is_shared
 
 
@@ -133,8 +134,9 @@ class _Plasticity:
         self.weights = weights
         self._pre = _Trace(memory, len(targets), rule.a_plus, step / rule.tau_plus)
         self._post = _Trace(memory, width, rule.a_minus, step / rule.tau_minus)
-        self._columns = memory.holding(row_starts(np.bincount(targets, minlength=width)))
-        self._incoming = memory.holding(np.argsort(targets, kind="stable").astype(np.int32))
+        columns, incoming = rows_of(targets, width)
+        self._columns = memory.holding(columns)
+        self._incoming = memory.holding(incoming.astype(np.int32))
 
     def arrive(self, code: Code, synapse: Operand, target: Operand) -> None:
         self._pre.bump(code, synapse)

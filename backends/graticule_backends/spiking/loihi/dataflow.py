@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from graticule_analysis.ir.model import Op
-from graticule_backends.spiking.generator import Reals
+from graticule_backends.arrays import Reals
 from graticule_language.places import Place
 
 COMPARISONS = (Op.LESS, Op.LESS_EQUAL, Op.EQUAL, Op.NOT_EQUAL)

@@ -10,9 +10,9 @@ import numpy as np
 
 from graticule_analysis.ir.model import Op
 from graticule_analysis.spiking.network import Population
+from graticule_backends.arrays import Reals
 from graticule_backends.backend import fail
 from graticule_backends.spiking.clock import Steps
-from graticule_backends.spiking.generator import Reals
 from graticule_backends.spiking.loihi.dataflow import Builder, Program, Symbol
 from graticule_backends.spiking.loihi.tracing import trace
 from graticule_backends.spiking.propagator import Propagator, propagator

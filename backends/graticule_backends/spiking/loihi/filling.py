@@ -4,10 +4,10 @@ import heapq
 
 import numpy as np
 
-from graticule_backends.spiking.generator import Indices, Reals
+from graticule_backends.arrays import Ints, Reals
 
 
-def plain_split(demands: Indices | Reals, capacity: Indices | Reals) -> Indices:
+def plain_split(demands: Ints | Reals, capacity: Ints | Reals) -> Ints:
     """Each core takes the next neurons for as long as they fit."""
     sums = np.zeros((len(capacity), len(demands) + 1), demands.dtype)
     np.cumsum(demands.T, axis=1, out=sums[:, 1:])
@@ -22,7 +22,7 @@ def plain_split(demands: Indices | Reals, capacity: Indices | Reals) -> Indices:
     return cores
 
 
-def dealt(shares: Reals, count: int) -> Indices:
+def dealt(shares: Reals, count: int) -> Ints:
     """The largest first, each to the emptiest core, which mixes neurons of unlike needs."""
     cores = np.empty(len(shares), np.int64)
     sizes = shares.sum(axis=1)
@@ -33,5 +33,5 @@ def dealt(shares: Reals, count: int) -> Indices:
     return cores
 
 
-def loads_of(cores: Indices, demands: Indices | Reals) -> Indices:
+def loads_of(cores: Ints, demands: Ints | Reals) -> Ints:
     return np.stack([np.bincount(cores, each) for each in demands.T], axis=1).astype(np.int64)

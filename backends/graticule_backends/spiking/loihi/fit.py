@@ -14,8 +14,8 @@ from graticule_analysis.spiking.network import (
     Random,
     SpikingNetwork,
 )
+from graticule_backends.arrays import Reals
 from graticule_backends.backend import fail
-from graticule_backends.spiking.generator import Reals
 from graticule_backends.spiking.loihi.filling import dealt, loads_of, plain_split
 from graticule_backends.spiking.loihi.footprint import BITS, NEURONS, SYNAPSES, Footprint
 from graticule_backends.spiking.loihi.machine import Machine

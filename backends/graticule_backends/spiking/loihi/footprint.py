@@ -19,8 +19,8 @@ from graticule_analysis.spiking.network import (
     Sparse,
     SpikingNetwork,
 )
+from graticule_backends.arrays import Reals
 from graticule_backends.spiking.clock import whole_steps
-from graticule_backends.spiking.generator import Reals
 from graticule_backends.spiking.loihi.machine import Machine
 from graticule_backends.spiking.loihi.microcode import Microcode
 from graticule_backends.spiking.loihi.outline import delay_range

@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from graticule_backends.placement.search.arrays import Ints, Reals
+from graticule_backends.arrays import Ints, Reals
 
-_BLOCK_BITS = (
-    7  # each block of neurons remembers its best, so that finding the best of all is quick
-)
+# Each block of neurons remembers its best, so that finding the best of all is quick.
+_BLOCK_BITS = 7
 _BLOCK = 1 << _BLOCK_BITS
 _MOST_VISITS = 2e9
 _MOST_INTERPRETED_VISITS = 1e5  # beyond which compiling is quicker

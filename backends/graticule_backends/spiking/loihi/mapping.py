@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from graticule_analysis.spiking.network import Coincidence
+from graticule_backends.arrays import Ints
 from graticule_backends.backend import fail
-from graticule_backends.placement.search.arrays import Ints
 from graticule_backends.spiking.loihi.filling import loads_of
 from graticule_backends.spiking.loihi.fit import Fit, check_each, larger_chip, sums
 from graticule_backends.spiking.loihi.footprint import Footprint

@@ -10,8 +10,8 @@ from graticule_analysis.amounts import amount
 from graticule_analysis.ir.model import Op
 from graticule_analysis.spiking.model import State
 from graticule_analysis.spiking.network import Population, SpikingNetwork
+from graticule_backends.arrays import Reals
 from graticule_backends.backend import fail, refuse
-from graticule_backends.spiking.generator import Reals
 from graticule_backends.spiking.loihi.dataflow import COMPARISONS, Program
 from graticule_backends.spiking.loihi.dynamics import Dynamics, dynamics_of
 from graticule_backends.spiking.loihi.machine import Machine

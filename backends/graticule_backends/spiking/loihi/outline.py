@@ -15,8 +15,8 @@ from graticule_analysis.spiking.network import (
     Values,
 )
 from graticule_analysis.spiking.values import extremes
+from graticule_backends.arrays import Reals
 from graticule_backends.spiking.clock import delay_steps
-from graticule_backends.spiking.generator import Reals
 from graticule_backends.spiking.loihi.trials import Drive
 from graticule_backends.spiking.values import table_values
 

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from graticule_backends.arrays import Ints, Reals
 from graticule_backends.kahypar import Division, divided
-from graticule_backends.placement.search.arrays import Ints, Reals
 from graticule_backends.spiking.loihi.filling import dealt, loads_of, plain_split
 from graticule_backends.spiking.loihi.growth import grown
 

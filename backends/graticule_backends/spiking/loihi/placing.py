@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from graticule_backends.arrays import Ints
 from graticule_backends.placement import search
-from graticule_backends.placement.search.arrays import Ints
 from graticule_language.chips import Chip
 
 _ROOM = 2  # the search has about this many times the places that it needs, each way

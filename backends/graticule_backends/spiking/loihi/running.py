@@ -6,10 +6,11 @@ import numpy as np
 
 from graticule_analysis.amounts import amount
 from graticule_analysis.spiking.network import SpikingNetwork, WeightMonitor
+from graticule_backends.arrays import row_starts
 from graticule_backends.spiking.loihi.reader.chip import LoadedChip
 from graticule_backends.spiking.recording import Recorder, Recording
 from graticule_backends.spiking.stimulus import Stimulus, outside_spikes
-from graticule_backends.spiking.synapses import Synapses, row_starts
+from graticule_backends.spiking.synapses import Synapses
 from graticule_language.prose import counted
 
 

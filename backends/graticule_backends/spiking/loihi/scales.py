@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from graticule_analysis.ir.model import Op
-from graticule_backends.spiking.generator import Reals
+from graticule_backends.arrays import Reals
 from graticule_backends.spiking.loihi.dataflow import Node, Program
 
 _HEADROOM = 16  # over the largest value seen in the trials

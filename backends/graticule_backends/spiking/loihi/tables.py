@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graticule_analysis.spiking.network import Coincidence, WeightMonitor
-from graticule_backends.placement.search.arrays import Ints, ranks_within, rows_of
+from graticule_backends.arrays import Ints, ranks_within, rows_of
 from graticule_backends.spiking.clock import whole_steps
 from graticule_backends.spiking.loihi.dataflow import Program
 from graticule_backends.spiking.loihi.footprint import ACCUMULATOR_BITS

@@ -7,8 +7,8 @@ import numpy as np
 
 from graticule_analysis.ir.arithmetic import computation_of, format_of
 from graticule_analysis.ir.model import Block, Buffer, Function, Op, Operation, Value, kind_of
+from graticule_backends.arrays import Reals
 from graticule_backends.backend import refuse
-from graticule_backends.spiking.generator import Reals
 from graticule_backends.spiking.loihi.dataflow import (
     COMPARISONS,
     LIKE_OPERANDS,

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from graticule_analysis.ir.model import Op
-from graticule_backends.spiking.generator import Indices, Reals
+from graticule_backends.arrays import Ints, Reals
 from graticule_backends.spiking.loihi.dataflow import Program
 from graticule_backends.spiking.loihi.dynamics import Dynamics
 
@@ -55,7 +55,7 @@ class Drive:
 
 @dataclass(frozen=True, slots=True)
 class Trials:
-    neurons: Indices
+    neurons: Ints
     states: Reals  # by state, step, drive and neuron
     peaks: Reals  # of each state, in a whole run; not finite if it runs away with no input
     run_steps: float
@@ -65,7 +65,7 @@ class Trials:
 def evaluate(
     program: Program,
     states: Sequence[Reals],
-    neurons: Indices,
+    neurons: Ints,
     rounded: Callable[[int, Reals], Reals] | None = None,
 ) -> list[Reals]:
     """Every node's value, in doubles."""
@@ -122,7 +122,7 @@ def _foreseen(sizes: Reals, run_steps: float) -> Reals:
 
 
 def _stepped(
-    dynamics: Dynamics, old: Reals, neurons: Indices, arriving: Reals, count: int, highest: Reals
+    dynamics: Dynamics, old: Reals, neurons: Ints, arriving: Reals, count: int, highest: Reals
 ) -> Reals:
     state = _results(dynamics.integrate, old, neurons)
     if dynamics.threshold is None or dynamics.reset is None:
@@ -137,7 +137,7 @@ def _stepped(
     return np.where(fires, _results(dynamics.reset, np.minimum(state, highest), neurons), state)
 
 
-def _results(program: Program, state: Reals, neurons: Indices) -> Reals:
+def _results(program: Program, state: Reals, neurons: Ints) -> Reals:
     values = evaluate(program, list(state), neurons)
     found = np.empty((len(program.results), *state.shape[1:]))
     for row, node in enumerate(program.results):
@@ -145,7 +145,7 @@ def _results(program: Program, state: Reals, neurons: Indices) -> Reals:
     return found
 
 
-def _starts(dynamics: Dynamics, run_steps: float) -> tuple[Indices, Reals]:
+def _starts(dynamics: Dynamics, run_steps: float) -> tuple[Ints, Reals]:
     """The neuron of each trial, and its first state."""
     neurons = _samples(dynamics)
     if dynamics.clock is None:
@@ -163,7 +163,7 @@ def _held_back(dynamics: Dynamics) -> Iterable[int]:
     return dynamics.compared if firing and firing.crossing is None else ()
 
 
-def _samples(dynamics: Dynamics) -> Indices:
+def _samples(dynamics: Dynamics) -> Ints:
     size = dynamics.initial.shape[1]
     constants = (node.constant for program in dynamics.programs for node in program.nodes)
     varied = [x for x in (*dynamics.initial, *constants) if x is not None and x.min() < x.max()]

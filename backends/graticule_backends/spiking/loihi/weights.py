@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graticule_analysis.spiking.network import Connection, Stdp
-from graticule_backends.spiking.generator import Indices, Reals
+from graticule_backends.arrays import Ints, Reals
 from graticule_backends.spiking.loihi.machine import Machine
 from graticule_backends.spiking.loihi.microcode import Microcode
 from graticule_backends.spiking.loihi.scales import exponent_for, words
@@ -48,7 +48,7 @@ class Learning:
 
 @dataclass(frozen=True, slots=True)
 class Weights:
-    held: Indices
+    held: Ints
     bits: int
     gain: Word  # what a weight of 1 adds to the state, in the state's unit
     learning: Learning | None

@@ -9,7 +9,7 @@ from typing import Any
 import nir
 import numpy as np
 
-from graticule_backends.spiking.generator import Reals
+from graticule_backends.arrays import Reals
 from graticule_backends.spiking.nir import metadata
 
 KEPT_AS_METADATA = "it is kept as metadata, which only `graticule import` reads"

@@ -20,9 +20,9 @@ from graticule_analysis.spiking.network import (
     SpikingNetwork,
     StateMonitor,
 )
+from graticule_backends.arrays import Reals
 from graticule_backends.artifacts import Artifacts
 from graticule_backends.backend import NetworkJob, fail
-from graticule_backends.spiking.generator import Reals
 from graticule_backends.spiking.nir import metadata
 from graticule_backends.spiking.nir.drafts import Draft
 from graticule_backends.spiking.nir.primitives import NoPrimitiveError, Primitives, Terminals

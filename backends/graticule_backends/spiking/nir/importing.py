@@ -11,8 +11,8 @@ from scipy import sparse
 
 from graticule_analysis.amounts import amount
 from graticule_analysis.checks.spiking.steps import Kind, Need, fitting_step
+from graticule_backends.arrays import Ints, Reals
 from graticule_backends.cartography.spelling import identifier
-from graticule_backends.spiking.generator import Indices, Reals
 from graticule_backends.spiking.nir import metadata
 from graticule_backends.spiking.nir.cells import Cells, Measure, coupling, populations
 from graticule_backends.spiking.nir.literals import Literals, number
@@ -212,7 +212,7 @@ class _Importer:
             arguments.append(f"delay = {self._literals.values(f'{name}_delay', delays, 'ms')}")
         return f"connect {name} = {pattern}({', '.join(arguments)});"
 
-    def _weigh(self, cells: Cells, state: str, targets: Indices, weights: Reals) -> None:
+    def _weigh(self, cells: Cells, state: str, targets: Ints, weights: Reals) -> None:
         """Notes how a usual weight compares with the threshold."""
         if cells.main.kind in SPIKING and state in ("v", "i") and weights.size:
             given = {name: each.values for name, each in cells.parameters.items()}
@@ -280,7 +280,7 @@ def _type(unit: str) -> str:
     return f"real[{unit}]" if unit else "real"
 
 
-def _spread(weights: Reals, delays: Reals, cells: Indices, shape: list[int]) -> tuple[Reals, Reals]:
+def _spread(weights: Reals, delays: Reals, cells: Ints, shape: list[int]) -> tuple[Reals, Reals]:
     """Over a whole table, in which a synapse that is not there has no weight."""
     tables = np.zeros(shape), np.full(shape, delays.min() if delays.size else 0.0)
     tables[0].flat[cells], tables[1].flat[cells] = weights, delays

@@ -13,7 +13,7 @@ import numpy as np
 
 from graticule_analysis.spiking.model import Affine, Firing
 from graticule_analysis.spiking.network import Population
-from graticule_backends.spiking.generator import Reals
+from graticule_backends.arrays import Reals
 from graticule_backends.spiking.nir import metadata
 from graticule_backends.spiking.nir.drafts import KEPT_AS_METADATA, Draft
 from graticule_backends.spiking.values import Neurons

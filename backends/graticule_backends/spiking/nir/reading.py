@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 import h5py
 import numpy as np
 
-from graticule_backends.spiking.generator import Reals
+from graticule_backends.arrays import Reals
 from graticule_language import limits
 from graticule_language.diagnostics import Code
 from graticule_language.prose import quoted

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from graticule_backends.spiking.generator import Reals
+from graticule_backends.arrays import Reals
 from graticule_backends.spiking.nir.reading import JUNCTION, Graph, Node
 from graticule_backends.spiking.nir.windows import Shape, convolution, pooling
 from graticule_language.prose import listed, quoted

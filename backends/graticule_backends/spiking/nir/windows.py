@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from graticule_backends.spiking.generator import Reals
+from graticule_backends.arrays import Reals
 from graticule_backends.spiking.nir.reading import Node
 
 Shape = tuple[int, ...]

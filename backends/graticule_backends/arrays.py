@@ -1,4 +1,6 @@
-"""The kinds of array that the search works on."""
+"""Kinds of NumPy array, and rows of unequal length that are kept in a flat one."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,10 +11,14 @@ Reals = NDArray[np.float64]
 Singles = NDArray[np.float32]
 
 
-def rows_of(owners: Ints, count: int) -> tuple[Ints, Ints]:
+def row_starts(counts: NDArray[Any]) -> Ints:
+    """With one more for the end."""
+    return np.concatenate(([0], np.cumsum(counts, dtype=np.int64)))
+
+
+def rows_of(owners: NDArray[np.integer[Any]], count: int) -> tuple[Ints, Ints]:
     """Where each owner's entries start, with one more for the end, and the entries' new order."""
-    starts = np.concatenate([[0], np.cumsum(np.bincount(owners, minlength=count))])
-    return starts.astype(np.int64), np.argsort(owners, kind="stable")
+    return row_starts(np.bincount(owners, minlength=count)), np.argsort(owners, kind="stable")
 
 
 def ranks_within(sorted_owners: Ints) -> Ints:
