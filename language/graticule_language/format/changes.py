@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from graticule_grammar.tables import tables
 
+_LAYOUT = r"\s,\ufeff\u200b"
+
 
 class Change(NamedTuple):
     start: int
@@ -52,14 +54,15 @@ def _fixed() -> re.Pattern[str]:
     """All that formatting leaves as it is, and in order: everything but white space and commas."""
     grammar = tables()
     tokens = (each for name, each in grammar["patterns"].items() if name not in grammar["ignored"])
-    return re.compile("|".join([*tokens, r"//(?:[^\r\n]*\S)?", r"[^\s,\ufeff\u200b]"]))
+    kept = "|".join([*tokens, r"//(?:[^\r\n]*\S)?", rf"[^{_LAYOUT}]"])
+    return re.compile(rf"({kept})[{_LAYOUT}]*+")  # or each space would be tried as every token
 
 
 def _gaps(text: str) -> Iterator[tuple[int, str]]:
     end = 0
     for fixed in _fixed().finditer(text):
         yield end, text[end : fixed.start()]
-        end = fixed.end()
+        end = fixed.end(1)
     yield end, text[end:]
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 WIDTH = 100
 INDENT = 4
+_DEEPEST = WIDTH  # further margins would only make a text grow with the square of its depth
 # Stands before a comment that follows code, until its column is known. No token holds one.
 COMMENT_MARK = "\r"
 _NEVER_FITS = 1 << 40
@@ -87,13 +88,14 @@ def render(document: Document) -> str:
         elif isinstance(part, Remark):
             line += COMMENT_MARK + part.text
         else:
+            deeper = min(indent + INDENT, _DEEPEST)
             if isinstance(part, Indent):
-                indent += INDENT
+                indent = deeper
             elif isinstance(part, Group):
                 broken = broken and not _fits(len(line) + part.width, steps)
             elif isinstance(part, Hang):
-                if broken and _drops(part, len(line), indent + INDENT, steps):
-                    indent += INDENT
+                if broken and _drops(part, len(line), deeper, steps):
+                    indent = deeper
                     lines.append(line)
                     line = " " * indent
                 else:

@@ -53,6 +53,8 @@ def format_module(db: Database, path: str) -> Formatted:
     else:
         run.append(_between(text[end:], is_first=not run, is_last=True))
     new = "".join([*done, _finish("".join(run), newline)])
+    if len(new) > limits.FILE_CHARACTERS >= len(text):
+        return Formatted(text, (*diagnostics, *map(_too_long, declarations[:1])))
     if new != text and not (differ_only_in_layout(text, new) and _outline(text) == _outline(new)):
         return Formatted(text, (*diagnostics, *map(_fault, declarations[:1])))
     return Formatted(new, tuple(diagnostics))
@@ -114,6 +116,12 @@ def _finish(marked: str, newline: str) -> str:
 def _outline(text: str) -> list[tuple[str, bool]]:
     """The declarations, and which have doc comments."""
     return [(each.keyword, each.text.startswith("///")) for each in split(text)]
+
+
+def _too_long(declaration: Declaration) -> Diagnostic:
+    message = f"formatted, this file would be over {limits.FILE_CHARACTERS:,} characters long"
+    place = Place(declaration, Span(0, 1))
+    return Diagnostic(Code.LIMIT_EXCEEDED, message, place, hint="split it into modules")
 
 
 def _fault(declaration: Declaration) -> Diagnostic:

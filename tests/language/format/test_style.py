@@ -6,6 +6,7 @@ from textwrap import dedent
 
 import pytest
 
+from graticule_language import limits
 from graticule_language.diagnostics import Code
 from graticule_language.format import modules
 from graticule_language.format.changes import changes
@@ -243,7 +244,16 @@ def test_a_layout_that_changes_anything_else_is_not_used(faulty, monkeypatch):
     "value", ["+".join(["x"] * 1900), "-" * 1900 + "x", "f(" * 900 + ")" * 900]
 )
 def test_the_deepest_expressions(value):
-    assert re.sub(r"[\s,]", "", formatted(f"const A={value};")) == f"constA={value};"
+    new = formatted(f"const A={value};")
+    assert re.sub(r"[\s,]", "", new) == f"constA={value};"
+    assert " " * 101 not in new
+
+
+def test_a_file_is_not_formatted_past_the_limit_on_its_length(monkeypatch):
+    monkeypatch.setattr(limits, "FILE_CHARACTERS", 14)
+    result = outcome("const A=1+2;")
+    assert result.text == "const A=1+2;"
+    assert [each.code for each in result.diagnostics] == ["limit-exceeded"]
 
 
 def test_edits_are_as_small_as_can_be():
