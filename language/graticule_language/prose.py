@@ -24,6 +24,11 @@ def abridged(words: Sequence[str], shown: int = 5) -> str:
     return listed(words if rest < 2 else [*words[:shown], f"{rest:,} more"])
 
 
+def indexed(name: str, indices: Iterable[int]) -> str:
+    """`w[0][1]`, as one of a family of nodes, ports or channels is known everywhere."""
+    return name + "".join(f"[{index}]" for index in indices)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 

@@ -13,6 +13,7 @@ from graticule_language.elaborate.results import Header
 from graticule_language.hypergraph import Parameter, Size
 from graticule_language.modules import declaration_text, keyword, parsed
 from graticule_language.places import Declaration
+from graticule_language.prose import indexed
 from graticule_language.query import Database
 from graticule_language.spiking.vocabulary import SPIKES
 from graticule_language.syntax import tree
@@ -44,7 +45,7 @@ class Reader:
     def binding(self, name: str, type_: Type) -> str:
         if isinstance(type_, Port):
             introducer = type_.direction.value if type_.direction else "chan"
-            name = f"{introducer} {name}" + "".join(f"[{count}]" for count in type_.shape)
+            name = indexed(f"{introducer} {name}", type_.shape)
         return name if type_ == UNKNOWN else f"{name}: {self.type(type_)}"
 
 

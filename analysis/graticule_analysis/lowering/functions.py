@@ -19,6 +19,7 @@ from graticule_language.elaborate.declarations import definition, elaborate, nam
 from graticule_language.elaborate.results import Constant, Header
 from graticule_language.hypergraph import Region, Rule, Vertex
 from graticule_language.places import Declaration, Place
+from graticule_language.prose import indexed
 from graticule_language.query import Database, query
 from graticule_language.types import BOOL, NOTHING, Direction, Port, Tuple, Type, is_known
 
@@ -137,7 +138,7 @@ def lowerable(db: Database, instance: Instance) -> Saturated:
 
 def element_names(name: str, ranges: Sequence[range]) -> list[str]:
     """`w[0][0]`, `w[0][1]` and so on; with no ranges, just `w`."""
-    return [name + "".join(f"[{index}]" for index in indices) for indices in product(*ranges)]
+    return [indexed(name, indices) for indices in product(*ranges)]
 
 
 def _process(code: Emitter, ports: Sequence[Endpoint]) -> Function:

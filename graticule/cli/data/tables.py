@@ -15,6 +15,7 @@ from graticule_backends.running.ports import families, nested
 from graticule_backends.running.values import Decoder, encode
 from graticule_language.diagnostics import Code
 from graticule_language.places import Place
+from graticule_language.prose import indexed
 from graticule_language.types import Cell, Direction, Type, is_int, is_real, scalar_count, scalars
 
 RESULT = "result"
@@ -93,7 +94,7 @@ def empty_table(field: Field, count: int) -> Array:
 
 def port_names(family: str, shape: Sequence[int]) -> Iterator[tuple[str, tuple[int, ...]]]:
     for indices in product(*map(range, shape)):
-        yield family + "".join(f"[{index}]" for index in indices), indices
+        yield indexed(family, indices), indices
 
 
 def to_json(signature: Signature, tables: Tables) -> object:
