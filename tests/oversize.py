@@ -43,6 +43,13 @@ def untyped(first: str, step: str, given: str = "real") -> str:
     return f"fn f0{first}\n{lines(f'fn f#(x) {{ {step} }}', 40)}fn main(x: {given}) {{ f40(x) }}\n"
 
 
+def sized(first: str, second: str, count: int) -> str:
+    """Each function calls the last with those two sizes."""
+    step = f"fn f#<N: int>(x: real) -> real {{ f@(x, N = {first}) + f@(x, N = {second}) }}"
+    start = "fn f0<N: int>(x: real) -> real { x * real(N) }\n"
+    return start + lines(step, count) + main(f"f{count}(x, N = 1)")
+
+
 def pipeline(nodes: int, on: str = "") -> str:
     return f"""{RELAY}system main(in a: int, out b: int) {on} {{
     chan c[{nodes + 1}]: int;
@@ -50,6 +57,15 @@ def pipeline(nodes: int, on: str = "") -> str:
     node inner[i in 0..{nodes}] = relay(c[i], c[i + 1]);
     node last = relay(c[{nodes}], b);
 }}
+"""
+
+
+def nest(levels: int) -> str:
+    """Systems that each run the one before twice."""
+    ports = "(in a: int, out b: int)"
+    twice = f"system s#{ports} {{ chan c: int; node p = s@(a, c); node q = s@(c, b); }}"
+    return f"""{RELAY}system s0{ports} {{ node only = relay(a, b); }}
+{lines(twice, levels)}system main{ports} {{ node whole = s{levels}(a, b); }}
 """
 
 
@@ -107,6 +123,7 @@ CASES = COMMON | {
     "doubled generics": Case(
         lambda: untyped("<T>(x: T) -> (T, T) { (x, x) }", "f@(f@(x))"), "parts", is_dear=True
     ),
+    "doubled sizes": Case(lambda: sized("2 * N", "2 * N + 1", 18), "parts", is_dear=True),
     "squared arrays": Case(lambda: untyped("(x) { [x, x] }", "f@(f@(x))"), "numbers"),
     "squared units": Case(lambda: untyped("(x) { x * x }", "f@(f@(x))", "real[m]"), "exponents"),
     "calls in loops": Case(
@@ -115,6 +132,7 @@ CASES = COMMON | {
     "calls in arrays": Case(lambda: calls("sin(x)", "sum([f@(f@(x)) for i in 0..99])"), _LONG),
     "calls in branches": Case(lambda: calls("sin(x)", "if x > 0 { f@(f@(x)) } else { x }"), _LONG),
     "loop derivative": Case(lambda: calls(_THROUGH_A_LOOP, "derivative(f@, x)", 30), _LONG),
+    "twelfth derivative": Case(lambda: calls(_THROUGH_A_LOOP, "derivative(f@, x)", 12), _LONG),
     "plain derivative": Case(
         lambda: calls("sin(x) * exp(x * x) / (1 + x)", "derivative(f@, x)", 100),
         _LONG,
@@ -122,6 +140,7 @@ CASES = COMMON | {
     ),
     "constant": Case(lambda: f"{_SPIN}const A = f();\n{main('x')}", "steps", is_dear=True),
     "channels": Case(lambda: f"system main() {{ {lines('chan c#[100000]: int;', 50)} }}", "has 5,"),
+    "nested systems": Case(lambda: nest(40), "nodes", is_dear=True),
     "nested chips": Case(lambda: chip("nest(carpet(6), carpet(6))"), "68,719,476,736 nodes"),
     "tree of chips": Case(lambda: chip("tree(grid(500, 500), 2, 1)"), "500,001 nodes"),
     "islands": Case(lambda: chip("islands(grid(500, 500), 2, 1)"), "500,002 nodes"),

@@ -15,7 +15,6 @@ from graticule_language.chips import Family
 from graticule_language.diagnostics import Code, Diagnostic, has_errors
 from graticule_language.elaborate.chips import chip
 from graticule_language.elaborate.declarations import elaborate
-from graticule_language.hypergraph import Rule
 from graticule_language.modules import declaration_text, declarations, keyword
 from graticule_language.places import Declaration, Place, Span
 from graticule_language.query import Database, query
@@ -149,13 +148,22 @@ def _network(db: Database, declaration: Declaration, name: Place) -> Findings:
 
 def _system(db: Database, system: Declaration) -> Findings:
     from graticule_analysis.checks.systems import check_system
+    from graticule_analysis.systems.sizes import holds_up_a_refusal
 
-    source = elaborate(db, system)
-    callees = (edge.detail.callee.declaration for _, edge in source.graph.with_rule(Rule.NODE))
-    nested = [each for each in callees if keyword(db, each) == "system"]
-    if any(has_errors(_findings(db, each).diagnostics) for each in nested):
+    if holds_up_a_refusal(db, system) or _nests_errors(db, system):
         return Findings()
     return check_system(db, system)
+
+
+@query
+def _nests_errors(db: Database, system: Declaration) -> bool:
+    """At any depth, since a system around a faulty one reports nothing of its own."""
+    from graticule_analysis.systems.sizes import nested_systems
+
+    return any(
+        _nests_errors(db, each) or has_errors(_findings(db, each).diagnostics)
+        for each in nested_systems(db, system)
+    )
 
 
 def _function_on(db: Database, function: Declaration, name: Declaration, place: Place) -> Findings:

@@ -20,6 +20,7 @@ from graticule_analysis.systems.network import (
     Region,
 )
 from graticule_analysis.systems.replicas import Family, Replicas
+from graticule_analysis.systems.sizes import census
 from graticule_language import hypergraph, limits
 from graticule_language.chips.interconnects import Link
 from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
@@ -44,25 +45,6 @@ def flattened(db: Database, system: Declaration) -> Network | Diagnostic | None:
     if not all(isinstance(each.type, Port) for each in _parameters(db, system)):
         return None
     return attempt(lambda: _Flattening(db, system).network())
-
-
-@query
-def _census(db: Database, callee: Declaration) -> tuple[int, int]:
-    """Its nodes, itself included, and its channels besides its ports.
-
-    Known before anything is unrolled, so that a huge nest of systems is refused at once.
-    """
-    if keyword(db, callee) != "system":
-        return 1, 0
-    graph = elaborate(db, callee).graph
-    families = (edge.detail.type for _, edge in graph.with_rule(Rule.CHANNEL))
-    nodes, channels = 1, sum(math.prod(each.shape) for each in families if isinstance(each, Port))
-    for _, edge in graph.with_rule(Rule.NODE):
-        ranges = (graph.edges[each].detail.values for each in edge.regions[0].parameters)
-        copies = math.prod(map(len, ranges))
-        inner_nodes, inner_channels = _census(db, edge.detail.callee.declaration)
-        nodes, channels = nodes + copies * inner_nodes, channels + copies * inner_channels
-    return nodes, channels
 
 
 @query
@@ -107,7 +89,7 @@ class _Flattening:
     def network(self) -> Network:
         source = elaborate(self.db, self.system)
         place = Place(self.system, source.name)
-        nodes, channels = _census(self.db, self.system)
+        nodes, channels = census(self.db, self.system)
         channels += sum(
             math.prod(each.type.shape)
             for each in _parameters(self.db, self.system)
