@@ -21,7 +21,7 @@ from graticule.cli.project import Project, RefusedError, say_json, status_of
 from graticule.cli.request import Request
 from graticule_analysis.amounts import amount
 from graticule_backends.pipeline import Options
-from graticule_backends.simulation import HANGS, SIMULATED_ANYWAY, Progress, Simulation, simulate
+from graticule_backends.simulation import Progress, Simulation, simulate
 from graticule_backends.simulation.perfetto import PerfettoWriter, is_export
 from graticule_backends.simulation.summary import summary
 from graticule_backends.simulation.trace import (
@@ -33,6 +33,7 @@ from graticule_backends.simulation.trace import (
     replay,
 )
 from graticule_backends.targets import REFERENCE
+from graticule_ide.hangs import after_run, obstacles
 from graticule_ide.located import FileDiagnostic
 from graticule_language.prose import counted
 
@@ -53,9 +54,9 @@ def simulate_system(project: Project, arguments: Namespace) -> Status:
     file, entry = project.load_entry(arguments)
     outputs = _outputs((arguments.trace, _TRACE), (arguments.perfetto, _PERFETTO))
     given = b"" if arguments.input is None else read_bytes(arguments.input)
+    if errors := obstacles(project.workspace, file, entry):
+        raise RefusedError(errors)
     found = project.workspace.check(file)
-    if any(each.is_error and each.code not in SIMULATED_ANYWAY for each in found):
-        raise RefusedError(found)
     options = Options(REFERENCE, arguments.number)
     request = Request(file, arguments.name, entry, options, arguments.input, given, None, None)
     data = read_input(project, request)
@@ -72,9 +73,7 @@ def simulate_system(project: Project, arguments: Namespace) -> Status:
             recorders=recorders,
             progress=ProgressNotes(),
         )
-    if simulation.report["deadlock"]:
-        found = tuple(each for each in found if each.code not in HANGS)
-    diagnostics = [*found, *project.workspace.locate_all(simulation.failures)]
+    diagnostics = after_run(project.workspace, entry, found, simulation.failures)
     _show(project, simulation, diagnostics)
     note_lines(f"wrote {path}" for path, _ in outputs)
     return status_of(diagnostics)

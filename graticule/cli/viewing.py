@@ -11,7 +11,8 @@ from graticule.cli.simulating import ProgressNotes, read_input
 from graticule_backends.map.request import Request
 from graticule_backends.pipeline import Options
 from graticule_backends.targets import REFERENCE
-from graticule_ide.maps import draw_map, obstacles
+from graticule_ide.hangs import obstacles
+from graticule_ide.maps import draw_map
 from graticule_language.modules import keyword
 from graticule_language.places import Declaration
 

@@ -71,6 +71,16 @@ def test_only_errors_in_what_a_deadlock_uses_keep_it_off_the_map(
     outcome = graticule("view a.grat ring -o map.html --format json", files)
     assert (outcome.status, Path("map.html").exists()) == (1, is_drawn)
     assert set(outcome.codes) - {"deadlock"}
+    simulated = graticule("simulate a.grat ring --format json")
+    assert (simulated.codes, "ending" in simulated.json) == (outcome.codes, is_drawn)
+
+
+@pytest.mark.parametrize("command", ["view -o map.html", "simulate"])
+def test_a_deadlock_that_is_met_hides_no_other(graticule, command):
+    source = f"{FILES['a.grat']}\n{RING}\n{RING.replace('ring', 'other')}"
+    outcome = graticule(f"{command} a.grat ring --format json", {"a.grat": source})
+    lines = sorted(each["line"] for each in outcome.json["diagnostics"])
+    assert (outcome.codes, lines) == (["deadlock"] * 2, [8, 9])
 
 
 @pytest.mark.parametrize(
