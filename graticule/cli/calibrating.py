@@ -12,7 +12,14 @@ from graticule.cli.console import CallError, Status, harmless, note, note_remark
 from graticule.cli.data.measurements import Measurements, Row
 from graticule.cli.data.tables import DataError
 from graticule.cli.exporting import named_chip
-from graticule.cli.files import check_writable, error_at, read_bytes, replacing, text_of
+from graticule.cli.files import (
+    check_rewritable,
+    error_at,
+    read_bytes,
+    replacing,
+    rewrite,
+    text_of,
+)
 from graticule.cli.project import Project, RefusedError, say_json
 from graticule.cli.request import Request
 from graticule.cli.simulating import read_input
@@ -90,7 +97,7 @@ def _output(project: Project, arguments: Namespace, file: str, chip: Chip) -> st
         encoding = encoding_of(old).upper()
         raise CallError(f"{arguments.file} is not {encoding}, so rewriting it could damage it")
     if arguments.in_place:
-        check_writable(output)
+        check_rewritable(output)
     else:
         check_source_output(output, arguments.force)
     return output
@@ -155,7 +162,8 @@ def _write(
     project: Project, chip: Chip, costs: Mapping[str, float], arguments: Namespace, output: str
 ) -> None:
     workspace, file = project.workspace, chip.declaration.module
-    was_tidy = format_module(workspace.db, file).text == workspace.db.file(file)
+    original = workspace.db.file(file) or ""
+    was_tidy = format_module(workspace.db, file).text == original
     call = class_named(workspace.db, chip.declaration, arguments.node_class or "")
     text = with_costs(workspace.db, chip.declaration, costs, call)
     written = project.attach(output, text)
@@ -163,8 +171,12 @@ def _write(
         text = format_module(workspace.db, written).text
         project.attach(output, text)
     named_chip(project, written, chip.name)  # refuses if, say, a `use` does not hold in its folder
+    saved = read_bytes(arguments.file)
+    if arguments.in_place:
+        rewrite(output, saved, original, text)
+        return
     with replacing(output) as target:
-        target.write(encode_like(read_bytes(arguments.file), text))
+        target.write(encode_like(saved, text))
 
 
 def _show(

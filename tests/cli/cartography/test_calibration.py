@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from graticule.cli import calibrating
 from graticule_backends.cartography.calibration.fitting import Equation, fit
 
 CHIP = """\
@@ -95,6 +96,21 @@ def test_the_rest_of_the_file_stays(graticule, saved):
     new = "// Was: op_time = 1 / clock\n    op_time = 3[ns]"
     expected = untidy.replace("op_time = 1 / clock", new).replace("7[ns]", "8[ns]")
     assert Path("c.grat").read_bytes() == saved(expected)
+
+
+def test_an_edit_made_during_the_fit_is_not_lost(graticule, monkeypatch):
+    fitted, edited = calibrating.calibrate, f"{CHIP}// measured in May\n"
+
+    def slowly(*given):
+        Path("c.grat").write_text(edited)
+        return fitted(*given)
+
+    monkeypatch.setattr(calibrating, "calibrate", slowly)
+    result = graticule(f"{CALL} --in-place", {"c.grat": CHIP, "runs.csv": EXACT})
+    assert (result.status, Path("c.grat").read_text()) == (2, edited)
+    assert "changed meanwhile" in result.err
+    Path("c.grat").chmod(0o444)
+    assert "read-only" in graticule(f"{CALL} --in-place").err
 
 
 def test_a_class_takes_the_costs(graticule, chip_in):
