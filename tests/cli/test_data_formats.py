@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from graticule import CompileWarning
+
 PROGRAM = "fn f(n: uint<64>, k: int<8>, x: real) -> (uint<64>, int<8>, real) { (n * 3, k, x / 3) }"
 RUN = "run main.grat f --number posit8 --input"
 
@@ -34,3 +36,11 @@ def test_csv_has_the_numbers_and_refuses_what_it_would_round(graticule):
     assert Path("out.csv").read_text().splitlines()[1] == f"{3 * 2**53 - 3},-7,0.34375"
     assert "has too many digits" in run(f"{2**53 + 1},0,1").err
     assert "`int<8>` is from -128 to 127" in run("1,128,1").err
+
+
+def test_a_batch_tells_a_warning_once(graticule, recwarn):
+    source = "fn f(x: real in 0..=1) -> real on loihi2 { x }"
+    files = {"a.grat": source, "in.csv": "x\n" + "1\n" * 1000}
+    outcome = graticule("run a.grat f --input in.csv -o out.csv", files)
+    assert (outcome.status, outcome.err.count("warning[")) == (0, 1)
+    assert not [each for each in recwarn if each.category is CompileWarning]

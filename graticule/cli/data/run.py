@@ -6,7 +6,6 @@ from typing import Any, BinaryIO, NoReturn
 
 import numpy as np
 
-import graticule
 from graticule.arrays import leaves_of, put_together, take_apart, view
 from graticule.cli.data.csv_files import CsvReader, write_csv
 from graticule.cli.data.numpy_files import read_arrays, write_npy, write_npz
@@ -22,7 +21,9 @@ from graticule.cli.data.tables import (
 from graticule.cli.files import Format, format_of, read_json, text_of
 from graticule.cli.project import Project, RefusedError
 from graticule.cli.request import Request
+from graticule.errors import RunError
 from graticule.precision import Precision
+from graticule.shares import usable_cores
 from graticule_backends import pipeline
 from graticule_backends.errors import RowError
 from graticule_ide.located import FileDiagnostic, FileLabel, Location
@@ -124,6 +125,9 @@ class FileRun:
         return prod(tables.shape) >= _SMALLEST_BATCH
 
     def _run_batch(self, tables: Tables) -> Tables:
+        from graticule.function import Function
+        from graticule.module import Module
+
         arguments = []
         for field, table in tables.columns.items():
             leaves = leaves_of(field.name, field.type)
@@ -131,11 +135,12 @@ class FileRun:
                 view(table, x.stream).astype(x.dtype(self._precision), copy=False) for x in leaves
             )
             arguments.append(put_together(field.type, arrays))
-        library = graticule.load(self._request.file, number=self._precision.number.word)
-        function: Any = library[self._request.name]
+        file = self._request.file
+        module = Module(file, self._db.file(file) or "", self._precision.number, "cpu")
+        function = Function(module, module.export(self._request.name), usable_cores())
         try:
             value = function(*arguments)
-        except graticule.RunError as error:
+        except RunError as error:
             (index,), diagnostic = error.index, error.diagnostic
             message = f"{diagnostic.message}, with the input `[{index}]`"
             self._blame(replace(diagnostic, message=message), index, is_bad_input=False)
