@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from graticule.arrays import is_single, leaves_of, put_together, take_apart
 from graticule.caller import Caller
 from graticule.errors import CompileError
+from graticule.exported import Exported
 from graticule.exports import Export
 from graticule.module import Module
 from graticule_analysis.ir import model
@@ -52,13 +53,11 @@ class _Interface:
         return [leaf for each, value in pairs for leaf in take_apart(each.type, value, each.name)]
 
 
-class Function:
+class Function(Exported):
     # No machine code is made until the first call, and then once for each precision and layout.
 
     def __init__(self, module: Module, export: Export, threads: int) -> None:
-        self.__name__ = self.__qualname__ = export.name
-        self._module = module
-        self._export = export
+        super().__init__(module, export)
         self._threads = threads
 
     def __call__(self, /, *positional: object, **named: object) -> Any:
@@ -77,9 +76,6 @@ class Function:
         if interface.gives_array and arrays[-1].ndim:
             return arrays[-1]
         return put_together(interface.code.result, arrays[len(values) :])
-
-    def __repr__(self) -> str:
-        return f"<graticule {self._export.signature}>"
 
     @property
     def object_code(self) -> tuple[bytes, ...]:
@@ -101,7 +97,7 @@ class Function:
         else:
             leaves = (*self._interface.inputs, *self._interface.results)
             details = "\n".join(f"{leaf.name}: {leaf.describe()}" for leaf in leaves)
-        return "\n\n".join(filter(None, (export.signature, export.documentation, details)))
+        return "\n\n".join(filter(None, (self._summary, details)))
 
     @property
     def __signature__(self) -> inspect.Signature | None:
@@ -119,11 +115,7 @@ class Function:
 
     @cached_property
     def _interface(self) -> _Interface:
-        code = self._export.code
-        if isinstance(code, FileDiagnostic):
-            raise CompileError([code])
-        assert isinstance(code, model.Function)
-        return _Interface(code)
+        return _Interface(self._code(model.Function))
 
     @cached_property
     def _caller(self) -> "Caller | GpuCaller":

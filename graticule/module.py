@@ -1,6 +1,5 @@
 """A checked module, answered from the disk cache where it can be and by the compiler otherwise."""
 
-from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,6 @@ from graticule_ide.located import FileDiagnostic
 from graticule_language import limits
 from graticule_language.diagnostics import Diagnostic
 from graticule_language.formats import FLOAT64, RealFormat
-from graticule_language.source import decode
 
 if TYPE_CHECKING:
     from graticule.compiler import Compiler
@@ -62,7 +60,7 @@ class Module:
 
     def _adopt(self, checked: Checked) -> bool:
         """Whether its files are unchanged. If so the data is kept, as it may yet change."""
-        if not all(map(_is_current, checked.texts[1:])):
+        if any(Disk().read_module(path) != text for path, text in checked.texts[1:]):
             return False
         data = {}
         for path, digest in checked.data:
@@ -79,11 +77,3 @@ class Module:
 
             self._compiler = Compiler(self.file, self._texts, self._data)
         return self._compiler
-
-
-def _is_current(used: tuple[str, str]) -> bool:
-    path, text = used
-    try:
-        return Path(path).is_file() and decode(Path(path).read_bytes()) == text
-    except OSError:
-        return False

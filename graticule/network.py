@@ -7,25 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from graticule.errors import CompileError, RunError
-from graticule.exports import Export
-from graticule.module import Module
+from graticule.errors import RunError
+from graticule.exported import Exported
 from graticule_analysis.spiking.network import SpikingNetwork
 from graticule_backends.errors import ProgramError, UsageError
 from graticule_backends.spiking.cpu.running import run
 from graticule_backends.spiking.inputs import stimulus_of
 from graticule_backends.spiking.results import result_of
-from graticule_ide.located import FileDiagnostic
 from graticule_language.formats import FLOAT64
 
 
-class Network:
-    def __init__(self, module: Module, export: Export) -> None:
-        self.__name__ = self.__qualname__ = export.name
-        self.__doc__ = "\n\n".join(filter(None, (export.signature, export.documentation)))
-        self._module = module
-        self._export = export
-
+class Network(Exported):
     def __call__(
         self,
         inputs: Mapping[str, object] | None = None,
@@ -35,10 +27,7 @@ class Network:
         **ports: object,
     ) -> dict[str, Any]:
         """Runs it afresh. A port takes the times of each of its sources. Times are in seconds."""
-        network = self._export.code
-        if isinstance(network, FileDiagnostic):
-            raise CompileError([network])
-        assert isinstance(network, SpikingNetwork)
+        network = self._code(SpikingNetwork)
         if self._module.target != "cpu" or self._module.number not in (None, FLOAT64):
             raise ValueError("a network runs on the cpu in float64; load it with neither changed")
         if duration is None and network.duration is None:
@@ -56,9 +45,6 @@ class Network:
             return result_of(run(network, stimulus))
         except ProgramError as error:
             raise RunError(self._module.locate(error.diagnostics[0]), ()) from None
-
-    def __repr__(self) -> str:
-        return f"<graticule {self._export.signature}>"
 
 
 def _plain(value: object) -> object:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from graticule.arrays import leaves_of, put_together, table_dtype, take_apart, view
-from graticule.errors import CompileError, RunError
+from graticule.errors import RunError
+from graticule.exported import Exported
 from graticule.exports import Export
 from graticule.module import Module
 from graticule.precision import Precision
@@ -18,18 +19,14 @@ from graticule_backends import backend
 from graticule_backends.cpu.program import RUNNER
 from graticule_backends.running.ports import families, nested, unread_notes
 from graticule_backends.running.scheduler import Allowance, Scheduler
-from graticule_ide.located import FileDiagnostic
 from graticule_language.diagnostics import DiagnosticError
 from graticule_language.prose import counted
 from graticule_language.types import Direction, scalar_count, scalars
 
 
-class System:
+class System(Exported):
     def __init__(self, module: Module, export: Export) -> None:
-        self.__name__ = self.__qualname__ = export.name
-        self.__doc__ = "\n\n".join(filter(None, (export.signature, export.documentation)))
-        self._module = module
-        self._export = export
+        super().__init__(module, export)
         self._runners: dict[NumberFormat, backend.RunSystem] = {}
 
     def __call__(
@@ -42,10 +39,7 @@ class System:
         **ports: object,
     ) -> dict[str, Any]:
         """Runs it afresh until nothing can move, or until each output has `take` values."""
-        system = self._export.code
-        if isinstance(system, FileDiagnostic):
-            raise CompileError([system])
-        assert isinstance(system, backend.System)
+        system = self._code(backend.System)
         for name, limit in (("take", take), ("steps", steps)):
             if limit is not None and limit < 0:
                 raise ValueError(f"`{name}` cannot be negative, but is {limit}")
@@ -72,16 +66,14 @@ class System:
             for name, members in families(network, Direction.OUT).items()
         }
 
-    def __repr__(self) -> str:
-        return f"<graticule {self._export.signature}>"
-
     def _parts(
         self, system: backend.System, given: Mapping[str, object]
     ) -> Iterator[tuple[int, list[object]]]:
         """For each input channel, what was given for each leaf of its type."""
         ports = families(system.network, Direction.IN)
-        for name in given.keys() - ports.keys():
-            raise TypeError(f"{self.__name__}() has no input port `{name}`")
+        for name in given:
+            if name not in ports:
+                raise TypeError(f"{self.__name__}() has no input port `{name}`")
         for name, members in ports.items():
             if name not in given:
                 raise TypeError(f"{self.__name__}() needs values for the port `{name}`")
