@@ -3,6 +3,8 @@
 import re
 from argparse import ArgumentParser, ArgumentTypeError
 
+from graticule.cli.flags import add_format
+
 _FORCE = "replace OUT even if it was written or edited by someone else"
 _LONGEST_LOOP = 10
 
@@ -14,9 +16,7 @@ def add_chip_commands(group: ArgumentParser) -> None:
 
     def command(name: str, summary: str) -> ArgumentParser:
         parser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        parser.add_argument(
-            "--format", choices=("text", "json"), default="text", help="for people, or for scripts"
-        )
+        add_format(parser)
         return parser
 
     export = command("export", "write a chip's nodes and links as GraphML")
