@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from fractions import Fraction
 from functools import cached_property, reduce
+from math import ceil, floor
 
 from graticule_language import limits
 from graticule_language.algebra.clifford import (
@@ -118,6 +119,11 @@ class Bounds:
     low: float
     high: float
     inclusive: bool
+
+    @property
+    def whole(self) -> tuple[int, int]:
+        """The least and the greatest whole number within it."""
+        return ceil(self.low), floor(self.high) if self.inclusive else ceil(self.high) - 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -237,6 +243,11 @@ def leaves(type_: Type) -> Iterator[Type]:
             yield from leaves(inner)
         case _:
             yield type_
+
+
+def named_formats(type_: Type) -> Iterator[Format]:
+    """Those that it states, unlike a plain `int` or `real`."""
+    return (x.format for x in leaves(type_) if isinstance(x, Int | Quantity) and x.format)
 
 
 def map_leaves(type_: Type, change: Callable[[Type], Type]) -> Type:

@@ -82,9 +82,7 @@ def join(firing: Firing, left: Type, right: Type, reason: Agreement) -> Type:
         return _join(firing, left, right, reason)
     except _Incompatible as clash:
         words = firing.words
-        first, second = (
-            side.subject or words.quote(side.vertex) for side in (reason.left, reason.right)
-        )
+        first, second = (side.name(words) for side in (reason.left, reason.right))
         error = firing.error(
             Code.TYPE_MISMATCH,
             f"cannot {reason.verb} {first}, which is {words.type(left)}, "
@@ -217,7 +215,7 @@ def _mismatch(
     firing: Firing, side: Side, expectation: Expectation, clash: _Incompatible
 ) -> DiagnosticError:
     words = firing.words
-    subject, wanted = side.subject or words.quote(side.vertex), words.type(expectation.type)
+    subject, wanted = side.name(words), words.type(expectation.type)
     hint = _hint(clash)
     if expectation.type == NOTHING and expectation.place is None:
         message = f"the value of {subject} is discarded, as {expectation.role} has none"

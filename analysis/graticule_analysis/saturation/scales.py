@@ -30,7 +30,7 @@ def check_comparable(firing: Firing, side: Side, found: Unit, wanted: Unit) -> N
         is_, needed = kinds[::-1] if found.offset else kinds
         raise firing.error(
             Code.DIMENSION_MISMATCH,
-            f"{side.subject or firing.words.quote(side.vertex)} is {is_} "
+            f"{side.name(firing.words)} is {is_} "
             f"[{firing.words.unit(found)}], but {needed} [{firing.words.unit(wanted)}] is needed",
             side.vertex,
             "a difference of temperatures is declared in [K], [delta_degC] or [delta_degF]",
@@ -43,7 +43,7 @@ def check_passing(firing: Firing, side: Side, found: Unit, wanted: Unit) -> None
     if found.offset and any(atom.kind is AtomKind.UNKNOWN for atom, _ in wanted.powers):
         firing.warn(
             Code.DIMENSION_MISMATCH,
-            f"{side.subject or firing.words.quote(side.vertex)} is a point on the "
+            f"{side.name(firing.words)} is a point on the "
             f"{firing.words.unit(found)} scale, and a generic unit takes it in kelvins",
             side.vertex,
             "sums and differences of it are then not checked; convert it: `let t: real[K] = …;`",
@@ -60,7 +60,7 @@ def check_periodic(firing: Firing, side: Side, found: Unit, wanted: Unit, *other
     if is_confusable and all(_is_stated(firing, each.vertex) for each in (side, *others)):
         firing.warn(
             Code.DIMENSION_MISMATCH,
-            f"{side.subject or firing.words.quote(side.vertex)} is in [{firing.words.unit(found)}] "
+            f"{side.name(firing.words)} is in [{firing.words.unit(found)}] "
             f"and is used as [{firing.words.unit(wanted)}], which may be wrong by 2π",
             side.vertex,
             "radians are plain numbers, so 1 rad/s converts to 1 Hz; "

@@ -10,10 +10,10 @@ from graticule_analysis.selection.transform import kinds_in, values_of
 from graticule_language.chips import Chip
 from graticule_language.chips.offered import accumulates_exactly, has_format
 from graticule_language.diagnostics import Code, Diagnostic
-from graticule_language.formats import Format, Integer, RealFormat
+from graticule_language.formats import INT32, Format, RealFormat
 from graticule_language.places import Place
 from graticule_language.query import Database
-from graticule_language.types import Int, Quantity, Scalar, Type, leaves
+from graticule_language.types import Scalar, Type, named_formats
 
 _Test = Callable[[Chip], bool]
 
@@ -55,9 +55,7 @@ def _needs(code: Function, number: RealFormat | None) -> Iterator[tuple[str, Pla
 
 
 def _named(type_: Type) -> Iterator[Format]:
-    for leaf in leaves(type_):
-        if isinstance(leaf, Int | Quantity) and leaf.format and leaf.format != Integer(32):
-            yield leaf.format
+    return (each for each in named_formats(type_) if each != INT32)
 
 
 def _format(format_: Format, place: Place) -> tuple[str, Place, _Test]:

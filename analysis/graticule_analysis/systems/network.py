@@ -113,6 +113,15 @@ class Network:
     def name(self) -> str:
         return self.place.declaration.name
 
+    def shown_at(self, place: Place) -> Place:
+        """The place itself if it is in this system's own text, and else the system's name."""
+        return place if place.declaration == self.place.declaration else self.place
+
+    def named_at(self, chip: Chip) -> Place:
+        """Where it names the chip after `on`, or else its own name."""
+        named = (place for each, place in self.chips if each.declaration == chip.declaration)
+        return next(named, self.place)
+
 
 @dataclass(frozen=True, slots=True)
 class StateItem:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
+from typing import TypeVar
+
+T = TypeVar("T")
 
 Rational = int | Fraction
 Monomial = tuple[int, ...]
@@ -79,6 +82,12 @@ class Polynomial:
             return product
 
         return Polynomial.sum(expand(*term) for term in self.terms.items())
+
+    def terms_at(self, values: Mapping[int, T]) -> Iterator[tuple[Rational, list[T]]]:
+        """Each coefficient, with the values that it multiplies. A variable without one is zero."""
+        for monomial, coefficient in self.terms.items():
+            if all(number in values for number in monomial):
+                yield coefficient, [values[number] for number in monomial]
 
     @property
     def degree(self) -> int:

@@ -10,7 +10,7 @@ from graticule_analysis.checks.colocation.explanation import Explainer
 from graticule_analysis.checks.colocation.fixes import Mender
 from graticule_analysis.checks.colocation.problem import Problem, problem_of
 from graticule_analysis.checks.colocation.solving import Placed, solve
-from graticule_analysis.checks.colocation.words import Words
+from graticule_analysis.checks.colocation.words import NO_VERDICT, Words
 from graticule_analysis.checks.findings import Findings
 from graticule_analysis.solver import Proof, Status, discharge, prove
 from graticule_analysis.systems.network import Group, Network, Pin
@@ -96,8 +96,7 @@ def _conflicts(db: Database, problem: Problem, stated: Sequence[Group | Pin]) ->
 
 def undecided_placement(network: Network, chip: Chip, named_at: Place) -> Diagnostic:
     return Diagnostic.undecided(
-        f"cannot tell whether `{network.name}` fits on `{chip.name}`: "
-        "no placement was found within the budget, and none was ruled out",
+        f"cannot tell whether `{network.name}` fits on `{chip.name}`: {NO_VERDICT}",
         named_at,
         "pin some of the kernels, or leave more room on the chip",
     )

@@ -9,7 +9,6 @@ from graticule_analysis.checks.colocation.needs import (
     BOUNDARY,
     OPERATIONS,
     Needs,
-    is_choosy,
     needs_of,
     place_of_need,
 )
@@ -32,7 +31,7 @@ def missing_capabilities(
     db: Database, network: Network, chip: Chip, named_at: Place
 ) -> tuple[Diagnostic, ...]:
     """One for each of `unmet_needs`, where it arises unless that is in another file."""
-    kinds = [kind for kind in floor_of(db, chip).kinds if kind.slots]
+    kinds = list(floor_of(db, chip).hosts.values())
     return tuple(
         _diagnostic(db, network, chip, named_at, kinds, process, needs)
         for process, needs in unmet_needs(db, network, chip)
@@ -41,14 +40,13 @@ def missing_capabilities(
 
 def unmet_needs(db: Database, network: Network, chip: Chip) -> list[tuple[Process, Sequence[str]]]:
     """Once for each kernel and cause. A chip without tiles is a single node."""
-    kinds = [kind for kind in floor_of(db, chip).kinds if kind.slots]
-    if not any(is_choosy(*kind[:2]) for kind in kinds):
+    if not (floor := floor_of(db, chip)).is_choosy:
         return []
     unmet: dict[Needs, list[tuple[str, ...]]] = {}
     first_users: dict[tuple[object, tuple[str, ...]], Process] = {}
     for process, needs in zip(network.processes, needs_of(db, network), strict=True):
         if needs not in unmet:
-            unmet[needs] = _unmet([needs.lacks(*kind[:2]) for kind in kinds])
+            unmet[needs] = _unmet([needs.lacks(*kind[:2]) for kind in floor.hosts.values()])
         for each in unmet[needs]:
             first_users.setdefault((process.kernel.declaration, each), process)
     return [(process, each) for (_, each), process in islice(first_users.items(), _MOST_REPORTED)]
@@ -103,8 +101,7 @@ def _has(db: Database, chip: Chip, needs: Sequence[str]) -> bool:
     if {BOUNDARY, ANY_REAL} & formats or not (formats or Operation.EXACT in needs):
         return False
     wanted = Needs(frozenset(needs) - formats, formats)
-    kinds = (kind for kind in floor_of(db, chip).kinds if kind.slots)
-    return any(not wanted.lacks(*kind[:2]) for kind in kinds)
+    return any(not wanted.lacks(*kind[:2]) for kind in floor_of(db, chip).hosts.values())
 
 
 def _setting(need: str) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from math import ceil
+from math import ceil, inf
 
 from graticule_analysis.checks.colocation.arguments import Excess, Homeless, Resource, Shortage
 from graticule_analysis.checks.colocation.capabilities import missing_capabilities, unmet_needs
@@ -10,7 +10,7 @@ from graticule_analysis.checks.colocation.explanation import Explainer
 from graticule_analysis.checks.colocation.floor import floor_of
 from graticule_analysis.checks.colocation.problem import Problem, problem_of
 from graticule_analysis.checks.colocation.solving import Placed, Refuted, attempt, solve
-from graticule_analysis.checks.colocation.words import Words
+from graticule_analysis.checks.colocation.words import NO_VERDICT, Words
 from graticule_analysis.checks.representation import check_representation
 from graticule_analysis.code import kernel_code
 from graticule_analysis.systems.flatten import network
@@ -108,9 +108,8 @@ class _Judge:
         if isinstance(whole.verdict, Placed):
             return self._fitting(flat, _usage(whole.words.problem))
         if whole.verdict is None:
-            reason = "no placement was found within the budget, and none was ruled out"
             hint = "" if self.searches else "; name the chip after `on` for a full search"
-            return Compatibility(Fit.UNDECIDED, reason + hint)
+            return Compatibility(Fit.UNDECIDED, NO_VERDICT + hint)
         loose = self._attempt(replace(flat, groups=())) if flat.groups else whole
         if not isinstance(loose.verdict, Refuted):
             return Compatibility(Fit.NEEDS_SPLITTING if loose.verdict else Fit.CANNOT, whole.reason)
@@ -159,10 +158,8 @@ def _lack_of_code(db: Database, system: Declaration) -> str | None:
 
 
 def _usage(problem: Problem) -> str:
-    kinds = [kind for kind in problem.floor.kinds if kind.slots]
     usage = f"{len(problem.sizes):,} of {counted(problem.floor.slots, 'slot')}"
-    if all(kind.node_class.memory is not None for kind in kinds):
-        memory = sum(kind.nodes * kind.memory for kind in kinds)
+    if (memory := problem.floor.memory) < inf:
         usage += f" and {sum(problem.sizes):,} of {memory:,} B"
     return usage
 
@@ -176,9 +173,8 @@ def _smaller_kernels_could_fit(problem: Problem, refuted: Refuted) -> bool:
             is_oversized = shortage.is_crowded
         case _:
             return False
-    kinds = [kind for kind in problem.floor.kinds if kind.slots]
-    if not is_oversized or sum(problem.sizes) > sum(kind.nodes * kind.memory for kind in kinds):
+    if not is_oversized or sum(problem.sizes) > problem.floor.memory:
         return False
-    largest = max(1, *(kind.memory for kind in kinds))
+    largest = max(1, *(kind.memory for kind in problem.floor.hosts.values()))
     pieces = sum(max(1, ceil(size / largest)) for size in problem.sizes)
     return max(pieces, len(problem.sizes) + 1) <= problem.floor.slots

@@ -121,7 +121,7 @@ class _Counting:
     def _lines(
         self, lines: tuple[tuple[int, ...], ...], shape: Extent, count: int
     ) -> Iterator[Shortage]:
-        kinds = frozenset(at for at, kind in enumerate(self._floor.kinds) if kind.slots)
+        kinds = frozenset(self._floor.hosts)
         census = partial(fullest, self._db, self._floor, shape)
         for resource in (Resource.SLOTS, Resource.MEMORY) if lines else ():
             if (nodes := self._supply(kinds, resource, census)) is not None:

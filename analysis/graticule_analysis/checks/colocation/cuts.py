@@ -50,7 +50,7 @@ class _Cuts:
             if found := narrowest(self._db, self._floor, sources, sinks, self._resource):
                 side, links = found
                 yield from self._cut(list(self._chains(side)), links)
-        if sum(kind.nodes for kind in self._floor.kinds) <= _MOST_SUMMED:
+        if self._floor.nodes <= _MOST_SUMMED:
             every = pools(arc for tile in self._floor.tiles() for arc in self._floor.exits(tile))
             steps = (step for steps in self._steps.values() for step in steps)
             leaving = {step.stream: (step,) for step in steps if self._must_leave(step)}

@@ -121,7 +121,7 @@ class Explainer:
         words, problem = self.words, self.words.problem
         sized = [process for process in processes if problem.sizes[process]]
         resource = Resource.MEMORY if sized and problem.slots > 1 else Resource.SLOTS
-        kinds = [index for index, kind in enumerate(problem.floor.kinds) if kind.slots]
+        kinds = problem.floor.hosts
         labels = [words.topology(), *words.capacity(Resource.SLOTS, kinds)]
         nodes = abridged([self._nodes(kind, resource) for kind in kinds])
         if resource is Resource.MEMORY:

@@ -106,6 +106,29 @@ class Floor:
         return tuple(Kind(classes[name], is_boundary, n) for (name, is_boundary), n in counts)
 
     @cached_property
+    def hosts(self) -> Mapping[int, Kind]:
+        """The kinds that have a slot, by their numbers."""
+        return {number: kind for number, kind in enumerate(self.kinds) if kind.slots}
+
+    @cached_property
+    def is_choosy(self) -> bool:
+        """Whether some kernel could not run on some host, however much room that had."""
+        return any(
+            not is_boundary or node_class.operations is not None or node_class.formats is not None
+            for node_class, is_boundary, _ in self.hosts.values()
+        )
+
+    @cached_property
+    def nodes(self) -> int:
+        """The living ones."""
+        return sum(kind.nodes for kind in self.kinds)
+
+    @cached_property
+    def memory(self) -> float:
+        """Of all the hosts."""
+        return sum(kind.nodes * kind.memory for kind in self.hosts.values())
+
+    @cached_property
     def slots(self) -> int:
         """In all."""
         return sum(kind.nodes * kind.slots for kind in self.kinds)

@@ -28,7 +28,7 @@ class Hosting:
         self.db, self._floor = db, problem.floor
         self._widest_gate = cache(partial(widest_gate, db, problem.floor))
         self._is_rated = any(stream.rate for stream in problem.streams)
-        self._hosts = [at for at, kind in enumerate(problem.floor.kinds) if kind.slots]
+        self._hosts = list(problem.floor.hosts)
 
     @cached_property
     def domains(self) -> Sequence[Kinds]:

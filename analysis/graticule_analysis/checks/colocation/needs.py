@@ -13,7 +13,7 @@ from graticule_language.chips.fabric import NodeClass, Operation
 from graticule_language.chips.numerics import is_int_format, offers
 from graticule_language.places import Place
 from graticule_language.query import Database, query
-from graticule_language.types import Int, Quantity, Scalar, Type, leaves
+from graticule_language.types import Scalar, named_formats
 
 ANY_REAL = "real"  # as a format: a plain `real` takes whichever the node has
 BOUNDARY = "boundary"
@@ -35,11 +35,6 @@ class Needs(NamedTuple):
             wanted = self.formats - ({ANY_REAL} if has_real else set())
             missing += sorted(each for each in wanted if not offers(formats, each))
         return missing + [BOUNDARY] * (self.boundary and not is_boundary)
-
-
-def is_choosy(node_class: NodeClass, is_boundary: bool) -> bool:
-    """Whether there is any kernel that such a node could not run."""
-    return not is_boundary or node_class.operations is not None or node_class.formats is not None
 
 
 def needs_of(db: Database, network: Network) -> tuple[Needs, ...]:
@@ -71,8 +66,8 @@ def _uses(db: Database, kernel: BoundKernel) -> Mapping[str, Place]:
     found: dict[str, Place] = {}
     body = saturated(db, Instance(kernel.declaration, (), kernel.generics))
     for vertex in body.graph.edges:
-        for name in _named_formats(body.type_of(vertex)):
-            found.setdefault(name, body.graph.place(vertex))
+        for each in named_formats(body.type_of(vertex)):
+            found.setdefault(each.word, body.graph.place(vertex))
     code = kernel_code(db, kernel, True)
     if isinstance(code, Function):
         for name, place in computed_needs(code):
@@ -88,15 +83,8 @@ def computed_needs(code: Function) -> Iterator[tuple[str, Place]]:
             yield str(Operation.EXACT), origin.place
         if work in OPERATIONS:
             yield work, origin.place
-            named = list(_named_formats(origin.type))
+            named = [each.word for each in named_formats(origin.type)]
             values = (*operation.operands, *operation.results)
             if not named and any(value.type is Scalar.REAL for value in values):
                 named = [ANY_REAL]
             yield from ((name, origin.place) for name in named)
-
-
-def _named_formats(type_: Type) -> Iterator[str]:
-    """As a chip spells them: `int<8>` is `int8`, and `fixed` has every width."""
-    for leaf in leaves(type_):
-        if isinstance(leaf, Int | Quantity) and leaf.format:
-            yield leaf.format.word

@@ -19,7 +19,7 @@ from graticule_analysis.checks.colocation.floor import (
     limit,
 )
 from graticule_analysis.checks.colocation.memory import footprints, state_bytes
-from graticule_analysis.checks.colocation.needs import is_choosy, needs_of
+from graticule_analysis.checks.colocation.needs import needs_of
 from graticule_analysis.checks.colocation.traffic import required_throughputs, traffic_of
 from graticule_analysis.systems.network import Group, Network, Pin, Region
 from graticule_analysis.systems.partition import Partition
@@ -208,12 +208,11 @@ def _on_tile_array(
 
 
 def _hosts(db: Database, network: Network, floor: Floor) -> tuple[frozenset[int], ...]:
-    kinds = [(at, kind) for at, kind in enumerate(floor.kinds) if kind.slots]
-    if not any(is_choosy(*kind[:2]) for _, kind in kinds):
-        return (frozenset(at for at, _ in kinds),) * len(network.processes)
+    if not floor.is_choosy:
+        return (frozenset(floor.hosts),) * len(network.processes)
     needs = needs_of(db, network)
     able = {
-        each: frozenset(at for at, kind in kinds if not each.lacks(*kind[:2]))
+        each: frozenset(at for at, kind in floor.hosts.items() if not each.lacks(*kind[:2]))
         for each in set(needs)
     }
     return tuple(able[each] for each in needs)

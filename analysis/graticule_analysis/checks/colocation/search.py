@@ -47,8 +47,7 @@ class Search:
         most = _MOST_TERMS // max(1, len(self._streams))
         arcs = (arc for tile in self._floor.tiles() for arc in self._floor.exits(tile))
         found = list(islice(arcs, most + 1))
-        nodes = sum(kind.nodes for kind in self._floor.kinds)
-        return found if max(len(found), nodes) <= most else None
+        return found if max(len(found), self._floor.nodes) <= most else None
 
     @property
     def _routed_arcs(self) -> list[Arc] | None:

@@ -145,7 +145,7 @@ def shortage(words: Words, argument: Shortage) -> Account:
     if argument.tie:
         reason, tie_labels = tied(words, argument.tie)
         host, subject, labels = "the best such part", f"{subject}{reason}; ", labels + tie_labels
-    if any(kind.slots and at not in argument.kinds for at, kind in enumerate(problem.floor.kinds)):
+    if not argument.kinds.issuperset(problem.floor.hosts):
         kinds = listed(map(words.a_kind, sorted(argument.kinds)), "or")
         subject += f"only {kinds} can take {words.names(processes)}; "
         labels += _confinement(words, processes[0], argument.kinds)
@@ -159,11 +159,8 @@ def shortage(words: Words, argument: Shortage) -> Account:
 
 def _confinement(words: Words, process: int, kinds: frozenset[int]) -> list[Label]:
     """What one of the processes needs that the other kinds of node lack."""
-    unable = (
-        Unable(at, process)
-        for at, kind in enumerate(words.problem.floor.kinds)
-        if kind.slots and at not in kinds | words.problem.hosts[process]
-    )
+    able = kinds | words.problem.hosts[process]
+    unable = (Unable(at, process) for at in words.problem.floor.hosts if at not in able)
     return [label for bar in unable for label in _unable(words, bar).labels]
 
 

@@ -18,6 +18,7 @@ from graticule_language.prose import abridged, counted
 from graticule_language.query import Database
 
 MOST_LABELS = 12  # of each kind
+NO_VERDICT = "no placement was found within the budget, and none was ruled out"
 
 _NEEDS = {
     "op": "basic arithmetic (`op`)",
@@ -119,7 +120,7 @@ class Words:
         floor = self.problem.floor
         size = f"{counted(floor.extent[0], 'column')} and {counted(floor.extent[1], 'row')}"
         if not floor.is_uniform:
-            size = f"{counted(sum(kind.nodes for kind in floor.kinds), 'living node')} in {size}"
+            size = f"{counted(floor.nodes, 'living node')} in {size}"
         return self.setting("topology", f"{self.chip} has {size}")
 
     def capacity(self, resource: Resource, kinds: Iterable[int]) -> list[Label]:

@@ -114,8 +114,7 @@ def _unbuilt_kernels(db: Database, network: Network) -> Iterator[Diagnostic]:
             reason = f"there is no code for `{process.name}`, since {failure.message}"
             yield undecided(network, reason, failure.hint or "write it another way", (label,))
         else:
-            is_own = process.place.declaration == network.place.declaration
-            place = process.place if is_own else network.place
+            place = network.shown_at(process.place)
             yield replace(failure, place=place, labels=(label, *failure.labels))
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from graticule_analysis.checks.wording import Wording
 from graticule_language.hypergraph import Expectation, Vertex
 from graticule_language.types import Type
 from graticule_language.units.unit import Atom, AtomKind, Unit
@@ -12,6 +13,9 @@ class Side:
     vertex: Vertex
     type: Type  # of the whole value, of which the equation may concern one part
     subject: str | None = None  # what to call it, if not by its source text
+
+    def name(self, words: Wording) -> str:
+        return self.subject or words.quote(self.vertex)
 
 
 @dataclass(frozen=True, slots=True)

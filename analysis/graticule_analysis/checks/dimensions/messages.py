@@ -73,8 +73,8 @@ def _disagreement(
         fixes[-1:-1] = others
     return Diagnostic(
         Code.DIMENSION_MISMATCH,
-        f"cannot {reason.verb} {_subject(words, first)}, {words.quantity(left)}, "
-        f"and {_subject(words, second)}, {words.quantity(right)}",
+        f"cannot {reason.verb} {first.name(words)}, {words.quantity(left)}, "
+        f"and {second.name(words)}, {words.quantity(right)}",
         words.graph.place(equation.edge if is_operator else second.vertex),
         (_label(words, first, left), _label(words, second, right)),
         _hint(words, culprit, found, wanted),
@@ -98,7 +98,7 @@ def _unmet(words: Wording, reason: Requirement, found: Unit, wanted: Unit) -> Di
     return Diagnostic(
         Code.DIMENSION_MISMATCH,
         f"{expectation.role} must {'be' if verb == 'is' else 'hold'} {words.quantity(wanted)}, "
-        f"but {_subject(words, side)} {verb} {words.quantity(found)}",
+        f"but {side.name(words)} {verb} {words.quantity(found)}",
         words.graph.place(side.vertex),
         tuple(labels),
         _hint(words, side, found, wanted),
@@ -129,15 +129,11 @@ def _hint(words: Wording, side: Side, found: Unit, wanted: Unit) -> str:
     missing = missing_factor(found, wanted)
     if is_generic(missing):
         return "a generic unit must work for every choice of it, so it equals only itself"
-    return f"{_subject(words, side)} lacks a factor that is {words.quantity(missing)}"
+    return f"{side.name(words)} lacks a factor that is {words.quantity(missing)}"
 
 
 def _is_bare_number(words: Wording, side: Side) -> bool:
     return is_bare_number(words.graph, side.vertex)
-
-
-def _subject(words: Wording, side: Side) -> str:
-    return side.subject or words.quote(side.vertex)
 
 
 def _label(words: Wording, side: Side, unit: Unit) -> Label:

@@ -54,7 +54,7 @@ class Misfits:
         else:
             has = show_blades(algebra, in_storage_order(present))
             wanted = f"only {show_blades(algebra, allowed)}"
-        subject = side.subject or self.words.quote(side.vertex)
+        subject = side.name(self.words)
         message = f"{expectation.role} must be {self._show(misfit.expected)}, with {wanted}, but "
         if misfit.decided:
             message += f"{subject} has {has}"
@@ -94,7 +94,7 @@ class Misfits:
 
     def _unproved(self, side: Side, expectation: Expectation, misfit: Misfit) -> Diagnostic:
         assert misfit.fact is not None
-        subject = side.subject or self.words.quote(side.vertex)
+        subject = side.name(self.words)
         message = f"{expectation.role} must satisfy `{misfit.fact.text}`, "
         if misfit.decided:
             algebra = misfit.expected.form.algebra

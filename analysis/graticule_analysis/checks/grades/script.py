@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 
 from graticule_analysis.checks.grades.equations import pinned
 from graticule_analysis.checks.grades.term import POLYNOMIAL_OPS, summands
-from graticule_analysis.checks.grades.window import RELATIONS, Node, Window
+from graticule_analysis.checks.grades.window import Node, Window, relation_terms
 from graticule_analysis.smtlib import declaration, definition, real, real_product, real_sum
-from graticule_language.algebra.clifford import SCALAR, Blade
+from graticule_language.algebra.clifford import Blade
 from graticule_language.algebra.polynomial import Polynomial, Rational
 
 
@@ -18,12 +18,7 @@ def sum_of_products(parts: Iterable[tuple[Rational, Iterable[str]]]) -> str:
 
 
 def written(polynomial: Polynomial, names: Mapping[int, str]) -> str:
-    """A variable without a name is zero."""
-    return sum_of_products(
-        (factor, [names[variable] for variable in monomial])
-        for monomial, factor in polynomial.terms.items()
-        if all(variable in names for variable in monomial)
-    )
+    return sum_of_products(polynomial.terms_at(names))
 
 
 def coefficient_name(number: int, node: Node, blade: Blade) -> str:
@@ -53,9 +48,7 @@ class Script:
 
     def relation(self, number: int) -> str:
         node = self._window[number]
-        pair = enumerate(self.names[each] for each in (number, *node.operands))
-        names = {slot: each[SCALAR] for slot, each in pair if SCALAR in each}
-        return written(RELATIONS[node.op], names)
+        return sum_of_products(relation_terms(number, node, self.names))
 
     def _introduce(self, number: int, node: Node) -> dict[Blade, str]:
         if node.op in POLYNOMIAL_OPS:

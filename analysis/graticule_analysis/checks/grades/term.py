@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from graticule_language.algebra.clifford import SCALAR, Algebra, Blade, Product, reverse_sign
 from graticule_language.algebra.polynomial import Polynomial, Rational
 from graticule_language.query import Database, query
+from graticule_language.types import Form
 
 T = TypeVar("T")
 
@@ -73,6 +74,11 @@ class Term:
     @property
     def is_real(self) -> bool:
         return self.blades <= ONLY_SCALAR
+
+
+def blades_of(form: Form) -> Blades:
+    """Those that a value of this form may have."""
+    return ONLY_SCALAR if form.is_real else frozenset(form.blades)
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,10 +20,10 @@ from graticule_analysis.checks.grades.induction import inductive_prover, loops_b
 from graticule_analysis.checks.grades.prover import Prover
 from graticule_analysis.checks.grades.support import containment
 from graticule_analysis.checks.grades.term import (
-    ONLY_SCALAR,
     POLYNOMIAL_OPS,
     Equations,
     Term,
+    blades_of,
     operands_first,
 )
 from graticule_analysis.checks.grades.values import Values, unscaled
@@ -134,7 +134,7 @@ class Terms(Values):
         self, term: Term, actual: Quantity, expected: Quantity, with_facts: bool
     ) -> Iterator[Misfit | None]:
         form = expected.form
-        allowed = ONLY_SCALAR if form.is_real else frozenset(form.blades)
+        allowed = blades_of(form)
         facts = facts_of(form) if with_facts else ()
         if term.blades <= allowed:
             if not all(each.is_real for each in (term, *term.operands)):

@@ -13,6 +13,7 @@ from graticule_analysis.checks.grades.term import (
     Equations,
     Op,
     Term,
+    blades_of,
     operands_first,
 )
 from graticule_language.algebra.clifford import REALS, SCALAR
@@ -48,7 +49,7 @@ class Values(Singularities):
         if not isinstance(type, Quantity):
             return term
         form = type.form
-        blades = ONLY_SCALAR if form.is_real else frozenset(form.blades)
+        blades = blades_of(form)
         algebra = term.algebra if form.is_real else form.algebra
         if not (equations := self._equations(form)):
             return self._assuming(term, algebra, blades, (), form.is_versor)
@@ -97,9 +98,7 @@ class Values(Singularities):
         """Says what the variable holds as the round ends."""
         if recurrence.op is Op.LINEAR:
             following = self.scale(following, 1 / Fraction(recurrence.data[0][2]))
-        variable = unscaled(recurrence)
-        if self._followings.get(variable) is not following:
-            self._followings[variable] = following
+        self._followings[unscaled(recurrence)] = following
 
     def following(self, variable: Term) -> Term | None:
         """What a recurrence becomes, unless its loop was never closed."""
@@ -173,7 +172,7 @@ class Values(Singularities):
     def _fresh(self, op: Op, operands: tuple[Term, ...], key: Hashable, type_: Quantity) -> Term:
         """The term itself is in the type's unit, which is where its facts hold."""
         form = type_.form
-        blades = ONLY_SCALAR if form.is_real else frozenset(form.blades)
+        blades = blades_of(form)
         given = self._equations(form)
         term = self._term(op, operands, key, form.algebra, blades, given, form.is_versor)
         return self.scale(term, type_.unit.factor)

@@ -85,11 +85,7 @@ def _small_on(blades: Blades, equations: Equations, random: Random) -> Exact | N
 
 
 def value_at(polynomial: Polynomial, point: Mapping[Blade, Rational]) -> Rational:
-    return sum(
-        factor * prod(point[blade] for blade in monomial)
-        for monomial, factor in polynomial.terms.items()
-        if all(blade in point for blade in monomial)
-    )
+    return sum(factor * prod(values) for factor, values in polynomial.terms_at(point))
 
 
 def exact_root(value: Rational) -> Rational | None:

@@ -3,8 +3,8 @@
 A window holds no terms, so declarations that compute alike share their proofs.
 """
 
-from collections.abc import Callable, Container, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from graticule_analysis.budget import Meter, OutOfBudgetError
 from graticule_analysis.checks.grades import budgets
@@ -21,6 +21,8 @@ from graticule_analysis.checks.grades.term import (
 )
 from graticule_language.algebra.clifford import SCALAR, Algebra, Blade
 from graticule_language.algebra.polynomial import Polynomial, Rational
+
+T = TypeVar("T")
 
 # What ties a function's value (variable 0) to its operand (variable 1).
 RELATIONS = {
@@ -43,6 +45,14 @@ class Node(NamedTuple):
 
 Window = tuple[Node, ...]
 """Operands come before their users, and the root is last."""
+
+
+def relation_terms(
+    number: int, node: Node, coefficients: Sequence[Mapping[Blade, T]]
+) -> Iterator[tuple[Rational, list[T]]]:
+    """What ties a function's node to its operand, given something for each node's coefficients."""
+    pair = enumerate(coefficients[each] for each in (number, *node.operands))
+    return RELATIONS[node.op].terms_at({at: each[SCALAR] for at, each in pair if SCALAR in each})
 
 
 def can_open(term: Term) -> bool:
@@ -152,25 +162,19 @@ class Expansion:
 
     def at(self, number: int, equation: Polynomial) -> Polynomial:
         """An equation in the coefficients of a node."""
-        return self._substituted(equation, self.coefficients[number])
+        return self._sum(equation.terms_at(self.coefficients[number]))
 
     def relation(self, number: int, node: Node) -> Polynomial:
-        pair = enumerate(self.coefficients[each] for each in (number, *node.operands))
-        values = {slot: each[SCALAR] for slot, each in pair if SCALAR in each}
-        return self._substituted(RELATIONS[node.op], values)
+        return self._sum(relation_terms(number, node, self.coefficients))
 
-    def _substituted(self, polynomial: Polynomial, values: dict[int, Polynomial]) -> Polynomial:
-        return Polynomial.sum(
-            self._product(factor, tuple(values[variable] for variable in monomial))
-            for monomial, factor in polynomial.terms.items()
-            if all(variable in values for variable in monomial)
-        )
+    def _sum(self, terms: Iterable[tuple[Rational, Iterable[Polynomial]]]) -> Polynomial:
+        return Polynomial.sum(self._product(*each) for each in terms)
 
     def _expanded(self, number: int, node: Node) -> dict[Blade, Polynomial]:
         if node.op in POLYNOMIAL_OPS:
             operands = [self.coefficients[operand] for operand in node.operands]
             return {
-                blade: Polynomial.sum(self._product(*part) for part in parts)
+                blade: self._sum(parts)
                 for blade, parts in summands(node.op, node.data, operands, node.blades).items()
             }
         fixed = pinned(node.known)
@@ -185,7 +189,7 @@ class Expansion:
         self.variables[variable] = (number, blade)
         return Polynomial.variable(variable)
 
-    def _product(self, factor: Rational, values: tuple[Polynomial, ...]) -> Polynomial:
+    def _product(self, factor: Rational, values: Iterable[Polynomial]) -> Polynomial:
         result = Polynomial.constant(factor)
         for value in values:
             typical = next(iter(value.terms.values()), 0)

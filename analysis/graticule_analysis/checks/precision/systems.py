@@ -62,12 +62,11 @@ def _warnings(db: Database, network: Network) -> Iterator[Diagnostic]:
     subjects = _subjects(db, network, _claiming)
     if subjects is None or any(is_too_long(each.function) for each in set(subjects)):
         return
-    system = network.place.declaration
     found = analyse_network(network, subjects, WARNING_STEPS, db.checkpoint)
-    sources = declared_inputs(db, system)
+    sources = declared_inputs(db, network.place.declaration)
     seen: set[tuple[Place, warnings.Key]] = set()  # replicas of one node are told of once
     for process, precision in zip(network.processes, found.processes, strict=True):
-        place = process.place if process.place.declaration == system else network.place
+        place = network.shown_at(process.place)
         shown = (each for each in precision.hazards if each.is_shown)
         news = (x for x in shown if warnings.key(x) not in reported(db, process.kernel.declaration))
         for hazard in warnings.first_causes(news):
@@ -85,7 +84,6 @@ def _inner_ports(network: Network, rows: Sequence[Sequence[Bound] | None]) -> It
         if not isinstance(port.type, Port) or not has_range(port.type) or port.place in told:
             continue
         channel = network.channels[number]
-        is_ours = channel.place.declaration == network.place.declaration
         ours, theirs = limits.units_of(channel.token), limits.units_of(port.type.token)
         cells = zip(ours, theirs, stated_ranges(port.type.token), rows[number] or (), strict=False)
         for source, target, stated, bound in cells:
@@ -94,7 +92,7 @@ def _inner_ports(network: Network, rows: Sequence[Sequence[Bound] | None]) -> It
             arriving = _converted(bound, source, target)
             if is_left(stated, arriving, INT32 if isinstance(stated, Int) else FLOAT64):
                 told.add(port.place)
-                place = channel.place if is_ours else network.place
+                place = network.shown_at(channel.place)
                 yield warnings.port_left(channel.name, place, port, stated, arriving)
                 break
 
@@ -121,10 +119,8 @@ def _judged(db: Database, network: Network) -> Iterator[Diagnostic]:
     ]
     yield from filter(None, mistakes)
     bound = [each for each, mistake in zip(bound, mistakes, strict=True) if not mistake]
-    if (
-        not bound or network.chips or network.node_chips
-    ):  # a chip's formats are judged with that chip
-        return
+    if not bound or network.chips or network.node_chips:
+        return  # a chip's formats are judged with that chip
     subjects = _subjects(db, network, _literal)
     if subjects is None:
         reason = "one of the system's kernels cannot be compiled"

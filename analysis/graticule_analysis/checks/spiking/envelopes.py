@@ -5,13 +5,18 @@ relaxes towards a level set by the other states. Finding the ranges only suggest
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 from graphlib import CycleError, TopologicalSorter
 
 from graticule_analysis.checks.spiking.claims import Claims
-from graticule_analysis.checks.spiking.polynomials import Polynomial, bounds, expanded, quotient
+from graticule_analysis.checks.spiking.polynomials import (
+    Polynomial,
+    bounds,
+    expanded,
+    quotient,
+    total_of,
+)
 from graticule_analysis.checks.spiking.traces import Trace
 from graticule_analysis.precision import intervals as iv
 from graticule_analysis.precision.intervals import EVERYTHING, Interval
@@ -28,10 +33,6 @@ class Drive:
     state: int
     gap: float  # the shortest time between two spikes of one of them
     total: Interval  # from the sum of their negative weights to that of their positive ones
-
-
-def total_of(spans: Iterable[Interval]) -> Interval:
-    return reduce(iv.add, spans, iv.ZERO)
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,13 +4,14 @@ import math
 from collections.abc import Sequence
 
 from graticule_analysis.checks.spiking.claims import Claims
-from graticule_analysis.checks.spiking.envelopes import Drive, total_of
+from graticule_analysis.checks.spiking.envelopes import Drive
 from graticule_analysis.checks.spiking.polynomials import (
     Polynomial,
     Unknown,
     bounds,
     expanded,
     scaled,
+    total_of,
 )
 from graticule_analysis.precision import intervals as iv
 from graticule_analysis.precision.intervals import EVERYTHING, Interval

@@ -47,11 +47,15 @@ def expanded(formula: Formula, given: Sequence[Polynomial]) -> Polynomial:
     return _polynomial(value_of(formula, given, _apply))
 
 
+def total_of(spans: Iterable[Interval]) -> Interval:
+    return reduce(iv.add, spans, iv.ZERO)
+
+
 def bounds(polynomial: Polynomial) -> Interval:
     terms = (
         scaled(factor, ((x.range, n) for x, n in product)) for product, factor in polynomial.items()
     )
-    total = reduce(iv.add, terms, iv.ZERO)
+    total = total_of(terms)
     return total if total.low <= total.high else EVERYTHING
 
 

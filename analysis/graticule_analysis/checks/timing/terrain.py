@@ -211,7 +211,7 @@ class _Distances:
         for number, group in problem.groups():
             for member in group.members:
                 self._groups[member][number] = group.extent
-        self.longest = max(sum(kind.nodes for kind in problem.floor.kinds) - 1, 0)
+        self.longest = max(problem.floor.nodes - 1, 0)
 
     def between(self, first: int, second: int) -> Range:
         """Only on a plain grid whose links have room for all is a route sure to be a shortest."""

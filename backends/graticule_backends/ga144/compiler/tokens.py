@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice, zip_longest
-from math import ceil, floor, isfinite
 from typing import cast
 
 from graticule_analysis.ir.intervals import Interval, hull
@@ -127,10 +126,8 @@ def _within(declared: Bounds | None, kind: Cell) -> Interval | None:
         return Interval(kind.steps(declared.low), kind.steps(declared.high))
     if not declared or not is_int(kind):
         return None
-    low, high = all_of(kind)
-    if isfinite(declared.high):
-        high = min(high, floor(declared.high) if declared.inclusive else ceil(declared.high) - 1)
-    return Interval(max(low, ceil(declared.low)) if isfinite(declared.low) else low, high)
+    held, (low, high) = all_of(kind), declared.whole
+    return Interval(max(held.low, low), min(held.high, high))
 
 
 def sent_layout(function: Function, port: int, ints: Mapping[Value, Interval]) -> Layout:

@@ -47,8 +47,7 @@ class Domain(NamedTuple):
         held = format_of(kind)
         low, high = -1e30, 1e30
         if bounds and is_int(kind):
-            low = math.ceil(bounds.low)
-            high = math.floor(bounds.high) if bounds.inclusive else math.ceil(bounds.high) - 1
+            low, high = bounds.whole
         elif bounds:
             low = bounds.low
             high = bounds.high if bounds.inclusive else math.nextafter(bounds.high, -math.inf)
@@ -124,10 +123,7 @@ def _holds(quantity: Quantity, row: Row) -> bool:
         for polynomial in (versor_equations_at(values) if fact.is_versor else fact.polynomials)
     )
     residues = (
-        sum(
-            float(factor) * math.prod(values.get(blade, 0.0) for blade in monomial)
-            for monomial, factor in polynomial.terms.items()
-        )
+        sum(float(factor) * math.prod(cells) for factor, cells in polynomial.terms_at(values))
         for polynomial in equations
     )
     return all(domain.low <= cell <= domain.high for cell in row) and all(
