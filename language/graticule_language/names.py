@@ -1,6 +1,6 @@
 """What a name means at the top level of a module."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -37,15 +37,6 @@ def namespace_of(keyword: str) -> Namespace | None:
     if keyword in ("", "use", "blades"):
         return None
     return {"unit": Namespace.UNITS, "test": Namespace.TESTS}.get(keyword, Namespace.ITEMS)
-
-
-@query
-def _own_names(db: Database, path: str) -> Mapping[tuple[Namespace, str], Declaration]:
-    names: dict[tuple[Namespace, str], Declaration] = {}
-    for declaration, declared_as in outline(db, path):
-        if (namespace := namespace_of(declared_as)) and declaration.name:
-            names.setdefault((namespace, declaration.name), declaration)
-    return names
 
 
 @query
@@ -132,9 +123,11 @@ def misses_names(db: Database, path: str) -> bool:
 
 
 def visible(db: Database, path: str, namespace: Namespace) -> Iterator[Declaration]:
-    """Every declaration that has a bare name here."""
+    """Every declaration whose name is a bare name here."""
     for module in (path, *_opened(db, path)):
-        yield from (each for key, each in _own_names(db, module).items() if key[0] is namespace)
+        for declaration, word in outline(db, module):
+            if declaration.name and namespace_of(word) is namespace:
+                yield declaration
 
 
 def visible_with(db: Database, path: str, word: str) -> Iterator[Declaration]:

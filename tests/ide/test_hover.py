@@ -13,7 +13,7 @@ COPY = "/// Copies.\nkernel k(in x: int, out y: int) { loop { send(y, recv(x)); 
 def shown(text):
     source = Source(text.replace("$0", ""))
     found = hover(source.db, source.path, text.index("$0"))
-    return found and (source.text[found.start : found.end], found.markdown)
+    return found and (source.text[found.start : found.end], found.page.markdown)
 
 
 @pytest.mark.parametrize(
@@ -123,6 +123,11 @@ def test_a_function_too_large_to_count_is_not_compiled_nor_its_callees_read():
 def test_a_doc_comment_stays_text():
     _, markdown = shown("/// <img src=x> [a](command:b) **c** `d * e`\nfn $0f() { 1 }")
     assert markdown.endswith(r"\<img src=x\> [a\](command:b) \*\*c\*\* `d * e`")
+
+
+def test_a_rule_of_slashes_is_no_doc_comment():
+    _, markdown = shown("struct S {\n  ////////\n  /// Heft.\n  a: real }\nfn f(s: S) { s.$0a }")
+    assert markdown.endswith("Heft.") and "//" not in markdown
 
 
 def test_inlay_hints_complete_the_source():
