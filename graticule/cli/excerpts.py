@@ -102,6 +102,8 @@ def _shown(line: str, left: int, right: int, cut: bool = False) -> str:
 
 def _width(text: str) -> int:
     """In a terminal's cells."""
+    if text.isascii():
+        return len(text)
     visible = (c for c in text if not _joins_the_one_before(c))
     return sum(2 if unicodedata.east_asian_width(c) in ("W", "F") else 1 for c in visible)
 
