@@ -8,7 +8,7 @@ from graticule_backends.backend import Job, System, refuse
 from graticule_backends.errors import ProgramError, UsageError
 from graticule_language.chips import Chip
 from graticule_language.diagnostics import Diagnostic, has_errors
-from graticule_language.types import Scalar, cell_name, scalars
+from graticule_language.types import Scalar, cell_name
 
 
 def in_own_formats(job: Job, home: Chip | None) -> Job:
@@ -50,9 +50,8 @@ def report(job: Job, whole: Network, home: Chip | None) -> dict[str, object]:
     names = (each.name for each in chips_of(job.db, whole, home))
     inner = {each.name for each in whole.channels if each.port is None}
     ports: dict[str, object] = {}
-    for number, channel in enumerate(job.subject.network.channels):
+    for channel, row in zip(job.subject.network.channels, job.rows(), strict=True):
         if channel.port and channel.name in inner:
-            row = job.selection.channels[number] if job.selection else scalars(channel.token)
             formats = [cell_name(job.number if each is Scalar.REAL else each) for each in row]
             ports[channel.name] = {"direction": channel.port.value, "formats": formats}
     return {

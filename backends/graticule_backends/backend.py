@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TYPE_CHECKING, NoReturn, Protocol
 
 from graticule_analysis.ir.arithmetic import NumberFormat
@@ -15,7 +16,7 @@ from graticule_language.diagnostics import Code, Diagnostic
 from graticule_language.places import Declaration, Place
 from graticule_language.policies import Policy
 from graticule_language.query import Database
-from graticule_language.types import Number
+from graticule_language.types import Cell, Number, scalars
 
 if TYPE_CHECKING:
     from graticule_analysis.selection import Selection
@@ -57,6 +58,20 @@ class Job:
         """What the files of a build are named after."""
         return self.entry.name[:_LONGEST_STEM]
 
+    @property
+    def bodies(self) -> tuple[Function, ...]:
+        """The function, or each of the system's kernels once."""
+        subject = self.subject
+        return tuple(dict.fromkeys(subject.code)) if isinstance(subject, System) else (subject,)
+
+    def rows(self) -> Sequence[Sequence[Cell]]:
+        """The kinds of a token's cells, for each channel of the system."""
+        assert isinstance(self.subject, System)
+        if self.selection:
+            return self.selection.channels
+        row_of = cache(scalars)
+        return [row_of(each.token) for each in self.subject.network.channels]
+
 
 @dataclass(frozen=True, slots=True)
 class NetworkJob:
@@ -92,8 +107,22 @@ class Runner:
     pace: int  # roughly the steps it takes in a second, from which the default limits follow
     checks_inputs: bool = False  # against their types' facts and ranges
     notes: tuple[str, ...] = ()
-    # For a target that is dear to start: the results of many calls, given `--steps`.
-    call_all: Callable[[Sequence[Sequence[Row]], int | None], Iterator[Row]] | None = None
+
+
+# From the arguments of each call, and `--steps`, to each result. It raises DiagnosticError.
+CallAll = Callable[[Sequence[Sequence[Row]], int | None], Iterator[Row]]
+
+# Where a function is built as a system, each call is one token on each of these channels.
+ARGUMENTS, RESULT = range(2)
+
+
+@dataclass(frozen=True, slots=True)
+class FunctionRunner:
+    """For a target that runs what it built of a function, and cannot start a kernel alone."""
+
+    call_all: CallAll
+    checks_inputs: bool = False
+    notes: tuple[str, ...] = ()
 
 
 # From the rows of each input, by channel, and `--take`. It raises DiagnosticError.
@@ -125,7 +154,7 @@ class Backend:
     """Its functions raise ProgramError."""
 
     build: Callable[[Job], Artifacts]
-    runner: Callable[[Job], Runner]
+    runner: Callable[[Job], Runner | FunctionRunner]  # the second needs a `system_runner`
     listings: tuple[str, ...] = ()  # what `--emit` may ask for, besides `ir`
     architectures: tuple[str, ...] = ()  # what `--arch` may ask for
     # Why the job may not fit, from the checks that `build` begins with. It is quick and cached.

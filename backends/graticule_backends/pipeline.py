@@ -11,7 +11,7 @@ from graticule_analysis.systems.network import Network
 from graticule_analysis.systems.parts import chips_of, on_one_chip_only, spread
 from graticule_backends import across, reference, targets
 from graticule_backends.artifacts import Artifacts
-from graticule_backends.backend import Backend, Job, System
+from graticule_backends.backend import Backend, FunctionRunner, Job, System
 from graticule_backends.errors import ProgramError, UsageError
 from graticule_backends.exports import SHADERS, export_files, export_kinds
 from graticule_backends.output import earlier_report, publish
@@ -127,6 +127,7 @@ def run(
     try:
         if isinstance(job.subject, System):
             whole = (backend.system_runner or backend.runner)(job)
+            assert not isinstance(whole, FunctionRunner)
             output, notes = run_system(job.subject, whole, job.number, data, take, steps)
             return RunResult(output, (*doubts, *whole.notes, *notes))
         runner = backend.runner(job)

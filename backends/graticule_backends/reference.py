@@ -10,9 +10,7 @@ PACE = 2_500_000
 
 
 def ir_files(job: Job) -> dict[str, bytes]:
-    subject = job.subject
-    functions = dict.fromkeys(subject.code) if isinstance(subject, System) else [subject]
-    text = "\n".join(print_function(function).rstrip("\n") + "\n" for function in functions)
+    text = "\n".join(print_function(function).rstrip("\n") + "\n" for function in job.bodies)
     return {f"{job.stem}.ir": text.encode()}
 
 

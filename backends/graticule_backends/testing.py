@@ -7,7 +7,7 @@ from graticule_analysis.code import folding, test_code
 from graticule_analysis.ir.interpreter import Budget, Send
 from graticule_analysis.ir.model import Function
 from graticule_backends import targets
-from graticule_backends.backend import Job
+from graticule_backends.backend import Job, Runner
 from graticule_backends.errors import UsageError
 from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
 from graticule_language.display import show_unit
@@ -32,6 +32,7 @@ def run_test(
         return (code,)
     chip = targets.find_chip(db, test.module, target)
     runner = targets.find_backend(chip, code.place).runner(Job(db, test, code, chip, number, None))
+    assert isinstance(runner, Runner)
     failures: dict[int, Diagnostic] = {}
     try:
         for event in runner.load(code, number).start(Budget(_SECONDS_A_TEST * runner.pace)):

@@ -2,7 +2,7 @@
 
 from graticule_analysis.checks.translation import validated
 from graticule_backends.artifacts import Artifacts
-from graticule_backends.backend import Job, System
+from graticule_backends.backend import Job
 from graticule_backends.errors import ProgramError
 from graticule_language import modules
 from graticule_language.diagnostics import has_errors
@@ -10,8 +10,7 @@ from graticule_language.diagnostics import has_errors
 
 def verification(job: Job) -> Artifacts:
     """Raises ProgramError if the optimiser changed what the code computes."""
-    functions = job.subject.code if isinstance(job.subject, System) else (job.subject,)
-    found = validated(job.db, dict.fromkeys(functions))
+    found = validated(job.db, job.bodies)
     if has_errors(found.diagnostics):
         raise ProgramError(found.diagnostics)
     undecided = [

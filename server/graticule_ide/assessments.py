@@ -48,17 +48,17 @@ def built_selection(db: Database, entry: Declaration, target: Declaration) -> "S
 
 
 @query
-def assessment(db: Database, entry: Declaration, to: Referral) -> list[Diagnostic]:
+def assessment(db: Database, entry: Declaration, to: Referral) -> tuple[Diagnostic, ...]:
     target = chip(db, to.chip)
     if target is None:
-        return []
+        return ()
     is_network = keyword(db, entry) == "network"
     if not (is_network or targets.has_backend(target)):
         # Its formats are still checked, and the file still builds for other targets.
         message = f"`{entry.name}` cannot be built for `{target.name}`, which runs only networks"
         hint = "only its number formats are checked against the chip"
         lack = Diagnostic(Code.CAPABILITY_MISSING, message, to.place, hint=hint)
-        return [replace(lack, severity=Severity.WARNING)]
+        return (replace(lack, severity=Severity.WARNING),)
     try:
         doubts = doubts_of(db, entry, spelling(db, entry.module, to.chip))
     except ProgramError as refusal:
@@ -71,13 +71,13 @@ def assessment(db: Database, entry: Declaration, to: Referral) -> list[Diagnosti
             if each.code is not Code.CAPABILITY_MISSING or each.place not in told
         )
     except UsageError as refusal:
-        return [unchecked(to.chip, to.place, str(refusal))]
+        return (unchecked(to.chip, to.place, str(refusal)),)
     # The line at fault is best, but an editor shows a file's findings only in that file.
     summary = f"this cannot be built for `{to.chip.name}`"
-    return [
+    return tuple(
         each if each.place.declaration.module == entry.module else inside(to.place, each, summary)
         for each in doubts
-    ]
+    )
 
 
 def doubts_of(db: Database, entry: Declaration, target: str) -> tuple[Diagnostic, ...]:

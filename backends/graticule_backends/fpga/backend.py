@@ -2,26 +2,32 @@
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NoReturn
 
 from graticule_analysis.ir.interpreter import Budget, Row
 from graticule_backends.artifacts import Artifacts
-from graticule_backends.backend import Backend, Job, Runner, System, SystemRunner, refuse
+from graticule_backends.backend import (
+    ARGUMENTS,
+    RESULT,
+    Backend,
+    FunctionRunner,
+    Job,
+    System,
+    SystemRunner,
+)
 from graticule_backends.errors import ProgramError
 from graticule_backends.fpga.bench import Trial, bench
 from graticule_backends.fpga.circt import circt
 from graticule_backends.fpga.constraints import constraints
 from graticule_backends.fpga.design import Design, design_of
 from graticule_backends.fpga.report import description
-from graticule_backends.fpga.routines import ARGUMENTS, RESULT
 from graticule_backends.fpga.samples import interpreter, sample_trial
 from graticule_backends.fpga.simulation import Simulated, find_simulator, simulate
 from graticule_backends.fpga.verilog import verilog
 from graticule_backends.reference import PACE as INTERPRETER_PACE
+from graticule_backends.running.calls import as_token
 from graticule_backends.running.scheduler import Allowance, Outcome
 from graticule_language.diagnostics import DiagnosticError, has_errors
 from graticule_language.prose import counted
-from graticule_language.types import Number
 
 _PACE = 100_000  # clock cycles, which are this target's steps
 
@@ -56,18 +62,11 @@ class _Simulator:
         )
 
     def call_all(self, calls: Sequence[Sequence[Row]], steps: int | None) -> Iterator[Row]:
-        rows = [tuple(cell for row in each for cell in row) for each in calls]
+        rows = [*map(as_token, calls)]
         cycles = 2 * self._design.pace.cadences[0].interval + _PACE if steps is None else steps
         done = simulate(self._design, Trial({ARGUMENTS: rows}, None, cycles, steps is None))
         yield from done.outputs[RESULT]
         self._check_ending(done, cycles)
-
-    def call(self, rows: Sequence[Sequence[Number]], budget: Budget) -> Row:
-        return next(self.call_all([[*map(tuple, rows)]], budget.left))
-
-    def start(self, budget: Budget) -> NoReturn:
-        message = f"the kernels of `{self._job.entry.name}` run on an FPGA only all together"
-        refuse(self._job.subject.place, message, "put the whole system on the chip, or none of it")
 
     def run(
         self, inputs: Mapping[int, Sequence[Row]], allowance: Allowance, take: int | None
@@ -104,9 +103,9 @@ class _Simulator:
             Budget(cycles).spend(cycles + 1, self._job.subject.place)
 
 
-def _runner(job: Job) -> Runner:
+def _runner(job: Job) -> FunctionRunner:
     own = _Simulator(job)
-    return Runner(lambda *_: own, _PACE, checks_inputs=True, notes=own.notes, call_all=own.call_all)
+    return FunctionRunner(own.call_all, checks_inputs=True, notes=own.notes)
 
 
 def _system_runner(job: Job) -> SystemRunner:

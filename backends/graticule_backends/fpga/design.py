@@ -97,8 +97,7 @@ def design_of(job: Job) -> Design:
     """Raises ProgramError for what has no circuit. What does not fit is in its `diagnostics`."""
     assert job.chip
     device, (clock, rates) = device_of(job.chip), required(job)
-    bodies = dict.fromkeys(job.subject.code if isinstance(job.subject, System) else [job.subject])
-    operations = (each for code in bodies for each in code.body.walk() if each.op is Op.CHECK)
+    operations = (each for code in job.bodies for each in code.body.walk() if each.op is Op.CHECK)
     checks = list(dict.fromkeys(failed_check(x.attribute, x.origin.place) for x in operations))
     setting = Setting(
         job.db,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import cast
 
 from graticule_analysis.ir.model import Buffer, Function, Kind
+from graticule_backends.backend import ARGUMENTS, RESULT
 from graticule_backends.fpga import gates, words
 from graticule_backends.fpga.builder import Builder
 from graticule_backends.fpga.flow import Flow
@@ -16,8 +17,6 @@ from graticule_backends.fpga.storage import Bank, Store
 from graticule_backends.fpga.streams import Stream
 from graticule_backends.fpga.words import Word, number
 from graticule_language.types import Direction
-
-ARGUMENTS, RESULT = range(2)  # the ports of a function
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,11 +6,11 @@ from random import Random
 
 from graticule_analysis.ir.interpreter import Budget, Program, Row, Send
 from graticule_analysis.ir.model import Function
-from graticule_backends.backend import System
+from graticule_backends.backend import ARGUMENTS, RESULT, System
 from graticule_backends.fpga.bench import Trial
 from graticule_backends.fpga.design import Design
-from graticule_backends.fpga.routines import ARGUMENTS, RESULT
 from graticule_backends.running.assumptions import violation, within
+from graticule_backends.running.calls import as_token
 from graticule_backends.running.scheduler import Allowance, Scheduler
 from graticule_language.diagnostics import Code, DiagnosticError
 from graticule_language.formats import INT32
@@ -45,7 +45,7 @@ def _of_function(design: Design, code: Function, random: Random) -> tuple[list[R
             results.append(program.call(rows, budget))
         except (DiagnosticError, _NoValueError):
             continue
-        calls.append(tuple(cell for row in rows for cell in row))
+        calls.append(as_token(rows))
     return calls, results
 
 

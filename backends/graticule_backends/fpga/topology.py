@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from graticule_analysis.ir.model import Function
-from graticule_backends.backend import Job, System, refuse
+from graticule_backends.backend import ARGUMENTS, RESULT, Job, System, refuse
 from graticule_backends.fpga.lowering import Setting
 from graticule_backends.fpga.operations import concrete
 from graticule_backends.fpga.routines import Routine, function_routine
 from graticule_backends.fpga.streams import Stream
 from graticule_language.places import Place
-from graticule_language.types import Direction, scalars
+from graticule_language.types import Direction
 
 _LARGEST_TOKEN = 2048  # cells, each of which has wires of its own
 
@@ -70,13 +70,12 @@ def topology_of(job: Job, setting: Setting) -> Topology:
         return _of_system(job, job.subject)
     routine, place = function_routine(job.subject, setting), job.subject.place
     channels = tuple(Channel(each, each.name, each.direction, 0, place) for each in routine.ports)
-    return Topology((Node("body", routine, (0, 1), place),), channels)
+    return Topology((Node("body", routine, (ARGUMENTS, RESULT), place),), channels)
 
 
 def _of_system(job: Job, system: System) -> Topology:
     network, channels = system.network, []
-    rows = job.selection.channels if job.selection else [scalars(x.token) for x in network.channels]
-    for each, row in zip(network.channels, rows, strict=True):
+    for each, row in zip(network.channels, job.rows(), strict=True):
         if len(row) > _LARGEST_TOKEN:
             message = (
                 f"a value of `{each.name}` has {len(row):,} numbers, and an FPGA's channel "

@@ -1,68 +1,53 @@
 """The `ga144` target. Editing, building and running all take the same image from one query."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import NoReturn
 
 from graticule_analysis.checks.colocation import check_colocation
-from graticule_analysis.ir.interpreter import Budget, Row
 from graticule_analysis.selection import Selection
-from graticule_analysis.systems.network import Network
-from graticule_analysis.systems.parts import hosted
 from graticule_backends.artifacts import Artifacts
 from graticule_backends.backend import (
     Backend,
     Description,
+    FunctionRunner,
     Job,
-    Runner,
     System,
     SystemRunner,
-    refuse,
 )
 from graticule_backends.errors import ProgramError
 from graticule_backends.ga144.boot import boot_stream, serial_bytes
 from graticule_backends.ga144.estimates import estimates_of
 from graticule_backends.ga144.image import Image, linked, words_in
-from graticule_backends.ga144.kernels import design_of, selection_of
+from graticule_backends.ga144.kernels import design_of, network_on, selection_of
 from graticule_backends.ga144.placing import board_of, placed
 from graticule_backends.ga144.replay import run_as_declared
 from graticule_backends.ga144.report import Report
 from graticule_backends.ga144.requirements import doubts
-from graticule_backends.ga144.running import PACE, Run
+from graticule_backends.ga144.running import PACE, run_function
 from graticule_backends.ga144.source import source_of
-from graticule_backends.running.scheduler import Allowance
-from graticule_language import modules
+from graticule_backends.running.calls import run_for_each_call
 from graticule_language.chips import Chip
-from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError, Severity, has_errors
-from graticule_language.elaborate import policies
+from graticule_language.diagnostics import Diagnostic, Severity, has_errors
 from graticule_language.elaborate.declarations import elaborate
+from graticule_language.elaborate.policies import policy_of
 from graticule_language.places import Declaration
 from graticule_language.policies import Policy
 from graticule_language.query import Database, query
-from graticule_language.types import Number
 
 _NOTES = ("the binary words ran in a simulator of the GA144, not on the chip",)
-_ARGUMENTS, _RESULT = range(2)  # the streams of a function
-
-
-def _network(db: Database, entry: Declaration, chip: Chip) -> Network | None:
-    return hosted(db, entry, chip) if modules.keyword(db, entry) == "system" else None
 
 
 @query
 def _image(
     db: Database, entry: Declaration, chip: Chip, policy: Policy | None
 ) -> Image | tuple[Diagnostic, ...]:
-    if flat := _network(db, entry, chip):
-        named = (place for each, place in flat.chips if each.declaration == chip.declaration)
-        found = check_colocation(db, flat, chip, next(named, flat.place), is_rated=False)
+    if flat := network_on(db, entry, chip):
+        found = check_colocation(db, flat, chip, flat.named_at(chip), is_rated=False)
         if has_errors(found.diagnostics):
             return found.diagnostics
-        if policy is None and (own := elaborate(db, entry).policy):
-            policy = policies.policy(db, own)
+        policy = policy or policy_of(db, entry)
     try:
-        return linked(*placed(db, design_of(db, entry, flat, chip), flat, chip, policy))
+        return linked(*placed(db, design_of(db, entry, chip), flat, chip, policy))
     except ProgramError as refusal:
         return refusal.diagnostics
 
@@ -90,7 +75,7 @@ def _reselect(job: Job) -> Selection:
     if job.selection and not job.selection.shares:  # unrolling changes no named format
         return job.selection
     db, entry, chip, _ = _key(job)
-    return selection_of(db, entry, _network(db, entry, chip), chip)
+    return selection_of(db, entry, chip)
 
 
 def _assess(job: Job) -> tuple[Diagnostic, ...]:
@@ -122,32 +107,9 @@ def _build(job: Job) -> Artifacts:
     return Artifacts(files, report.data(), doubts=_assess(job))
 
 
-@dataclass(frozen=True, slots=True)
-class _Function:
-    image: Image
-
-    def call(self, rows: Sequence[Sequence[Number]], budget: Budget) -> Row:
-        allowance = Allowance(budget.steps, PACE)
-        allowance.budget = budget
-        arguments = tuple(cell for row in rows for cell in row)
-        run = Run(self.image, {_ARGUMENTS: [arguments]}, allowance, take=1)
-        if run.failure:
-            raise DiagnosticError(run.failure)
-        if not run.outputs[_RESULT]:
-            design = self.image.circuit.design
-            message = f"the code for `{design.name}` gave no result"
-            raise DiagnosticError(Diagnostic(Code.INTERNAL_ERROR, message, design.place))
-        return run.outputs[_RESULT][0]
-
-    def start(self, budget: Budget) -> NoReturn:
-        design = self.image.circuit.design
-        message = f"the kernels of `{design.name}` run on the GA144 only all together"
-        refuse(design.place, message, "put the whole system on the chip, or none of it")
-
-
-def _runner(job: Job) -> Runner:
-    function = _Function(image_of(job))
-    return Runner(lambda *_: function, PACE, checks_inputs=True, notes=_NOTES)
+def _runner(job: Job) -> FunctionRunner:
+    call_all = run_for_each_call(partial(run_function, image_of(job)), PACE)
+    return FunctionRunner(call_all, checks_inputs=True, notes=_NOTES)
 
 
 def _system_runner(job: Job) -> SystemRunner:

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from graticule_analysis.ir.model import Function
 from graticule_analysis.selection.queries import select_function, select_system
 from graticule_analysis.selection.result import Selection
 from graticule_analysis.systems.network import Network
+from graticule_analysis.systems.parts import hosted
+from graticule_backends.backend import ARGUMENTS, RESULT
 from graticule_backends.errors import ProgramError
 from graticule_backends.ga144.caching import node_code
 from graticule_backends.ga144.compiler import NodeCode
@@ -16,40 +19,59 @@ from graticule_backends.ga144.naming import named
 from graticule_backends.ga144.splitting import within_nodes
 from graticule_language.chips import Chip
 from graticule_language.diagnostics import Diagnostic, has_errors
+from graticule_language.modules import keyword
 from graticule_language.places import Declaration
-from graticule_language.query import Database
+from graticule_language.query import Database, query
 from graticule_language.types import Direction, Tuple
 
 _UNROLLED, _ROLLED, _FLATTENED = None, 1, 64  # the longest loop to unroll; None for the usual
 
 
-def design_of(db: Database, entry: Declaration, network: Network | None, chip: Chip) -> Design:
-    """`network` is None for a function. Raises ProgramError."""
-    design = _designed(db, entry, network, chip)[0]
-    if isinstance(design, ProgramError):
-        raise design
+def network_on(db: Database, entry: Declaration, chip: Chip) -> Network | None:
+    """None for a function."""
+    return hosted(db, entry, chip) if keyword(db, entry) == "system" else None
+
+
+def design_of(db: Database, entry: Declaration, chip: Chip) -> Design:
+    """Raises ProgramError."""
+    design, _, refusal = _designed(db, entry, chip)
+    if design is None:
+        raise ProgramError(refusal)
     return design
 
 
-def selection_of(
-    db: Database, entry: Declaration, network: Network | None, chip: Chip
-) -> Selection:
+def selection_of(db: Database, entry: Declaration, chip: Chip) -> Selection:
     """That of the design. A loop that is kept has formats of its own. Raises ProgramError."""
-    return _designed(db, entry, network, chip)[1]
+    _, selection, refusal = _designed(db, entry, chip)
+    if selection is None:
+        raise ProgramError(refusal)
+    return selection
 
 
-def _designed(
-    db: Database, entry: Declaration, network: Network | None, chip: Chip
-) -> tuple[Design | ProgramError, Selection]:
+class _Designed(NamedTuple):
+    design: Design | None
+    selection: Selection | None  # there is one even if the code cannot be split
+    refusal: tuple[Diagnostic, ...] = ()
+
+
+@query
+def _designed(db: Database, entry: Declaration, chip: Chip) -> _Designed:
+    try:
+        return _first_that_splits(db, entry, chip)
+    except ProgramError as error:
+        return _Designed(None, None, error.diagnostics)
+
+
+def _first_that_splits(db: Database, entry: Declaration, chip: Chip) -> _Designed:
     """A refusal is that of the shortest code."""
-    refusals = []
+    network, refusals = network_on(db, entry, chip), []
     for each in _candidates(db, entry, network, chip):
-        place = network.place if network else each.functions[0].place
+        selection, place = each.selection, network.place if network else each.functions[0].place
         design = Design(entry.name, place, tuple(each.parts), tuple(each.streams))
         try:
-            return within_nodes(db, design, each.selection, each.codes, chip), each.selection
+            return _Designed(within_nodes(db, design, selection, each.codes, chip), selection)
         except ProgramError as refusal:
-            refusals.append((refusal, each.selection))
+            refusals.append(_Designed(None, selection, refusal.diagnostics))
             if not has_errors(refusal.diagnostics):  # the budget is spent
                 break
     return refusals[0]
@@ -104,7 +126,7 @@ class _Compiled:
         else:
             (function,) = self.functions
             self.streams = _function_streams(selection, function)
-            ends = (Connection(0, is_inward=True, port=0), Connection(1, is_inward=False, port=1))
+            ends = (Connection(ARGUMENTS, True, ARGUMENTS), Connection(RESULT, False, RESULT))
             blanks = [Part(function.name, 0, (), ends, function.place)]
         known: dict[tuple[Function, tuple[Layout, ...]], NodeCode] = {}
         self.codes: list[NodeCode] = []
@@ -162,7 +184,7 @@ def _system_streams(selection: Selection, network: Network) -> list[Stream]:
 def _function_streams(selection: Selection, function: Function) -> list[Stream]:
     arguments = Tuple(tuple(each.type for each in function.parameters))
     kinds = [kind for buffer in function.body.parameters[:-1] for kind in cells_of(buffer)]
-    result = sent_layout(function, 1, selection.wholes)
+    result = sent_layout(function, RESULT, selection.wholes)
     return [
         Stream("arguments", arguments, declared_layout(arguments, kinds), 0, function.place),
         Stream("result", function.result, result, 0, function.place),

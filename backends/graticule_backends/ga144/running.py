@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from graticule_analysis.checks.colocation.floor import Tile
 from graticule_analysis.ir.interpreter import Row
+from graticule_backends.backend import RESULT
 from graticule_backends.ga144.host import Feeder, Listener, Pin
 from graticule_backends.ga144.image import Image, words_in
 from graticule_backends.ga144.instructions import RAM_WORDS, Stop
 from graticule_backends.ga144.machine import Machine, Watcher
 from graticule_backends.ga144.node import Fault, Node
 from graticule_backends.ga144.stations import Role
-from graticule_backends.running.scheduler import Allowance
+from graticule_backends.running.scheduler import Allowance, Outcome
 from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
 
 PACE = 2_000_000  # instructions a second
@@ -102,3 +103,16 @@ class Run:
         except DiagnosticError as spent:
             return spent.diagnostic
         return None
+
+
+def run_function(
+    image: Image, inputs: Mapping[int, Sequence[Row]], allowance: Allowance, take: int | None
+) -> Outcome:
+    """Raises DiagnosticError unless there is a result."""
+    run, design = Run(image, inputs, allowance, take), image.circuit.design
+    if run.failure:
+        raise DiagnosticError(run.failure)
+    if not run.outputs[RESULT]:
+        message = f"the code for `{design.name}` gave no result"
+        raise DiagnosticError(Diagnostic(Code.INTERNAL_ERROR, message, design.place))
+    return Outcome(run.outputs, {})

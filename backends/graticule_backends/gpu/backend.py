@@ -1,11 +1,10 @@
 """Builds OpenCL C or CUDA C++ with no GPU at hand, and runs it on one."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NoReturn
+from functools import partial
 
 from graticule_analysis.ir.cost import cost_report
-from graticule_analysis.ir.interpreter import Budget, Row
+from graticule_analysis.ir.interpreter import Row
 from graticule_analysis.ir.model import Function
 from graticule_backends.abi.cells import Cells
 from graticule_backends.abi.streams import Layout
@@ -13,12 +12,12 @@ from graticule_backends.artifacts import Artifacts
 from graticule_backends.backend import (
     Backend,
     Description,
+    FunctionRunner,
     Job,
-    Runner,
     System,
     SystemRunner,
-    refuse,
 )
+from graticule_backends.c.interface import pointers_of
 from graticule_backends.c.names import Names, symbol
 from graticule_backends.c.text import comment
 from graticule_backends.errors import UsageError
@@ -26,13 +25,12 @@ from graticule_backends.gpu import estimates
 from graticule_backends.gpu.batch import batch_kernel
 from graticule_backends.gpu.languages import CUDA, OPENCL, DeviceDialect, Language, source_file
 from graticule_backends.gpu.limits import refuse_unfit
-from graticule_backends.gpu.plan import Plan, Variant, plan_of, pointers_of
+from graticule_backends.gpu.plan import Plan, Variant, plan_of
 from graticule_backends.gpu.schedule import StaticSchedule, schedule_of
 from graticule_backends.gpu.stages import system_source
 from graticule_language.diagnostics import Diagnostic
 from graticule_language.display import show_type
 from graticule_language.prose import counted, listed
-from graticule_language.types import Number
 
 _PACE = 500_000_000
 
@@ -45,7 +43,7 @@ def _plans(job: Job, function: Function) -> dict[str, Plan]:
     """Those of a build, by role. In `apply`, all the arguments but the last are uniform."""
     cells = Cells(job.number)
     refuse_unfit(function, cells, _language(job))
-    sizes = list(map(len, pointers_of(function, cells)))
+    sizes = list(map(len, pointers_of(function)))
     total, uniform = sum(sizes), sum(sizes[:-2])
     layouts = {"batch": (Layout.PACKED,) * total, "planar": (Layout.PLANAR,) * total}
     if uniform:
@@ -137,32 +135,19 @@ def _function_source(job: Job, plans: dict[str, Plan]) -> str:
     return source_file(language, dialect, code)
 
 
-@dataclass(frozen=True, slots=True)
-class _Launcher:
-    job: Job
+def _call_all(job: Job, calls: Sequence[Sequence[Row]], steps: int | None) -> Iterator[Row]:
+    from graticule_backends.gpu.device import open_device
+    from graticule_backends.gpu.launching import call_all
 
-    def call_all(self, calls: Sequence[Sequence[Row]], steps: int | None) -> Iterator[Row]:
-        from graticule_backends.gpu.device import open_device
-        from graticule_backends.gpu.launching import call_all
-
-        job = self.job
-        assert isinstance(job.subject, Function)
-        if steps is not None:
-            raise UsageError("a GPU counts no steps in a function, so --steps is only for systems")
-        return call_all(open_device(_language(job)), job.subject, job.number, calls)
-
-    def call(self, rows: Sequence[Sequence[Number]], budget: Budget) -> Row:
-        return next(self.call_all([[*map(tuple, rows)]], None))
-
-    def start(self, budget: Budget) -> NoReturn:
-        message = f"the kernels of `{self.job.entry.name}` run on a GPU only all together"
-        refuse(self.job.subject.place, message, "put the whole system on the chip, or none of it")
+    assert isinstance(job.subject, Function)
+    if steps is not None:
+        raise UsageError("a GPU counts no steps in a function, so --steps is only for systems")
+    return call_all(open_device(_language(job)), job.subject, job.number, calls)
 
 
-def _runner(job: Job) -> Runner:
+def _runner(job: Job) -> FunctionRunner:
     _assess(job)
-    launcher = _Launcher(job)
-    return Runner(lambda *_: launcher, _PACE, call_all=launcher.call_all)
+    return FunctionRunner(partial(_call_all, job))
 
 
 def _system_runner(job: Job) -> SystemRunner:

@@ -17,8 +17,7 @@ from graticule_backends.mesh.placed import Placement
 from graticule_backends.mesh.relays import routed_verdict
 from graticule_language.chips import Chip
 from graticule_language.diagnostics import Diagnostic, Severity, has_errors
-from graticule_language.elaborate import policies
-from graticule_language.elaborate.declarations import elaborate
+from graticule_language.elaborate.policies import policy_of
 from graticule_language.policies import Policy
 from graticule_language.query import Database
 
@@ -45,8 +44,7 @@ def build_system(
 def obstacles(db: Database, network: Network, chip: Chip) -> tuple[Diagnostic, ...]:
     if chip.grid is None:
         raise UsageError(f"`{chip.name}` has no grid of nodes to place a system on")
-    named = (place for each, place in network.chips if each.declaration == chip.declaration)
-    return check_colocation(db, network, chip, next(named, network.place)).diagnostics
+    return check_colocation(db, network, chip, network.named_at(chip)).diagnostics
 
 
 def place_system(
@@ -59,8 +57,7 @@ def place_system(
     """Without a policy, it is the one that the system names after `with`, if any."""
     if has_errors(doubts := obstacles(db, network, chip)):
         raise ProgramError(doubts)
-    if policy is None and (named := elaborate(db, network.place.declaration).policy):
-        policy = policies.policy(db, named)
+    policy = policy or policy_of(db, network.place.declaration)
     # This brings NumPy and the search engine, which `obstacles` does without.
     from graticule_backends.mesh.placing import placed
 

@@ -52,13 +52,13 @@ _RESERVED = (*_RUNTIME.split(), *(x + suffix for x in _MATHS.split() for suffix 
 
 def upstream_module(job: Job) -> str:
     subject, module = job.subject, _Module(job.number)
-    code = subject.code if isinstance(subject, System) else (subject,)
-    symbols = {each: module.symbols.fresh(each.name) for each in dict.fromkeys(code)}
+    symbols = {each: module.symbols.fresh(each.name) for each in job.bodies}
     functions = []
     for function, symbol in symbols.items():
         written = _FunctionWriter(module, function, symbol, isinstance(subject, System)).lines()
         functions += ["", *(f"  {comment(line)}" for line in about(job, function)), *written[1:]]
     network = subject.network if isinstance(subject, System) else None
+    code = subject.code if isinstance(subject, System) else (subject,)
     head = module_head(job.entry.name, network, [symbols[each] for each in code])
     declarations = [f"  {line}" for line in module.declarations]
     return "\n".join([*head, *declarations, *functions, *module.helpers.lines, "}"]) + "\n"

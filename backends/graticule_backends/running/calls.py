@@ -1,12 +1,21 @@
 """Runs a function on one object of arguments, or on each of a list."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from graticule_analysis.ir.arithmetic import NumberFormat
-from graticule_analysis.ir.interpreter import Budget, Row
+from graticule_analysis.ir.interpreter import Row
 from graticule_analysis.ir.model import Function
-from graticule_backends.backend import Runner
+from graticule_backends.backend import (
+    ARGUMENTS,
+    RESULT,
+    CallAll,
+    FunctionRunner,
+    Runner,
+    RunSystem,
+)
 from graticule_backends.errors import RowError, reading_row
+from graticule_backends.running.scheduler import Allowance
 from graticule_backends.running.values import Decoder, describe, encode, names_of
 from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
 from graticule_language.display import show_type
@@ -18,7 +27,11 @@ _DEFAULT_SECONDS = 10
 
 
 def run_calls(
-    function: Function, runner: Runner, number: NumberFormat, data: object, steps: int | None
+    function: Function,
+    runner: Runner | FunctionRunner,
+    number: NumberFormat,
+    data: object,
+    steps: int | None,
 ) -> object:
     """`steps` is for all the calls together; the default is for each.
 
@@ -28,12 +41,13 @@ def run_calls(
     inputs = []
     for index, each in calls:
         with reading_row(index):
-            inputs.append((index, _arguments(function, runner, number, each, index)))
-    program = runner.load(function, number)
-    shared = None if steps is None else Budget(steps)
+            inputs.append((index, _arguments(function, runner.checks_inputs, number, each, index)))
     arguments = [rows for _, rows in inputs]
-    singly = (program.call(x, shared or Budget(_DEFAULT_SECONDS * runner.pace)) for x in arguments)
-    answers = runner.call_all(arguments, steps) if runner.call_all else singly
+    if isinstance(runner, FunctionRunner):
+        answers = runner.call_all(arguments, steps)
+    else:
+        program, allowances = runner.load(function, number), _allowances(steps, runner.pace)
+        answers = (program.call(rows, next(allowances).budget) for rows in arguments)
     results = []
     for index, _ in inputs:
         try:
@@ -48,8 +62,28 @@ def run_calls(
     return results if isinstance(data, list) else results[0]
 
 
+def as_token(arguments: Sequence[Row]) -> Row:
+    return tuple(cell for row in arguments for cell in row)
+
+
+def run_for_each_call(run: RunSystem, pace: int) -> CallAll:
+    """For a function that is built as a system."""
+
+    def call_all(calls: Sequence[Sequence[Row]], steps: int | None) -> Iterator[Row]:
+        for arguments, allowance in zip(calls, _allowances(steps, pace), strict=False):
+            yield run({ARGUMENTS: [as_token(arguments)]}, allowance, 1).outputs[RESULT][0]
+
+    return call_all
+
+
+def _allowances(steps: int | None, pace: int) -> Iterator[Allowance]:
+    shared = None if steps is None else Allowance(steps, pace)
+    while True:
+        yield shared or Allowance(_DEFAULT_SECONDS * pace, pace)
+
+
 def _arguments(
-    function: Function, runner: Runner, number: NumberFormat, data: object, index: int | None
+    function: Function, is_checked: bool, number: NumberFormat, data: object, index: int | None
 ) -> list[Row]:
     subject, prefix = (
         ("the input", "") if index is None else (f"the input `[{index}]`", f"[{index}].")
@@ -72,6 +106,6 @@ def _arguments(
                 f"{subject} has no value for the parameter `{name}: {show_type(parameter.type)}`"
             )
             raise DiagnosticError(Diagnostic(Code.TYPE_MISMATCH, message, place, hint=hint))
-        decoder = Decoder(place, number, runner.checks_inputs)
+        decoder = Decoder(place, number, is_checked)
         rows.append(decoder.row(parameter.type, data[name], prefix + name))
     return rows

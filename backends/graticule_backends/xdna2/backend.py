@@ -2,23 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NoReturn
 
 from graticule_analysis.ir.arithmetic import NumberFormat
-from graticule_analysis.ir.interpreter import Budget, Row
+from graticule_analysis.ir.interpreter import Row
 from graticule_analysis.selection import Selection, select_function, select_system
+from graticule_analysis.systems.network import Network
 from graticule_backends.artifacts import Artifacts
 from graticule_backends.backend import (
     Backend,
     Description,
+    FunctionRunner,
     Job,
-    Runner,
     System,
     SystemRunner,
-    refuse,
 )
 from graticule_backends.errors import ProgramError
+from graticule_backends.running.calls import run_for_each_call
 from graticule_backends.running.scheduler import Allowance, Outcome
+from graticule_backends.xdna2.design import Design
 from graticule_backends.xdna2.kernels import lone_function
 from graticule_backends.xdna2.layout import lay_out
 from graticule_backends.xdna2.module import UNCHECKED, Module, write_module
@@ -31,11 +32,9 @@ from graticule_backends.xdna2.verdict import refuse_unknown_kinds, refuse_vast_d
 from graticule_language.diagnostics import Diagnostic, has_errors
 from graticule_language.imports import BUILT_IN_CHIPS
 from graticule_language.query import Database
-from graticule_language.types import Number
 
 _PACE = 500_000
 _UNROLLED = 7  # any longer array stays in memory, where vectors can reach it
-_ARGUMENTS, _RESULT = range(2)  # the channels of a function
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,35 +51,44 @@ class Built:
 
         return Run(self.module, self.device, self.number, self.db, inputs, allowance).finish(take)
 
-    def call(self, rows: Sequence[Sequence[Number]], budget: Budget) -> Row:
-        allowance = Allowance(budget.steps, _PACE)
-        allowance.budget = budget
-        arguments = tuple(cell for row in rows for cell in row)
-        return self.run({_ARGUMENTS: [arguments]}, allowance, 1).outputs[_RESULT][0]
 
-    def start(self, budget: Budget) -> NoReturn:
-        design = self.module.design
-        message = f"the kernels of `{design.name}` run on XDNA2 only all together"
-        refuse(design.place, message, "put the whole system on the chip, or none of it")
+@dataclass(slots=True)
+class _Latest:
+    """A hover or a build follows the check of the same design. A query would keep the text and
+    the tree of one for every edit, since each edit makes new code."""
+
+    source: object = None
+    built: Built | None = None
 
 
 def built(job: Job) -> Built:
     """Raises ProgramError."""
+    for code in job.bodies:
+        refuse_unknown_kinds(code, job.number)
+        refuse_vast_data(code, job.number)
+    layout = lay_out(job) if isinstance(job.subject, System) else None
+    latest, source = job.db.tool(_Latest), (job.subject, job.chip, job.number, layout)
+    if latest.built is None or latest.source != source:
+        latest.built, latest.source = _written(job, layout), source
+    return latest.built
+
+
+def _written(job: Job, layout: Design | None) -> Built:
+    """It may ask no query, as what it gives is kept with no record of that."""
     db, subject, number = job.db, job.subject, job.number
-    for code in dict.fromkeys(subject.code) if isinstance(subject, System) else [subject]:
-        refuse_unknown_kinds(code, number)
-        refuse_vast_data(code, number)
-    if isinstance(subject, System):
-        module = write_module(db, lay_out(job), subject.network, number)
-        # The layout has kept to the chip's own limits, which are `npu2`'s only if it is built in.
-        is_npu2 = job.chip is not None and job.chip.declaration.module == BUILT_IN_CHIPS
+
+    def write(design: Design, network: Network | None = None, is_npu2: bool = True) -> Built:
+        module = write_module(design, network, number, db.checkpoint)
         return Built(module, verified(module, is_npu2), number, db)
+
+    if isinstance(subject, System):
+        assert layout and job.chip
+        # The layout has kept to the chip's own limits, which are `npu2`'s only if it is built in.
+        return write(layout, subject.network, job.chip.declaration.module == BUILT_IN_CHIPS)
     try:
-        module = write_module(db, lone_function(subject, depth=2), None, number)
-        return Built(module, verified(module), number, db)
+        return write(lone_function(subject, depth=2))
     except ProgramError:  # It may still fit if moving and computing do not overlap.
-        module = write_module(db, lone_function(subject, depth=1), None, number)
-        return Built(module, verified(module), number, db)
+        return write(lone_function(subject, depth=1))
 
 
 def _rolled(job: Job) -> Selection:
@@ -101,10 +109,6 @@ def _file(job: Job) -> str:
 def _assess(job: Job) -> tuple[Diagnostic, ...]:
     built(job)
     return ()
-
-
-def _describe(job: Job) -> Description:
-    return _description(job, built(job))
 
 
 def _description(job: Job, made: Built) -> Description:
@@ -129,9 +133,9 @@ def _notes(module: Module) -> tuple[str, ...]:
     )
 
 
-def _runner(job: Job) -> Runner:
+def _runner(job: Job) -> FunctionRunner:
     made = built(job)
-    return Runner(lambda *_: made, _PACE, notes=_notes(made.module))
+    return FunctionRunner(run_for_each_call(made.run, _PACE), notes=_notes(made.module))
 
 
 def _system_runner(job: Job) -> SystemRunner:
@@ -143,7 +147,7 @@ BACKEND = Backend(
     _build,
     _runner,
     assess=_assess,
-    describe=_describe,
+    describe=lambda job: _description(job, built(job)),
     system_runner=_system_runner,
     reselect=_rolled,
 )

@@ -13,6 +13,7 @@ from graticule_analysis.ir.model import (
     Origin,
     Value,
 )
+from graticule_backends.backend import ARGUMENTS, RESULT
 from graticule_backends.xdna2.design import Core, Design, End, Fifo, Tile
 from graticule_backends.xdna2.objects import buffer_of
 from graticule_language.types import NOTHING, Cell, Direction, Scalar, Tuple
@@ -21,12 +22,12 @@ _SHIM, _CORE = Tile(0, 0), Tile(0, 2)
 
 
 def lone_function(function: Function, depth: int) -> Design:
-    """Channel 0 brings the rows of all its parameters as one, and channel 1 takes its result."""
+    """One channel brings the rows of all its parameters as one, and another takes its result."""
     *inputs, output = function.body.parameters
     shim, core, place = End(_SHIM, depth), End(_CORE, depth), function.place
     fifos = (
-        Fifo("arguments", place, _row(inputs), shim, (core,), channel=0),
-        Fifo("result", place, _row([output]), core, (shim,), channel=1),
+        Fifo("arguments", place, _row(inputs), shim, (core,), channel=ARGUMENTS),
+        Fifo("result", place, _row([output]), core, (shim,), channel=RESULT),
     )
     cores = (Core(function.name, _CORE, _as_kernel(function), (0, 1)),)
     return Design(function.name, place, cores, fifos)

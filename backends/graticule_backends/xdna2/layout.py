@@ -14,8 +14,7 @@ from graticule_backends.xdna2.tiles.demands import Demands, demands_of
 from graticule_backends.xdna2.tiles.search import Fit
 from graticule_backends.xdna2.tiles.verdicts import fit_of
 from graticule_backends.xdna2.tiles.walks import Junction
-from graticule_language.elaborate import policies
-from graticule_language.elaborate.declarations import elaborate
+from graticule_language.elaborate.policies import policy_of
 from graticule_language.policies import Policy, Term
 
 if TYPE_CHECKING:
@@ -61,8 +60,7 @@ def placement_of(job: Job) -> "Placement":
 
 
 def _policy(job: Job) -> Policy | None:
-    named = elaborate(job.db, job.entry).policy
-    return job.policy or (policies.policy(job.db, named) if named else None)
+    return job.policy or policy_of(job.db, job.entry)
 
 
 def _link(name: str, junction: Junction, fifos: Sequence[int]) -> Link:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,7 +16,6 @@ from graticule_backends.xdna2.design import Core, Design, End, Fifo, Tile, Walk
 from graticule_backends.xdna2.externals import calls_in
 from graticule_backends.xdna2.objects import object_shape
 from graticule_backends.xdna2.rounds import Round, round_of
-from graticule_language.query import Database
 from graticule_language.types import Direction
 
 DIALECT = "Xilinx/mlir-aie at commit e5562efc5191c80413593c93ee5a1115d6187898"
@@ -49,7 +48,7 @@ class Module:
 
 
 def write_module(
-    db: Database, design: Design, network: Network | None, number: NumberFormat
+    design: Design, network: Network | None, number: NumberFormat, checkpoint: Callable[[], None]
 ) -> Module:
     """Raises ProgramError if external kernels cannot be linked together."""
     calls = (x for code in {each.code for each in design.cores} for x in calls_in(code))
@@ -59,7 +58,7 @@ def write_module(
     plans: dict[object, Plan] = {}
     bodies = []
     for core in design.cores:
-        db.checkpoint()
+        checkpoint()
         holds = _holds(design, core)
         ports = [
             Port(symbols[x], *shapes[x], hold) for x, hold in zip(core.fifos, holds, strict=True)

@@ -40,7 +40,7 @@ def refuse_vast_data(code: Function, number: NumberFormat) -> None:
             raise ProgramError([Diagnostic(Code.RESOURCE_EXCEEDED, message, place, hint=_HINT)])
 
 
-def verified(module: Module, has_npu2_limits: bool = True) -> Device:
+def verified(module: Module, has_npu2_limits: bool) -> Device:
     """Raises ProgramError."""
     device = read_device(module.text)
     found = [

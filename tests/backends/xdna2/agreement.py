@@ -5,6 +5,7 @@ import subprocess
 
 from graticule_analysis.ir.interpreter import Budget, Program
 from graticule_backends import pipeline
+from graticule_backends.running.calls import run_for_each_call
 from graticule_backends.xdna2.backend import built
 from graticule_backends.xdna2.objects import decode, encode
 from graticule_language.diagnostics import DiagnosticError, has_errors
@@ -29,10 +30,14 @@ def job_for(text, name, number=None):
     return pipeline.prepare(source.db, source.declaration(name), options)[1]
 
 
-def outcome(executable, rows):
+def called(made, rows):
+    return next(run_for_each_call(made.run, pace=500_000)([rows], None))
+
+
+def outcome(call, *arguments):
     """As text, which tells -0 from 0 and finds NaN equal to itself."""
     try:
-        return repr(executable.call(rows, Budget()))
+        return repr(call(*arguments))
     except DiagnosticError as error:
         return error.diagnostic
 
@@ -42,7 +47,7 @@ def assert_agrees(text, name, calls, number="float32"):
     job = job_for(text, name, number)
     made, program = built(job), Program(job.subject, job.number)
     for rows in calls:
-        assert outcome(made, rows) == outcome(program, rows), rows
+        assert outcome(called, made, rows) == outcome(program.call, rows, Budget()), rows
     return made.module.text
 
 

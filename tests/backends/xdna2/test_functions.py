@@ -15,6 +15,7 @@ from tests.backends.xdna2.agreement import (
     XDNA2,
     assert_agrees,
     assert_valid,
+    called,
     ints,
     job_for,
     lowered_and_run,
@@ -146,7 +147,7 @@ def test_elementary_functions_and_geometric_products():
     job = job_for(text, "f")
     rows = [[0.6, 0.8, 0, 0, 0, 0, 0, 0], [1, 2, 3], [0.7]]
     expected = Program(job.subject, job.number).call(rows, Budget())
-    assert built(job).call(rows, Budget()) == pytest.approx(expected, rel=1e-6)
+    assert called(built(job), rows) == pytest.approx(expected, rel=1e-6)
     assert_valid(built(job).module.text)
 
 

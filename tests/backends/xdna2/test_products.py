@@ -8,7 +8,7 @@ from graticule_backends.mlir.facts import Facts
 from graticule_backends.xdna2.backend import built
 from graticule_backends.xdna2.products import product_of
 from graticule_language.formats import FLOAT32
-from tests.backends.xdna2.agreement import ints, job_for, lowered_and_run, shared
+from tests.backends.xdna2.agreement import called, ints, job_for, lowered_and_run, shared
 
 SIGNATURE = "fn f(a: [[int<8>; 16]; 8], b: [[uint<8>; 16]; 16], c: [[int; 16]; 8])"
 PRODUCTS = [
@@ -57,4 +57,4 @@ def test_products_agree_with_the_interpreter_here_and_in_upstreams_tools(sample)
         job = job_for(function(statement), "f")
         made, expected = built(job), Program(job.subject, job.number).call(rows, Budget())
         assert "vector.contract" in made.module.text
-        assert made.call(rows, Budget()) == lowered_and_run(made, rows) == expected
+        assert called(made, rows) == lowered_and_run(made, rows) == expected

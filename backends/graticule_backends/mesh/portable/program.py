@@ -16,7 +16,7 @@ from graticule_backends.mesh.portable.kernels import Kernel, kernel_of, shared_h
 from graticule_backends.mesh.portable.layout import Layout, Node, Stream
 from graticule_backends.placement.plan import Plan
 from graticule_language.display import show_type
-from graticule_language.types import Cell, Direction, scalars
+from graticule_language.types import Direction
 
 ALL_NODES = "nodes.c"
 _SUPPORT = ("port.h", "runtime.h", "runtime.c", "routes.h", "harness.c")
@@ -30,13 +30,10 @@ class Program:
         self.network = network = job.subject.network
         self._dialect = dialect = Dialect(job.number)
         self.cells = dialect.cells
-        distinct = enumerate(dict.fromkeys(job.subject.code))
+        distinct = enumerate(job.bodies)
         self._distinct = {code: kernel_of(code, number, dialect) for number, code in distinct}
         self.kernels = [self._distinct[each] for each in job.subject.code]  # for each process
-        kinds = cache(scalars)
-        self.rows: Sequence[Sequence[Cell]] = (
-            job.selection.channels if job.selection else [kinds(x.token) for x in network.channels]
-        )
+        self.rows = job.rows()
         self.layout = Layout(network, plan)
 
     def files(self, is_joined: bool) -> dict[str, str]:

@@ -16,7 +16,7 @@ from graticule_backends.xdna2.tiles.puzzle import Flow, Puzzle, Task, Terminal
 from graticule_backends.xdna2.tiles.walks import Junction, junction_of
 from graticule_language.places import Place
 from graticule_language.query import Database
-from graticule_language.types import Cell, scalars
+from graticule_language.types import Cell
 
 Ends = tuple[End | None, ...]  # the writer first; None for the host
 
@@ -39,8 +39,7 @@ def demands_of(job: Job) -> Demands:
     db, system, chip = job.db, job.subject, job.chip
     assert isinstance(system, System) and chip
     network = system.network
-    named = (place for each, place in network.chips if each.declaration == chip.declaration)
-    named_at = next(named, network.place)
+    named_at = network.named_at(chip)
     if chip.grid is None:
         hint = "give it a topology such as `array(8, 6)`"
         refuse(named_at, f"`{chip.name}` has no tiles to place a system on", hint)
@@ -89,9 +88,7 @@ def _restricted(problem: Problem, array: Array, tasks: Sequence[Task]) -> Proble
 
 
 def _rows(job: Job, network: Network) -> list[Rows]:
-    carried = (
-        job.selection.channels if job.selection else [scalars(x.token) for x in network.channels]
-    )
+    carried = job.rows()
     return [
         tuple(tuple(carried[each.channel]) for each in process.connections)
         for process in network.processes
