@@ -14,13 +14,13 @@ import numpy as np
 
 from graticule.module import Module
 from graticule_analysis.ir.model import Function
-from graticule_backends.abi.cells import Cells
 from graticule_backends.abi.streams import Layout
+from graticule_backends.c.interface import pointers_of
 from graticule_backends.errors import UsageError
 from graticule_backends.gpu.device import Device, open_device, upload
 from graticule_backends.gpu.languages import CUDA, OPENCL
 from graticule_backends.gpu.launching import Geometry, Kernel
-from graticule_backends.gpu.plan import Variant, pointers_of
+from graticule_backends.gpu.plan import Variant
 from graticule_backends.tables import table
 from graticule_language.formats import FLOAT32
 
@@ -50,7 +50,7 @@ def seconds(device: Device, work: Callable[[], object], repeats: int) -> float:
 def measured(
     device: Device, function: Function, uniform: int, order: str, size: int, repeats: int
 ) -> tuple[str, ...]:
-    sizes = [each.stream.size for group in pointers_of(function, Cells(FLOAT32)) for each in group]
+    sizes = [each.stream.size for group in pointers_of(function) for each in group]
     a_element = FLOAT32.bytes * sum(sizes[uniform:])
     count, rng = size // a_element, np.random.default_rng(0)
     lengths = [*sizes[:uniform], *(count * each for each in sizes[uniform:])]

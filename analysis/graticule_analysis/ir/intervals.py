@@ -40,6 +40,14 @@ def decide(op: Op, a: Interval, b: Interval) -> bool | None:
     return None
 
 
+def ordered(op: Op, a: Interval, b: Interval) -> tuple[Interval, Interval] | None:
+    """What is left of each once a LESS or a LESS_EQUAL has held. None if it cannot."""
+    gap = int(op is Op.LESS)
+    if a.low + gap > b.high:
+        return None
+    return Interval(a.low, min(a.high, b.high - gap)), Interval(max(b.low, a.low + gap), b.high)
+
+
 def _unwrapped(op: Op, a: Interval, b: Interval) -> tuple[int, int]:
     match op:
         case Op.ADD:

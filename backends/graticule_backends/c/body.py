@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
+from graticule_analysis.ir.dataflow import definitions
 from graticule_analysis.ir.early_exit import early_exit
-from graticule_analysis.ir.intervals import ANY_INT, Interval
+from graticule_analysis.ir.intervals import ANY_INT, Interval, ordered
 from graticule_analysis.ir.model import (
     Block,
     Op,
@@ -43,7 +44,7 @@ class BodyWriter(ABC):
         self.buffers: dict[Value, Memory] = {}
         self.values: dict[Value, Expression] = {}
         self._pending: dict[Value, Expression] = {}  # waiting for their one use
-        self._makers = {value: each for each in body.walk() for value in each.results}
+        self._makers = definitions(body.operations)
         self._narrowed: dict[Value, Interval] = {}
 
     def variable(
@@ -62,8 +63,11 @@ class BodyWriter(ABC):
     def allocate(self, name: str, buffer: Value) -> Memory: ...
 
     @abstractmethod
-    def failure(self, check: Operation) -> str:
-        """What to return if the check fails."""
+    def check(self, operation: Operation, failed: str) -> None:
+        """Writes what happens if the condition `failed` holds."""
+
+    def explain(self, check: Operation) -> None:
+        self.lines.remark(f"Fails if {check.attribute}.")
 
     def c_type(self, value: Value) -> str:
         return self.dialect.cells.in_register(kind_of(value)).value
@@ -91,20 +95,19 @@ class BodyWriter(ABC):
                 (result,) = operation.results
                 self.buffers[result] = self.allocate(self.names.numbered("array"), result)
             case Op.LOAD:
-                self._load(operation)
+                self.load(operation)
             case Op.STORE:
-                self._store(operation)
+                self.store(operation)
             case Op.CHECK:
                 (condition,) = self.take(operation.operands)
-                self.lines.remark(f"Fails if {operation.attribute}.")
-                self.lines.add(f"if ({negation(condition).text}) return {self.failure(operation)};")
+                self.check(operation, negation(condition).text)
                 self._assume(operation.operands[0])
             case Op.IF:
                 self._branch(operation)
             case Op.FOR:
                 self._count(operation)
             case _:
-                self._compute(operation)
+                self.compute(operation)
 
     def take(self, values: Sequence[Value]) -> list[Expression]:
         found = list(map(self._expression, values))
@@ -168,21 +171,21 @@ class BodyWriter(ABC):
             return cells
         return self.values[value]
 
-    def _compute(self, operation: Operation) -> None:
+    def compute(self, operation: Operation) -> None:
         (result,), operands = operation.results, self.take(operation.operands)
         kind = scalar_of(operation.operands[-1])
         helper = self.dialect.helper_for(operation)
         if helper is None:
             if operation.op in COMPARISONS and kind in (Scalar.INT, Scalar.BOOL):
                 operands = self._comparable(operation.operands, operands)
-            self._define(result, self.dialect.compute(operation.op, kind, operands))
+            self.define(result, self.dialect.compute(operation.op, kind, operands))
         elif operation.op is Op.ACCUMULATE:
             self.lines.add(f"{self.dialect.call(helper, *operands).text};")
             self.values[result] = operands[0]
         else:
-            self._define(result, self.dialect.call(helper, *operands))
+            self.define(result, self.dialect.call(helper, *operands))
 
-    def _define(self, value: Value, expression: Expression) -> None:
+    def define(self, value: Value, expression: Expression) -> None:
         if self.usage.is_used_on_the_spot(value) and len(expression.text) <= _LONGEST_EXPRESSION:
             self._pending[value] = expression
         else:
@@ -198,14 +201,14 @@ class BodyWriter(ABC):
         is_twin = sorted(left.text) == sorted(right.text) and not left.is_constant
         return [self.named(values[0], left) if is_twin else left, right]
 
-    def _load(self, operation: Operation) -> None:
+    def load(self, operation: Operation) -> None:
         (buffer, cell), (result,) = operation.operands, operation.results
         memory, (index,) = self.buffers[buffer], self.take([cell])
         text = memory.cell(index, scalar_of(result))
         loaded = Expression(text, Binding.CALL, index.reads | {memory.name})
-        self._define(result, self.dialect.from_memory(loaded, scalar_of(result)))
+        self.define(result, self.dialect.from_memory(loaded, scalar_of(result)))
 
-    def _store(self, operation: Operation) -> None:
+    def store(self, operation: Operation) -> None:
         buffer, cell, value = operation.operands
         index, new = self.take([cell, value])
         self.settle(operation)
@@ -266,10 +269,8 @@ class BodyWriter(ABC):
             if maker.op is Op.AND:
                 conditions += [each for each in maker.operands if each not in conditions]
             elif maker.op in (Op.LESS, Op.LESS_EQUAL) and maker.operands[0].type is Scalar.INT:
-                (a, b), gap = map(self._bounds, maker.operands), int(maker.op is Op.LESS)
-                if a.low + gap <= b.high:
-                    self._narrowed[maker.operands[0]] = Interval(a.low, min(a.high, b.high - gap))
-                    self._narrowed[maker.operands[1]] = Interval(max(b.low, a.low + gap), b.high)
+                sides = ordered(maker.op, *map(self._bounds, maker.operands))
+                self._narrowed.update(zip(maker.operands, sides or (), strict=False))
 
     def _bounds(self, value: Value) -> Interval:
         known = self.values[value].bounds if value in self.values else ANY_INT

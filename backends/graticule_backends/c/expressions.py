@@ -123,7 +123,7 @@ class Dialect:
 
     def call(self, helper: Helper, *operands: Expression) -> Expression:
         reads = frozenset[str]().union(*(operand.reads for operand in operands))
-        return replace(_call(self.soft.need(helper), operands), reads=reads)
+        return replace(called(self.soft.need(helper), *operands), reads=reads)
 
     def from_memory(self, cell: Expression, kind: Cell) -> Expression:
         loader = self.cells.loader(kind)
@@ -146,13 +146,14 @@ class Dialect:
 
     def compute(self, op: Op, kind: Cell, operands: Sequence[Expression]) -> Expression:
         """`kind` is that of the last operand."""
-        result = self._compute(op, kind, operands)
+        result = self.spell(op, kind, operands)
         reads = frozenset[str]().union(*(operand.reads for operand in operands))
         is_int = kind is Scalar.INT and op not in COMPARISONS and op is not Op.TO_REAL
         bounds = interval_of(op, [each.bounds for each in operands[-2:]]) if is_int else ANY_INT
         return replace(result, reads=reads, bounds=bounds)
 
-    def _compute(self, op: Op, kind: Cell, operands: Sequence[Expression]) -> Expression:
+    def spell(self, op: Op, kind: Cell, operands: Sequence[Expression]) -> Expression:
+        """The text alone: `compute` adds what it reads, and its bounds."""
         a, b = operands[0], operands[-1]
         match op:
             case Op.SELECT:
@@ -176,10 +177,10 @@ class Dialect:
         if op in COMPARISONS:
             return _comparison(op, kind, a, b)
         if kind is Scalar.REAL and op in _LIBRARY:
-            return _call(_LIBRARY[op] + self._suffix, operands)
+            return called(_LIBRARY[op] + self._suffix, *operands)
         helpers = _REAL_HELPERS if is_real(kind) else _INT_HELPERS
         if op in helpers and not (kind is Scalar.INT and _is_plain(op, a.bounds, b.bounds)):
-            return _call(self.need(helpers[op]), operands)
+            return called(self.need(helpers[op]), *operands)
         return _operator(op, a, b)
 
 
@@ -212,7 +213,7 @@ def _is_plain(op: Op, a: Interval, b: Interval) -> bool:
     return False
 
 
-def _call(name: str, operands: Sequence[Expression]) -> Expression:
+def called(name: str, *operands: Expression) -> Expression:
     return Expression(f"{name}({', '.join(operand.text for operand in operands)})", Binding.CALL)
 
 

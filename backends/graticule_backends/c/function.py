@@ -10,7 +10,7 @@ from graticule_backends.abi.cells import STACK_BYTES
 from graticule_backends.c.body import BodyWriter
 from graticule_backends.c.expressions import CALLED, Binding, Dialect, Expression
 from graticule_backends.c.header import about_function
-from graticule_backends.c.interface import Entry, Interface, Pointer, scalars_of
+from graticule_backends.c.interface import Entry, Interface, Pointer, pointers_of, scalars_of
 from graticule_backends.c.memory import STRIDE, Array, Memory, Strided, element_type
 from graticule_backends.c.names import Names, symbol
 from graticule_backends.c.text import Lines, comment
@@ -71,7 +71,7 @@ def _element(interface: Interface, dialect: Dialect) -> list[str]:
     rest = replace(body, results=tuple(outputs.values()))
     writer = _ElementWriter(interface, rest, dialect, moved)
     indexed = {each.operands[0] for each in accesses if each not in moved}
-    *groups, results = interface.groups
+    *groups, results = pointers_of(interface.function)
     for parameter, buffer, group in zip(
         interface.function.parameters, parameters, groups, strict=True
     ):
@@ -105,8 +105,9 @@ class _ElementWriter(BodyWriter):
         self._arrays[name] = buffer
         return Array.of(name, buffer_of(buffer), self.dialect)
 
-    def failure(self, check: Operation) -> str:
-        return str(self._checks[check])
+    def check(self, operation: Operation, failed: str) -> None:
+        self.explain(operation)
+        self.lines.add(f"if ({failed}) return {self._checks[operation]};")
 
     def operation(self, operation: Operation) -> None:
         if operation not in self._moved:

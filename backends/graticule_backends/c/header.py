@@ -112,8 +112,7 @@ def about_kernel(network: Network, kernel: ExportedKernel) -> Iterator[str]:
     yield f"kernel {kernel.function.name}"
     yield from _paragraph(kernel.documentation)
     yield ""
-    for number, port in enumerate(kernel.function.ports):
-        yield f"  port {number}: {port.direction.value} {port.name}: {show_type(port.token)}"
+    yield from about_ports(kernel.function)
     for process in (network.processes[number] for number in kernel.processes):
         channels = [network.channels[each.channel] for each in process.connections]
         wiring = (
@@ -123,6 +122,11 @@ def about_kernel(network: Network, kernel: ExportedKernel) -> Iterator[str]:
     for number, site in enumerate(kernel.frame.sites, 1):
         if site.event is Event.FAILED:
             yield f"  site {number}: {site.message}"
+
+
+def about_ports(function: Function) -> Iterator[str]:
+    for number, port in enumerate(function.ports):
+        yield f"  port {number}: {port.direction.value} {port.name}: {show_type(port.token)}"
 
 
 def encodings(kinds: Sequence[Cell], cells: Cells) -> list[str]:

@@ -36,18 +36,8 @@ class Interface:
     scratch_bytes: int
 
     @property
-    def groups(self) -> list[list[Pointer]]:
-        """The pointers of each parameter, and then those of the result."""
-        owners = [*(parameter.name for parameter in self.function.parameters), None]
-        taken: set[str] = set()
-        return [
-            [Pointer(_name(owner, stream, taken), stream, owner is not None) for stream in streams]
-            for owner, streams in zip(owners, signature_streams(self.function), strict=True)
-        ]
-
-    @property
     def pointers(self) -> list[Pointer]:
-        return [pointer for group in self.groups for pointer in group]
+        return [pointer for group in pointers_of(self.function) for pointer in group]
 
     def prototype(self, entry: Entry) -> str:
         parameters = [
@@ -56,6 +46,16 @@ class Interface:
             *(["void *scratch"] if self.scratch_bytes else []),
         ]
         return f"int32_t {symbol(entry.value, self.name)}({', '.join(parameters) or 'void'})"
+
+
+def pointers_of(function: Function) -> list[list[Pointer]]:
+    """Those of each parameter, and then those of the result."""
+    owners = [*(parameter.name for parameter in function.parameters), None]
+    taken: set[str] = set()
+    return [
+        [Pointer(_name(owner, stream, taken), stream, owner is not None) for stream in streams]
+        for owner, streams in zip(owners, signature_streams(function), strict=True)
+    ]
 
 
 def scalars_of(stream: Stream) -> Iterator[tuple[int, Sequence[str | int]]]:

@@ -110,8 +110,9 @@ class _KernelWriter(BodyWriter):
         )
         return Array.of(f"self->{name}", shape, self.dialect)
 
-    def failure(self, check: Operation) -> str:
-        return self._stop(Event.FAILED, check)
+    def check(self, operation: Operation, failed: str) -> None:
+        self.explain(operation)
+        self.lines.add(f"if ({failed}) return {self._stop(Event.FAILED, operation)};")
 
     def is_empty(self, block: Block) -> bool:
         """Entering it is still a step."""

@@ -38,10 +38,7 @@ class Names:
         self._counts = Counter[str]()
 
     def claim(self, *parts: object) -> str:
-        words = re.findall("[A-Za-z0-9]+", "".join(map(spelt, "_".join(map(str, parts)))))
-        name = "_".join(words)
-        if not name[:1].isalpha() or name.lower().startswith("grat_"):
-            name = f"v_{name}"
+        name = identifier(parts, ("grat_",))
         # It could be a macro or a type.
         if not name[0].islower() or name.endswith("_t"):
             name += "_"
@@ -57,6 +54,13 @@ class Names:
             if name not in self._taken:
                 self._taken.add(name)
                 return name
+
+
+def identifier(parts: Iterable[object], reserved_prefixes: tuple[str, ...]) -> str:
+    """Of their ASCII words, with single underscores. It starts with a letter."""
+    name = "_".join(re.findall("[A-Za-z0-9]+", "".join(map(spelt, "_".join(map(str, parts))))))
+    is_free = name[:1].isalpha() and not name.lower().startswith(reserved_prefixes)
+    return name if is_free else f"v_{name}"
 
 
 def spelt(character: str) -> str:

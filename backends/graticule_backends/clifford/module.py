@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import cast
 
-from graticule_analysis.ir.dataflow import uses
+from graticule_analysis.ir.dataflow import carried_values, initial_values, uses
 from graticule_analysis.ir.model import Block, Function, Op, Operation, Value
 from graticule_analysis.lowering.functions import structured, structured_kernel
 from graticule_analysis.saturation.results import Instance
@@ -17,11 +17,11 @@ from graticule_backends.backend import Job, System
 from graticule_backends.clifford import geometry
 from graticule_backends.clifford.rules import part_at, summed
 from graticule_backends.clifford.source_types import numbers, space_of
-from graticule_backends.clifford.text import Module, Ssa, Text, assigned, names_of, starts
+from graticule_backends.clifford.text import Module, Ssa, Text, assigned, names_of
 from graticule_backends.clifford.types import BOOL, INT, REALS, Array, Quantity, Space, Type
 from graticule_backends.headings import about
 from graticule_backends.mlir.attributes import array, dictionary, module_head, string
-from graticule_backends.mlir.text import Names, comment
+from graticule_backends.mlir.text import Names, assignments, comment
 from graticule_language import types
 from graticule_language.algebra.clifford import SCALAR, Product
 
@@ -139,15 +139,15 @@ class _Writer(Text):
         return results
 
     def _loop(self, operation: Operation, operands: Sequence[Ssa]) -> list[Ssa]:
-        (body,), counts = operation.blocks, operation.op is Op.FOR
-        kept = [self._module.type(each.type) for each in body.parameters[counts:]]
-        first = self._fitted(operation.operands[2 * counts :], kept)
-        if counts:
+        (body,) = operation.blocks
+        kept = [self._module.type(each.type) for each in carried_values(operation)]
+        first = self._fitted(initial_values(operation), kept)
+        if operation.op is Op.FOR:
             return self._for(operands[:2], first, lambda given: self._block(body, given, kept))
         always = self._emit("constant", BOOL, value="[1]")
         results, before, within = (self._fresh(kept) for _ in range(3))
         signature = self._signature(first, results)
-        self._add(f"{assigned(results)}scf.while ({starts(before, first)}) : {signature} {{")
+        self._add(f"{assigned(results)}scf.while ({assignments(before, first)}) : {signature} {{")
         self._add(f"  scf.condition({always.name}){self._given(before)}")
         self._add("} do {")
         if within:

@@ -76,13 +76,11 @@ def _require_blades(found: Quantity, wanted: Quantity, is_subset: bool = False) 
     algebra = geometry.common_space(found, wanted).algebra
     if found.blades == wanted.blades or (is_subset and set(found.blades) <= set(wanted.blades)):
         return
-    what, sides = "grades", (wanted.grades, found.grades)
     if set(found.grades) <= set(wanted.grades) if is_subset else found.grades == wanted.grades:
         names = ([algebra.blade_name(x) for x in each.blades] for each in (wanted, found))
         raise MismatchError("wrong blades: expected {}, but found {}".format(*names))
-    raise MismatchError(
-        f"wrong {what}: expected {'at most ' * is_subset}{sides[0]}, but found {sides[1]}"
-    )
+    expected = f"{'at most ' * is_subset}{wanted.grades}"
+    raise MismatchError(f"wrong grades: expected {expected}, but found {found.grades}")
 
 
 def _inferred(infer: Callable[..., Quantity], use: Use) -> None:

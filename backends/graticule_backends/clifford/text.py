@@ -7,7 +7,7 @@ from graticule_analysis.ir.model import Function
 from graticule_backends.clifford.source_types import translated
 from graticule_backends.clifford.types import INT, REALS, Array, Quantity, Tuple, Type
 from graticule_backends.mlir.attributes import array, dictionary
-from graticule_backends.mlir.text import Names
+from graticule_backends.mlir.text import Names, assignments
 from graticule_language import types
 from graticule_language.display import show_type
 
@@ -138,7 +138,7 @@ class Text:
         results, (index, *carried) = self._fresh(kept), self._fresh([INT, *kept])
         head = f"{index.name} = {bounds[0].name} to {bounds[1].name} step {step.name}"
         if first:
-            head += f" iter_args({starts(carried, first)}) -> ({self._types(first)})"
+            head += f" iter_args({assignments(carried, first)}) -> ({self._types(first)})"
         self._add(f"{assigned(results)}scf.for {head} : {INT} {{")
         self._within_region(lambda: body([index, *carried]))
         return results
@@ -146,10 +146,6 @@ class Text:
 
 def names_of(values: Sequence[Ssa]) -> str:
     return ", ".join(each.name for each in values)
-
-
-def starts(variables: Sequence[Ssa], values: Sequence[Ssa]) -> str:
-    return ", ".join(f"{a.name} = {b.name}" for a, b in zip(variables, values, strict=True))
 
 
 def assigned(results: Sequence[Ssa]) -> str:

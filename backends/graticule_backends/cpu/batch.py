@@ -171,8 +171,5 @@ class _ElementTranslator(Translator):
         return Memory(self.routine.stack(size), width)
 
     def check(self, operation: Operation, condition: Operand) -> None:
-        passed, failed = self.routine.label(), self.routine.label()
-        self.routine.branch(condition, passed, failed)
-        self.routine.start(failed)
-        self._batch.fail(self._checks[operation], self.routine.read(self._index_of_element))
-        self.routine.start(passed)
+        with self.routine.returning(condition, when=False):
+            self._batch.fail(self._checks[operation], self.routine.read(self._index_of_element))

@@ -65,8 +65,8 @@ class _ResumableTranslator(Translator):
         return self._reserve_buffer(buffer)[1]
 
     def check(self, operation: Operation, condition: Operand) -> None:
-        site = Site(Event.FAILED, operation.origin.place, operation.attribute)
-        self._return_unless(condition, site)
+        with self.routine.returning(condition, when=False):
+            self._return(Site(Event.FAILED, operation.origin.place, operation.attribute))
 
     def define(self, value: Value, operand: Operand) -> None:
         super().define(value, operand)
@@ -91,7 +91,8 @@ class _ResumableTranslator(Translator):
         routine = self.routine
         left = routine.binary("sub", routine.read(self._steps), integer(block.steps))
         routine.assign(self._steps, left)
-        self._return_unless(routine.compare("icmp sge", left, integer(0)), Site(Event.SPENT, place))
+        with routine.returning(routine.compare("icmp sge", left, integer(0)), when=False):
+            self._return(Site(Event.SPENT, place))
         super().block(block, place)
 
     def operation(self, operation: Operation) -> None:
@@ -143,13 +144,6 @@ class _ResumableTranslator(Translator):
         label = self._resumptions[len(self._sites)] = self.routine.label()
         self.routine.start(label)
         self._stretch += 1
-
-    def _return_unless(self, condition: Operand, site: Site) -> None:
-        onward, stop = self.routine.label(), self.routine.label()
-        self.routine.branch(condition, onward, stop)
-        self.routine.start(stop)
-        self._return(site)
-        self.routine.start(onward)
 
     def _return(self, site: Site) -> None:
         routine = self.routine

@@ -20,7 +20,7 @@ from graticule_analysis.ir.model import (
 from graticule_backends.abi.cells import Cells
 from graticule_backends.cpu import arithmetic, soft
 from graticule_backends.cpu.kinds import constant, in_memory, in_register
-from graticule_backends.cpu.writer import Kind, Operand, Routine, Variable, integer
+from graticule_backends.cpu.writer import Kind, Operand, Routine, Variable, alignment_of, integer
 from graticule_backends.soft import quires
 from graticule_backends.soft.conversions import is_hardware
 from graticule_backends.soft.operations import helper_for
@@ -28,7 +28,6 @@ from graticule_backends.soft.terms import Helper
 from graticule_language.places import Place
 from graticule_language.types import Scalar
 
-_ALIGNMENT = 64
 # The quick code generator takes more than linear time over one basic block.
 _LONGEST_BLOCK = 256
 # A body with more operations calls the helpers of its formats, to keep the compile time down.
@@ -54,8 +53,7 @@ class Arena:
         self.size = start
 
     def reserve(self, size: int) -> int:
-        alignment = min(_ALIGNMENT, size & -size or 1)
-        offset = self.size + -self.size % alignment
+        offset = self.size + -self.size % alignment_of(size)
         self.size = offset + size
         return offset
 

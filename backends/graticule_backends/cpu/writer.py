@@ -74,6 +74,11 @@ def integers(element: str, values: Sequence[int]) -> Operand:
     return Operand(Kind(element, len(values)), f"<{items}>")
 
 
+def alignment_of(size: int) -> int:
+    """Enough for whatever a block of so many bytes holds."""
+    return min(64, size & -size or 1)
+
+
 class Module:
     def __init__(self) -> None:
         self._declarations: dict[str, None] = {}
@@ -236,7 +241,7 @@ class Routine:
         self.do(f"store {operand}, {pointer}, align {alignment}, !nontemporal !3")
 
     def stack(self, size: int) -> Operand:
-        return self._slot(f"[{size} x i8], align {min(64, size & -size or 1)}")
+        return self._slot(f"[{size} x i8], align {alignment_of(size)}")
 
     def variable(self, kind: Kind, initial: Operand | None = None) -> Variable:
         variable = Variable(kind, self._slot(str(kind)))
@@ -280,6 +285,15 @@ class Routine:
         self.leave_unless(condition, end)
         yield
         self.enter(end)
+
+    @contextmanager
+    def returning(self, condition: Operand, *, when: bool) -> Iterator[None]:
+        """For code that ends in `finish`, and is run if the condition has that value."""
+        if_true, if_false = self.label(), self.label()
+        self.branch(condition, if_true, if_false)
+        self.start(if_true if when else if_false)
+        yield
+        self.start(if_false if when else if_true)
 
     @contextmanager
     def counting(

@@ -11,7 +11,7 @@ from graticule_backends.c.text import Lines
 from graticule_backends.gpu.addresses import Argument, stride_names
 from graticule_backends.gpu.languages import DeviceDialect, Language
 from graticule_backends.gpu.plan import Plan, tile_pitch
-from graticule_backends.gpu.reductions import write_shared_loop
+from graticule_backends.gpu.reductions import Reduction
 from graticule_backends.gpu.writer import ThreadWriter
 
 
@@ -71,10 +71,10 @@ class _BatchWriter(ThreadWriter):
         if operation not in self._written:
             super().operation(operation)
 
-    def _store(self, operation: Operation) -> None:
+    def store(self, operation: Operation) -> None:
         buffer, cell, value = operation.operands
         if not isinstance(memory := self.buffers[buffer], Argument):
-            super()._store(operation)
+            super().store(operation)
             return
         index, new = self.take([cell, value])
         self.settle(operation)
@@ -122,7 +122,7 @@ class _BatchWriter(ThreadWriter):
         self._find_indices()
         for operation in body.operations:
             if operation in loops:
-                write_shared_loop(self, operation, loops[operation], self._plan.size)
+                Reduction(self, operation, loops[operation], self._plan.size).write()
             elif operation.op is Op.STORE:
                 may_be_read = operation.operands[0] is not body.parameters[-1]
                 self.settle(operation)

@@ -10,6 +10,7 @@ import numpy as np
 from graticule_analysis.ir.arithmetic import NumberFormat
 from graticule_analysis.ir.interpreter import Row
 from graticule_analysis.ir.model import Function
+from graticule_backends.abi.cells import Cells
 from graticule_backends.abi.streams import Layout, Stream, packed_strides, signature_streams
 from graticule_backends.c.interface import scalars_of
 from graticule_backends.c.names import Names
@@ -82,7 +83,7 @@ def call_all(
     device: Device, function: Function, number: NumberFormat, calls: Sequence[Sequence[Row]]
 ) -> Iterator[Row]:
     """In one launch. It raises DiagnosticError on reaching the first call that failed."""
-    cells, count = DeviceDialect(number).cells, len(calls)
+    cells, count = Cells(number), len(calls)
     if not count:
         return
     *parameters, results = signature_streams(function)

@@ -3,8 +3,9 @@
 from graticule_analysis.ir.model import Buffer, Function, Op, Quire, kind_of
 from graticule_backends.abi.cells import Cells
 from graticule_backends.backend import refuse
+from graticule_backends.c.interface import pointers_of
 from graticule_backends.gpu.languages import Language
-from graticule_backends.gpu.plan import buffer_bytes, made_by, pointers_of
+from graticule_backends.gpu.plan import buffer_bytes, made_by
 from graticule_backends.soft.conversions import is_encoded
 
 _THREAD_BYTES = 64 << 10
@@ -22,7 +23,7 @@ def refuse_unfit(function: Function, cells: Cells, language: Language) -> None:
         kinds = value.type.pattern if isinstance(value.type, Buffer) else (kind_of(value),)
         for of in filter(is_encoded, map(cells.format, dict.fromkeys(kinds))):
             refuse(where, f"a GPU has no `{of.name}`", "use `float32` or `float64`")
-    if (arrays := sum(map(len, pointers_of(function, cells)))) > _MOST_ARRAYS:
+    if (arrays := sum(map(len, pointers_of(function)))) > _MOST_ARRAYS:
         message = f"{name} takes and gives {arrays} arrays, and a kernel at most {_MOST_ARRAYS}"
         refuse(place, message, "put values of one type together in an array")
     if (size := buffer_bytes(made_by(function, Op.ALLOCATE), cells)) > _THREAD_BYTES:

@@ -8,7 +8,7 @@ from graticule_analysis.ir.invariance import invariant_operations
 from graticule_analysis.ir.model import Function, Op, Operation, Value, buffer_of, walk
 from graticule_backends.abi.cells import Cells
 from graticule_backends.abi.streams import Layout
-from graticule_backends.c.interface import Interface, Pointer
+from graticule_backends.c.interface import Pointer, pointers_of
 from graticule_backends.gpu.loops import SharedLoop, shared_loops
 
 _SHARED_BYTES = 32 << 10  # the least that OpenCL 1.2 promises a group
@@ -64,10 +64,6 @@ class Plan:
         return True
 
 
-def pointers_of(function: Function, cells: Cells) -> list[list[Pointer]]:
-    return Interface(function.name, function, "", cells, 0).groups
-
-
 def value_bytes(pointer: Pointer, cells: Cells) -> int:
     return pointer.stream.size * cells.size(pointer.stream.scalar)
 
@@ -86,7 +82,7 @@ def made_by(function: Function, op: Op) -> list[Value]:
 
 
 def plan_of(function: Function, cells: Cells, variant: Variant) -> Plan:
-    groups = pointers_of(function, cells)
+    groups = pointers_of(function)
     layouts = dict(zip((x for group in groups for x in group), variant.layouts, strict=True))
     common = (function, cells, groups, layouts, variant.rank)
     packed = [pointer for pointer, layout in layouts.items() if layout is Layout.PACKED]

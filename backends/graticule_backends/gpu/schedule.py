@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 from graticule_analysis.checks.deadlock.schedule import ENDLESS, Schedule, Tail
 from graticule_analysis.checks.deadlock.tracing import trace_ports
+from graticule_analysis.checks.deadlock.wiring import End, channel_ends
 from graticule_analysis.ir.model import WAITING, Function, Op, walk
 from graticule_analysis.systems.network import Network
 from graticule_backends.backend import System, refuse
 from graticule_language.components import strongly_connected
 from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
 from graticule_language.types import Direction
-
-End = tuple[int, int]  # a process, and one of its ports
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,13 +48,10 @@ class StaticSchedule:
 def schedule_of(system: System, checkpoint: Callable[[], None] = lambda: None) -> StaticSchedule:
     """Raises ProgramError unless every rate is fixed."""
     rates = {code: _rates(code, checkpoint) for code in dict.fromkeys(system.code)}
-    writers, readers = {}, []
-    for number, process in enumerate(system.network.processes):
-        for port, connection in enumerate(process.connections):
-            if connection.direction is Direction.OUT:
-                writers[connection.channel] = number, port
-            else:
-                readers.append((connection.channel, (number, port)))
+    ends = list(enumerate(channel_ends(system.network)))
+    writers = {channel: end for channel, (writing, _) in ends for end in writing}
+    readers = [(channel, end) for channel, (_, reading) in ends for end in reading]
+    readers.sort(key=lambda each: each[1])
     # Last first, so that stages that do not feed one another come out in the source's order.
     sources: dict[int, list[int]] = {at: [] for at in reversed(range(len(system.code)))}
     for channel, (reader, _) in readers:
@@ -123,7 +119,7 @@ def count(schedule: StaticSchedule, events: Sequence[int], end: End) -> int:
 
 def _position(schedule: StaticSchedule, end: End, earlier: int) -> int:
     """The events before the one on this port that comes after `earlier` others there."""
-    order, port, position = schedule.rates[end[0]].order, end[1], 0
+    order, port, position = schedule.rates[end.process].order, end.port, 0
     for runs in (order.prefix, order.cycle):
         if runs is order.cycle and order.cycle_rates[port]:
             cycles, earlier = divmod(earlier, order.cycle_rates[port])
@@ -153,12 +149,12 @@ def _until_blocked(schedule: StaticSchedule, given: Mapping[int, int]) -> list[i
         for channel, reader in readers:
             writer = schedule.writers.get(channel)
             sent = count(schedule, events, writer) if writer else given[channel]
-            done[reader[0]] = min(done[reader[0]], _position(schedule, reader, sent))
-            events[reader[0]] = made(reader[0])
+            done[reader.process] = min(done[reader.process], _position(schedule, reader, sent))
+            events[reader.process] = made(reader.process)
             if writer:
                 room = count(schedule, done, reader) + network.channels[channel].depth
-                done[writer[0]] = min(done[writer[0]], _position(schedule, writer, room))
-                events[writer[0]] = made(writer[0])
+                done[writer.process] = min(done[writer.process], _position(schedule, writer, room))
+                events[writer.process] = made(writer.process)
         readers.reverse()  # limits travel both ways
     return events
 
@@ -168,7 +164,7 @@ def _demanded(schedule: StaticSchedule, outputs: Sequence[End], take: int) -> li
 
     def demand(end: End, values: int) -> None:
         if values:
-            events[end[0]] = max(events[end[0]], _position(schedule, end, values - 1) + 1)
+            events[end.process] = max(events[end.process], _position(schedule, end, values - 1) + 1)
 
     for end in outputs:
         demand(end, take)

@@ -1,8 +1,7 @@
 """What the bodies of all kernels have in common."""
 
-from graticule_analysis.ir.model import Function, Op, Operation, Value, buffer_of
+from graticule_analysis.ir.model import Function, Operation, Value, buffer_of
 from graticule_backends.c.body import BodyWriter
-from graticule_backends.c.expressions import negation
 from graticule_backends.c.memory import Array, Memory, element_type
 from graticule_backends.c.names import Names
 from graticule_backends.c.text import Lines
@@ -41,16 +40,9 @@ class ThreadWriter(BodyWriter):
         if not self.lines.lines or self.lines.lines[-1].strip() != self.language.barrier:
             self.lines.add(self.language.barrier)
 
-    def failure(self, check: Operation) -> str:
-        return f"{self.language.atomic_min}(failed + {self.checks[check]}, (uint32_t)element)"
-
-    def operation(self, operation: Operation) -> None:
-        if operation.op is not Op.CHECK:
-            super().operation(operation)
-            return
-        (condition,) = self.take(operation.operands)
-        self.lines.remark(f"Fails if {operation.attribute}.")
-        with self.lines.braces(f"if ({negation(condition).text})"):
-            self.lines.add(f"{self.failure(operation)};")
+    def check(self, operation: Operation, failed: str) -> None:
+        cell = f"failed + {self.checks[operation]}"
+        self.explain(operation)
+        with self.lines.braces(f"if ({failed})"):
+            self.lines.add(f"{self.language.atomic_min}({cell}, (uint32_t)element);")
             self.lines.add(f"goto {self.end};")
-        self._assume(operation.operands[0])

@@ -45,12 +45,9 @@ class Accesses:
             if trips == 1:
                 move(done, lanes)
             else:
-                index = text.fresh("i32", name="cell")
-                start, stop, step = (
-                    text.constant(each, "i32").name for each in (done, done + trips * lanes, lanes)
-                )
-                text.effect(f"scf.for {index.name} = {start} to {stop} step {step} : i32 {{")
-                with text.region(trips):
+                with text.counting(
+                    "cell", "i32", range(done, done + trips * lanes, lanes)
+                ) as index:
                     move(index, lanes)
             done += trips * lanes
 

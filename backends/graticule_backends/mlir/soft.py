@@ -88,10 +88,8 @@ class _Printer:
                     text.effect(f"memref.store {self._term(value).name}, {self._place(target)}")
                 case Repeat(index, count, body):
                     outer = dict(self._known)
-                    counter = self._known[index] = text.fresh("i64", name=index.name)
-                    start, stop, step = (text.constant(x, "i64").name for x in (0, count, 1))
-                    text.effect(f"scf.for {counter.name} = {start} to {stop} step {step} : i64 {{")
-                    with text.region(count):
+                    with text.counting(index.name, "i64", range(count)) as counter:
+                        self._known[index] = counter
                         self._statements(body)
                     self._known = outer
                 case Term():

@@ -4,11 +4,16 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from graticule_backends.mlir.cells import FLOATS, bits_of
 
 _VALUE = re.compile(r"%\w+")
+
+
+class Named(Protocol):
+    @property
+    def name(self) -> str: ...
 
 
 class Ssa(NamedTuple):
@@ -73,6 +78,10 @@ def comment(text: str) -> str:
 
 def listing(values: Sequence[Ssa]) -> tuple[str, str]:
     return ", ".join(each.name for each in values), ", ".join(each.type for each in values)
+
+
+def assignments(variables: Iterable[Named], values: Iterable[Named]) -> str:
+    return ", ".join(f"{a.name} = {b.name}" for a, b in zip(variables, values, strict=True))
 
 
 class Text:
@@ -153,6 +162,15 @@ class Text:
         self._shared.pop()
         self._repeats, self._is_steady = outer
         self.effect(closing)
+
+    @contextmanager
+    def counting(self, name: str, element: str, rounds: range) -> Iterator[Ssa]:
+        """A loop that carries nothing. Gives its index."""
+        index, bounds = self.fresh(element, name=name), (rounds.start, rounds.stop, rounds.step)
+        start, stop, step = (self.constant(each, element).name for each in bounds)
+        self.effect(f"scf.for {index.name} = {start} to {stop} step {step} : {element} {{")
+        with self.region(len(rounds)):
+            yield index
 
     def _add(self, text: str, pure_result: str | None) -> None:
         depth = len(self._shared) - 1

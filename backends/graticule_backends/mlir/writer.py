@@ -11,7 +11,7 @@ from graticule_backends.mlir.arithmetic import Arithmetic
 from graticule_backends.mlir.cells import Memory, bits_of, in_memory, in_register
 from graticule_backends.mlir.facts import LINEAR, Facts
 from graticule_backends.mlir.memory import Accesses, Cell, lanes_for
-from graticule_backends.mlir.text import Ssa, Text, listing
+from graticule_backends.mlir.text import Ssa, Text, assignments, listing
 from graticule_backends.mlir.vectors import FEWEST_LANES, REDUCTIONS, VectorLoop, vector_loop
 from graticule_language.formats import Integer
 from graticule_language.types import Scalar
@@ -166,7 +166,7 @@ class Writer:
         within, results = self._alike(carried), self._alike(carried)
         head = "scf.for {} = {} to {} step {}".format(*(each.name for each in (index, *bounds)))
         if carried:
-            head += f" iter_args({_assignments(within, carried)}) -> ({listing(carried)[1]})"
+            head += f" iter_args({assignments(within, carried)}) -> ({listing(carried)[1]})"
         self._text.effect(f"{head} {{" if index.element == "index" else f"{head} : i32 {{", results)
         return within, results
 
@@ -245,7 +245,7 @@ class Writer:
         before, within, results = self._alike(first), self._alike(first), self._alike(first)
         names, types = listing(before)
         text.effect(
-            f"scf.while ({_assignments(before, first)}) : ({types}) -> ({types}) {{", results
+            f"scf.while ({assignments(before, first)}) : ({types}) -> ({types}) {{", results
         )
         with text.region(None, "} do {"):
             flag = before[1 + exit_.position]
@@ -261,7 +261,3 @@ class Writer:
             following = arithmetic.apply("arith.addi", within[0], text.constant(1, "i32"))
             self.yield_([following, *map(self.value, body.results)])
         return results[1:]
-
-
-def _assignments(variables: Sequence[Ssa], values: Sequence[Ssa]) -> str:
-    return ", ".join(f"{a.name} = {b.name}" for a, b in zip(variables, values, strict=True))

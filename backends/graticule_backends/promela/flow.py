@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from graticule_analysis.ir.arithmetic import ARITHMETIC
-from graticule_analysis.ir.intervals import ANY_INT, Interval, interval_of
+from graticule_analysis.ir.dataflow import carried_values, initial_values
+from graticule_analysis.ir.intervals import ANY_INT, Interval, interval_of, ordered
 from graticule_analysis.ir.model import Block, Buffer, Function, Op, Operation, Value
 from graticule_language.formats import INT32, Integer, holds
 from graticule_language.types import Direction, Scalar, is_int
@@ -15,10 +16,7 @@ _LONGEST_ARRAY = 1024
 
 def carried(loop: Operation) -> Iterator[tuple[Value, Value, Value]]:
     """Each variable of a FOR or LOOP, with its first value and its next."""
-    (body,) = loop.blocks
-    is_counted = loop.op is Op.FOR
-    parameters = body.parameters[1:] if is_counted else body.parameters
-    return zip(parameters, loop.operands[2 * is_counted :], body.results, strict=True)
+    return zip(carried_values(loop), initial_values(loop), loop.blocks[0].results, strict=True)
 
 
 def is_modelled(value: Value) -> bool:
@@ -106,11 +104,9 @@ class Flow:
                 for part in operation.operands:
                     self._assume(part, checked)
             elif operation.op in (Op.LESS, Op.LESS_EQUAL):
-                (small, large), gap = operation.operands, operation.op is Op.LESS
-                below, above = (checked.get(each) or self.bounds(each) for each in (small, large))
-                if below.low + gap <= above.high:
-                    checked[small] = Interval(below.low, min(below.high, above.high - gap))
-                    checked[large] = Interval(max(above.low, below.low + gap), above.high)
+                sides = (checked.get(each) or self.bounds(each) for each in operation.operands)
+                if found := ordered(operation.op, *sides):
+                    checked.update(zip(operation.operands, found, strict=True))
 
     def _spread_opacity(self) -> None:
         dependants: defaultdict[Value, list[Value]] = defaultdict(list)

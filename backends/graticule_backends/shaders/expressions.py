@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from graticule_analysis.ir.arithmetic import INT_BITS, INT_MIN
 from graticule_analysis.ir.model import Op
-from graticule_backends.c.expressions import COMPARISONS, Binding, Dialect, Expression
+from graticule_backends.c.expressions import COMPARISONS, Binding, Dialect, Expression, called
 from graticule_backends.c.text import Lines
 from graticule_backends.shaders.interface import ShaderNames, held
 from graticule_backends.shaders.languages import Basic, Language
@@ -122,7 +122,7 @@ class ShaderDialect(Dialect):
             return Expression(f"{number}u", is_constant=True)
         if type_ is _FLOAT and not math.isfinite(FLOAT32.round(number)):
             bits = Expression(f"0x{FLOAT32.encode(FLOAT32.round(number)):08X}u")
-            return _called(self.need("from_bits"), bits)
+            return called(self.need("from_bits"), bits)
         plain = super().constant(number, Scalar.REAL if type_ is _FLOAT else Scalar(type_.value))
         if type_ is _INT and number == INT_MIN:
             return replace(plain, text=f"({INT_MIN + 1} - 1)")
@@ -133,14 +133,14 @@ class ShaderDialect(Dialect):
         own, wanted, result = held(source), held(target), value
         is_narrow = isinstance(target, Integer) and target.bits < INT_BITS
         if own is _FLOAT and wanted is not _FLOAT:
-            result = _called(self.need("floor_uint" if wanted is _UINT else "floor"), value)
+            result = called(self.need("floor_uint" if wanted is _UINT else "floor"), value)
         elif own is not wanted:
-            result = _called(self._language.types[wanted], value)
+            result = called(self._language.types[wanted], value)
         if isinstance(target, Integer) and is_narrow:
             spare = INT_BITS - target.bits
             if own is _FLOAT:
                 limits = (Expression(str(x)) for x in (target.lowest, target.highest))
-                result = _called("clamp", result, *limits)
+                result = called("clamp", result, *limits)
             elif target.signed:
                 text = f"({result.within(Binding.UNARY)} << {spare}u) >> {spare}u"
                 result = Expression(text, Binding.BITS)
@@ -150,23 +150,23 @@ class ShaderDialect(Dialect):
                 )
         return replace(result, reads=value.reads)
 
-    def _compute(self, op: Op, kind: Cell, operands: Sequence[Expression]) -> Expression:
+    def spell(self, op: Op, kind: Cell, operands: Sequence[Expression]) -> Expression:
         a, b, type_, name = operands[0], operands[-1], held(kind), op.name.lower()
         if op is Op.SELECT:
             return self._language.select(*operands)
         if op in COMPARISONS:
-            return super()._compute(op, kind, operands)
+            return super().spell(op, kind, operands)
         if type_ is _FLOAT and name in _HELPERS:
-            return _called(self.need(name), *operands)
+            return called(self.need(name), *operands)
         if op in (*_BUILT_IN, Op.MIN, Op.MAX):
-            return _called(name, *operands) if op is not Op.ABS or type_ is not _UINT else a
+            return called(name, *operands) if op is not Op.ABS or type_ is not _UINT else a
         if op is Op.NEG and type_ is _UINT:
             return Expression(f"0u - {a.within(Binding.PRODUCT)}", Binding.SUM)
         if op in _SHIFTS or op in _DIVISIONS:
             plain = _plain(op, a, b) if type_ is _INT else None
-            return plain or _called(self.need(name + "_uint" * (type_ is _UINT)), a, b)
+            return plain or called(self.need(name + "_uint" * (type_ is _UINT)), a, b)
         # The rest are C's operators on reals, as ints wrap of themselves.
-        return super()._compute(op, Scalar.REAL, operands)
+        return super().spell(op, Scalar.REAL, operands)
 
     def _write(self, symbol: str, helper: _Helper) -> None:
         language, lines = self._language, self.lines
@@ -180,10 +180,6 @@ class ShaderDialect(Dialect):
         with lines.braces(language.function(symbol, parameters, language.types[helper.result])):
             for statement in (*statements, f"return {helper.otherwise};"):
                 lines.add(Template(statement).substitute(words, is_nan=language.is_nan))
-
-
-def _called(name: str, *operands: Expression) -> Expression:
-    return Expression(f"{name}({', '.join(each.text for each in operands)})", Binding.CALL)
 
 
 def _plain(op: Op, a: Expression, b: Expression) -> Expression | None:

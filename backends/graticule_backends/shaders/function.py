@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import cycle
 
 from graticule_analysis.ir.arithmetic import CONVERSIONS
+from graticule_analysis.ir.dataflow import constants_of
 from graticule_analysis.ir.model import (
     Buffer,
     Function,
@@ -17,7 +18,7 @@ from graticule_analysis.ir.model import (
 )
 from graticule_backends.backend import Job, System, refuse
 from graticule_backends.c.body import BodyWriter
-from graticule_backends.c.expressions import Binding, Expression, negation
+from graticule_backends.c.expressions import Binding, Expression
 from graticule_backends.c.text import Lines, comment
 from graticule_backends.headings import about
 from graticule_backends.shaders.expressions import ShaderDialect
@@ -101,7 +102,6 @@ class _Writer(BodyWriter):
         self._dialect = ShaderDialect(language, names, self._symbol)
         super().__init__(function.body, self._dialect, names)
         self.tables = Lines()
-        self._names = names
         self._function = function
         self._language = language
         self._shapes = Shapes(language, names)
@@ -110,12 +110,11 @@ class _Writer(BodyWriter):
         self._failure = names.claim(self._symbol, "failure", is_outer=True)
         self._return = "return;"
         self._counters: list[str] = []  # of the loops that copy, by depth
+        constants = constants_of(function.body)
         self._indexed = {
             each.operands[0]
             for each in function.body.walk()
-            if each.op in (Op.LOAD, Op.STORE)
-            if each.operands[1] not in self._makers
-            or self._makers[each.operands[1]].op is not Op.CONSTANT
+            if each.op in (Op.LOAD, Op.STORE) and each.operands[1] not in constants
         }
 
     def finish(self, about: Sequence[str]) -> list[str]:
@@ -211,21 +210,17 @@ class _Writer(BodyWriter):
             self._arrays.add(f"{self._language.variable(array, self._array(type_, buffer))};")
         return row
 
-    def failure(self, check: Operation) -> str:
-        return f"{self._failure} = {self._checks[check]}; {self._return}"
+    def check(self, operation: Operation, failed: str) -> None:
+        with self.lines.braces(f"if ({failed})"):
+            self.lines.add(f"{self._failure} = {self._checks[operation]}; {self._return}")
 
     def operation(self, operation: Operation) -> None:
         if operation.op is Op.TABLE:
             self._table(operation.results[0], operation.attribute)
-        elif operation.op is Op.CHECK:
-            (condition,) = self.take(operation.operands)
-            with self.lines.braces(f"if ({negation(condition).text})"):
-                self.lines.add(self.failure(operation))
-            self._assume(operation.operands[0])
         else:
             super().operation(operation)
 
-    def _load(self, operation: Operation) -> None:
+    def load(self, operation: Operation) -> None:
         """An argument's scalar reads better as itself than in a variable, and never changes."""
         buffer, cell = operation.operands
         memory, index = self.buffers[buffer], self.values.get(cell)
@@ -233,15 +228,15 @@ class _Writer(BodyWriter):
             (result,) = operation.results
             self.values[result] = Expression(memory.cell(index, scalar_of(result)))
         else:
-            super()._load(operation)
+            super().load(operation)
 
-    def _compute(self, operation: Operation) -> None:
+    def compute(self, operation: Operation) -> None:
         (result,), operands = operation.results, self.take(operation.operands)
         kind = scalar_of(operation.operands[-1])
         if operation.op in CONVERSIONS:
-            self._define(result, self._dialect.converted(operands[0], kind, scalar_of(result)))
+            self.define(result, self._dialect.converted(operands[0], kind, scalar_of(result)))
         else:
-            self._define(result, self._dialect.compute(operation.op, kind, operands))
+            self.define(result, self._dialect.compute(operation.op, kind, operands))
 
     def _type(self, kind: Cell) -> str:
         return self._language.types[held(kind)]

@@ -1,11 +1,10 @@
 """The source's names and types in a shader: a multivector is a struct of its coefficients."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from graticule_backends.abi.streams import streams
-from graticule_backends.c.names import Names, spelt
+from graticule_backends.c.names import Names, identifier
 from graticule_backends.c.text import Lines, remark
 from graticule_backends.shaders.languages import Basic, Language
 from graticule_backends.shaders.words import BUILT_IN_FAMILY, VENDORS_WORD
@@ -39,10 +38,7 @@ class ShaderNames(Names):
         self._built_ins = language.built_ins
 
     def claim(self, *parts: object, is_outer: bool = False) -> str:
-        words = re.findall("[A-Za-z0-9]+", "".join(map(spelt, "_".join(map(str, parts)))))
-        name = "_".join(words)
-        if not name[:1].isalpha() or name.lower().startswith(("gl_", "webgl_")):
-            name = f"v_{name}"
+        name = identifier(parts, ("gl_", "webgl_"))
         is_built_in = name in self._built_ins or BUILT_IN_FAMILY.fullmatch(name)
         if name in self._taken or VENDORS_WORD.fullmatch(name) or (is_outer and is_built_in):
             name = self.numbered(f"v{name}_") if f"{name}_" in self._taken else f"{name}_"

@@ -15,7 +15,7 @@ from graticule_language.formats import Integer
 
 # These leave room to add several products in a word.
 _FACTOR_BITS = 29
-PART_BITS = 2 * _FACTOR_BITS
+_PART_BITS = 2 * _FACTOR_BITS
 _LAST_BIT = WORD_BITS - 1
 
 
@@ -36,7 +36,7 @@ class Sum:
     def of(value: Term, bits: int, scale: int = 0) -> Sum:
         """An integer of any sort, whose size is at most `2 ** bits`."""
         wide = value.signed if value.sort.is_signed else value.word
-        return Sum(list(_split(Part(wide, bits, scale), PART_BITS)))
+        return Sum(list(_split(Part(wide, bits, scale), _PART_BITS)))
 
     @staticmethod
     def power(scale: int) -> Sum:
@@ -53,7 +53,7 @@ class Sum:
 
     def __mul__(self, other: Sum) -> Sum:
         lefts, rights = self.parts, other.parts
-        if max(x.bits for x in lefts) + max(x.bits for x in rights) > PART_BITS:
+        if max(x.bits for x in lefts) + max(x.bits for x in rights) > _PART_BITS:
             lefts, rights = (
                 [piece for part in parts for piece in _split(part, _FACTOR_BITS)]
                 for parts in (lefts, rights)

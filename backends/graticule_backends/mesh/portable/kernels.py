@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from graticule_analysis.ir.model import Function
 from graticule_backends.abi.kernels import Site
 from graticule_backends.c.expressions import Dialect
-from graticule_backends.c.header import kernel_types
+from graticule_backends.c.header import about_ports, kernel_types
 from graticule_backends.c.kernel import kernel_code
 from graticule_backends.c.names import escaped
 from graticule_backends.c.text import comment
-from graticule_language.display import show_type
 
 _LONGEST_STEM = 60
 
@@ -26,14 +25,10 @@ class Kernel:
 def kernel_of(function: Function, number: int, dialect: Dialect) -> Kernel:
     name = f"{function.name}_{number}"
     code = kernel_code(name, function, dialect, is_static=True)
-    ports = (
-        f"  port {at}: {port.direction.value} {port.name}: {show_type(port.token)}"
-        for at, port in enumerate(function.ports)
-    )
     lines = [
         '#include "../arithmetic.h"',
         "",
-        *comment([f"kernel {function.name}", *ports]),
+        *comment([f"kernel {function.name}", *about_ports(function)]),
         f"#define GRAT_STATE_BYTES_{escaped(name)} {code.state_bytes}",
         *code.lines,
     ]
