@@ -13,13 +13,19 @@ _SLIPS = (
 )
 
 
+def workbook_hint(text: str) -> str | None:
+    if text.startswith("PK\3\4"):
+        return "this is a zip archive, as a workbook is; save its sheet as CSV"
+    return None
+
+
 def slip(text: str, offset: int) -> str | None:
     """A hint for a mistake at `offset`."""
     before, rest = text[:offset].rstrip(), text[offset : offset + 100]
     if not text.strip():
         return "the file is empty"
-    if text.startswith("PK\3\4"):
-        return "this is a zip archive, as a workbook is; save its sheet as CSV"
+    if hint := workbook_hint(text):
+        return hint
     for pattern, hint in _SLIPS:
         if re.match(pattern, rest):
             return hint

@@ -82,6 +82,8 @@ def npz(**arrays):
         "Sides of 3 May,,\n,,\n N , Side ,\n\n 2 , 1.5 ,\n,,\n4, -1250.25,\n\n",
         ',side,n,note\n0,1.5,2,"a, b\nc, d"\n1,-1250.25,4,\n',
         "# side [mm],n\n1500,2\n-1250250,4\n",
+        'Survey\r\n"Side\n(mm)";"n";"a\nnote"\r\n1500;2\r\n-1250250;4\r\n',
+        'side,n,"note\n1.5,2,a"\n-1250.25,4,b\n',
         "SIDE [MM],N\n1500,2\n-1250250,4\n",
         'side [mm],n\n"1,500",2\n"-1,250,250",4\n',
         "side (span),n [-]\n6,2\n-5001,4\n",
@@ -133,6 +135,10 @@ def test_a_mistake_in_csv_is_shown_in_the_file(run, name, content, code, line, t
     assert content.split("\n")[line - 1][found["column"] - 1 : found["end_column"] - 1] == text
     assert words in found["message"]
     assert found["hint"]
+
+
+def test_a_workbook_under_another_suffix_is_recognised(run):
+    assert "save its sheet as CSV" in problem(run("scale", npz(sheet=[1])))["hint"]
 
 
 def test_what_is_not_read_as_it_stands_is_noted(run):

@@ -9,12 +9,14 @@ from contextlib import suppress
 from itertools import islice
 
 from graticule.cli.data.tables import DataError, Spot
+from graticule.cli.json_slips import workbook_hint
 from graticule_language.diagnostics import Code
 from graticule_language.prose import counted
 
 # The first wins a tie, so in a file of one column a comma is taken to be part of a number.
 _DELIMITERS = "\t;,|"
 _MOST_TITLE_LINES = 100
+_MOST_HEADING_LINES = 32
 _ROWS_A_CHUNK = 1024
 
 
@@ -24,15 +26,19 @@ class Sheet:
         self._utf8 = text.encode()  # a StringIO would take four bytes a character
         self.lines = array("q")  # where each row starts
         best = 0
-        for number, line in enumerate(islice(self._lines(), _MOST_TITLE_LINES)):
+        lines = list(islice(self._lines(), _MOST_TITLE_LINES))
+        for number in range(len(lines)):
             for delimiter in _DELIMITERS:
-                cells = _cells(line, delimiter)
+                cells, height = _record(lines[number : number + _MOST_HEADING_LINES], delimiter)
                 if (score := sum(map(is_heading, cells))) > best:
                     best, self.top, self.delimiter, self.headings = score, number, delimiter, cells
+                    self._first = number + height
         if not best:
-            first = next(self._lines(), "").rstrip("\r\n")
-            message = "the input has no row of headings" if text.strip() else "the input is empty"
-            raise DataError(Code.TYPE_MISMATCH, message, hint, Spot(0, 0, len(first)))
+            if not text.strip():
+                raise DataError(Code.TYPE_MISMATCH, "the input is empty", hint)
+            message = "the input has no row of headings with a known name"
+            first = Spot(0, 0, len(lines[0].rstrip("\r\n")))
+            raise DataError(Code.TYPE_MISMATCH, message, workbook_hint(text) or hint, first)
         while not self.headings[-1].strip():
             self.headings.pop()
 
@@ -62,7 +68,7 @@ class Sheet:
         return io.TextIOWrapper(io.BytesIO(self._utf8), "utf-8", newline="")
 
     def _rows(self, keeps_empty_rows: bool) -> Iterator[list[str]]:
-        width, first = len(self.headings), self.top + 1
+        width, first = len(self.headings), self._first
         lines = islice(self._lines(), first, None)
         reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
         line, blank = first, None
@@ -79,16 +85,12 @@ class Sheet:
             message = f"line {line + 1} is not valid CSV: {error}"
             raise DataError(Code.SYNTAX, message, "close its quotes", Spot(line)) from None
 
-    def _holds_a_row(self, cell: str) -> bool:
-        counts = (line.count(self.delimiter) for line in cell.splitlines()[1:])
-        return any(count >= len(self.headings) - 1 for count in counts)
-
     def _check(self, row: list[str], line: int, next_line: int, blank: int | None) -> None:
         width = len(self.headings)
         if blank is not None:
             message = f"line {blank + 1} is empty, which could be a gap or the value `none`"
             raise DataError(Code.SYNTAX, message, "remove it, or write `none`", Spot(blank))
-        if next_line > line + 1 and any(map(self._holds_a_row, row)):
+        if next_line > line + 1 and any(_holds_a_row(each, self.delimiter, width) for each in row):
             message = f"a quote that opens in line {line + 1} takes in the rows below it"
             raise DataError(Code.SYNTAX, message, "close it, or remove it", Spot(line))
         if len(row) > width and "".join(row[width:]).strip():
@@ -97,7 +99,20 @@ class Sheet:
             raise DataError(Code.SYNTAX, message, hint, self.cell(line, width)[0])
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
+def _record(lines: list[str], delimiter: str) -> tuple[list[str], int]:
+    """The cells of the first row, and how many lines it takes: a heading may be wrapped in quotes.
+
+    Where its quotes do not pair up, or would take in a row, the first line is read alone.
+    """
     with suppress(csv.Error):
-        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    return []
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+        cells = next(reader)
+        if not any(_holds_a_row(each, delimiter, max(len(cells), 2)) for each in cells):
+            return cells, reader.line_num
+    with suppress(csv.Error):
+        return next(csv.reader(lines[:1], delimiter=delimiter, skipinitialspace=True)), 1
+    return [], 1
+
+
+def _holds_a_row(cell: str, delimiter: str, width: int) -> bool:
+    return any(line.count(delimiter) >= width - 1 for line in cell.splitlines()[1:])
