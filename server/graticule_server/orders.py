@@ -31,6 +31,10 @@ class Order:
     uris: dict[str, str] = field(default_factory=dict)  # of the open files
     is_inline: bool = False  # a map is sent back, and not written
 
+    @property
+    def writes_directory(self) -> bool:
+        return self.command is Command.BUILD or (self.command is Command.MAP and not self.is_inline)
+
 
 @dataclass(frozen=True, slots=True)
 class Stage:

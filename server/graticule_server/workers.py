@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 
-from graticule_server.orders import LENGTH_BYTES, SECONDS_TO_STOP, Command, Order, Outcome, Stage
+from graticule_server.orders import LENGTH_BYTES, SECONDS_TO_STOP, Order, Outcome, Stage
 
 _NICENESS = 10
 
@@ -23,10 +23,8 @@ class Workers:
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def carry_out(self, order: Order, report: Callable[[str], None]) -> Outcome:
-        """Builds for one folder take turns, so the last one stays. Cancelling stops the child."""
-        async with (
-            self._turns[order.directory] if order.command is Command.BUILD else nullcontext()
-        ):
+        """Orders for one folder take turns, so the last one stays. Cancelling stops the child."""
+        async with self._turns[order.directory] if order.writes_directory else nullcontext():
             # -P keeps Python files in the user's project from standing in for our modules.
             child = await asyncio.create_subprocess_exec(
                 *(sys.executable, "-P", "-m", "graticule_server.worker"),

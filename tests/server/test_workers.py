@@ -39,3 +39,19 @@ async def test_a_child_that_dies_is_reported(started):
     child.kill()
     with pytest.raises(WorkerDiedError, match=f"stopped with status -{signal.SIGKILL.value}"):
         await build
+
+
+async def test_a_later_map_waits_for_the_one_that_it_replaces(tmp_path, monkeypatch):
+    launches = []
+
+    async def never_started(*arguments, **_):
+        launches.append(arguments)
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(asyncio, "create_subprocess_exec", never_started)
+    workers, order = Workers(), Order(Command.MAP, "a.grat", "s", "", str(tmp_path), {})
+    maps = [asyncio.create_task(workers.carry_out(order, lambda _: None)) for _ in range(2)]
+    await asyncio.sleep(0)
+    assert len(launches) == 1
+    for each in maps:
+        each.cancel()
