@@ -18,7 +18,7 @@ def inspect_entry(project: Project, arguments: Namespace) -> Status:
     if project.as_json:
         say_json(answer.data)
     else:
-        say_lines(answer.text.split("\n"))
+        say_lines(answer.page.text.split("\n"))
     return Status.OK
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from bisect import bisect_right
+from collections.abc import Callable, Sequence
 from itertools import accumulate, count
 from operator import add
 from typing import Literal
@@ -103,3 +104,25 @@ def _characters(line: str, column: int, encoding: Encoding) -> int:
         return min(column, len(line))
     counts = range(min(column, len(line)) + 1)
     return bisect_right(counts, column, key=lambda count: _width(line[:count], encoding)) - 1
+
+
+def shared_ends(one: Sequence[object], other: Sequence[object]) -> tuple[int, int]:
+    """How much two sequences have in common at the start, and how much of the rest at the end."""
+    shortest = min(len(one), len(other))
+    head = _longest(shortest, lambda low, high: one[low:high] == other[low:high])
+    tail = _longest(
+        shortest - head,
+        lambda low, high: (
+            one[len(one) - high : len(one) - low] == other[len(other) - high : len(other) - low]
+        ),
+    )
+    return head, tail
+
+
+def _longest(limit: int, agree: Callable[[int, int], bool]) -> int:
+    """The longest length from 0 over which two texts agree, comparing each stretch once."""
+    low, high = 0, limit
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if agree(low, middle) else (low, middle - 1)
+    return low

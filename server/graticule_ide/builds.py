@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from graticule_analysis.checks.declarations import findings
+from graticule_ide.lexical import is_part_of
 from graticule_language.diagnostics import has_errors
 from graticule_language.elaborate.declarations import elaborate
 from graticule_language.names import spelling
@@ -48,7 +49,7 @@ def part_lines(db: Database, system: Declaration, name: str) -> Iterator[str]:
     """Of a population, a channel or a node, or of all its replicas and the nodes inside them."""
     for _, found in _descriptions(db, system):
         for part, lines in found.parts.items():
-            if part == name or part.startswith((f"{name}[", f"{name}.")):
+            if is_part_of(part, name):
                 yield from lines
 
 

@@ -10,7 +10,7 @@ from graticule_language.chips.fabric import Island, LinkClass, LinkKind, NodeCla
 from graticule_language.chips.interconnects import Interconnect
 from graticule_language.chips.offered import selects
 from graticule_language.imports import BUILT_IN_CHIPS
-from graticule_language.prose import counted, listed
+from graticule_language.prose import abridged, counted, listed
 from graticule_language.query import Database
 
 _MOST_NODES_WHILE_TYPING = 40_000
@@ -114,11 +114,9 @@ def _connectivity(facts: ChipFacts) -> Iterator[str]:
     hops = counted(most, "hop") if least == most else f"between {least:,} and {most:,} hops"
     caveat = " if links were two-way; as it is, not every node can reach every other"
     yield f"Diameter: {hops}{'' if facts.all_reach_all else caveat}"
-    named = [f"{start}–{end}" for start, end in links[:_MOST_LINKS_NAMED]]
-    if len(links) > len(named):
-        named.append(f"{len(links) - len(named):,} more")
+    named = abridged([f"{start}–{end}" for start, end in links], _MOST_LINKS_NAMED)
     sides = f"{counted(smaller, 'node')} from {facts.nodes - smaller:,}"
-    yield f"Narrowest cut found: {counted(len(links), 'link')} dividing {sides}: {listed(named)}"
+    yield f"Narrowest cut found: {counted(len(links), 'link')} dividing {sides}: {named}"
 
 
 def _census(

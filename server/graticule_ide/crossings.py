@@ -11,6 +11,7 @@ from graticule_analysis.systems.network import Channel, Network
 from graticule_analysis.systems.parts import chips_of
 from graticule_ide.chips import interconnect_text
 from graticule_ide.formats import words
+from graticule_ide.lexical import is_part_of
 from graticule_ide.signatures import Reader
 from graticule_language.diagnostics import Diagnostic
 from graticule_language.prose import abridged
@@ -35,10 +36,7 @@ def channel_lines(reader: Reader, whole: Network, family: str) -> Iterator[str]:
 def node_lines(reader: Reader, whole: Network, name: str) -> Iterator[str]:
     """Of a node, or of all its replicas and the nodes inside them."""
     pairs = zip(whole.processes, chips_of(reader.db, whole, None), strict=True)
-    prefixes = f"{name}[", f"{name}."
-    return _node_lines(
-        {x.name: chip.name for x, chip in pairs if x.name == name or x.name.startswith(prefixes)}
-    )
+    return _node_lines({x.name: chip.name for x, chip in pairs if is_part_of(x.name, name)})
 
 
 def _node_lines(chips: dict[str, str]) -> Iterator[str]:
@@ -71,8 +69,8 @@ class _Account:
         conversion = {
             "formats": [{"from": sent, "to": received} for sent, received in self._pairs],
             "is_exact": not self._loss,
-            "worst_loss": _finite(self._loss),
-            "worst_relative_loss": _finite(self._relative),
+            "worst_loss": words.finite(self._loss),
+            "worst_relative_loss": words.finite(self._relative),
             "unit": self._unit,
             "covers_range": all(each.is_covered for each in self._changes) if is_known else None,
         }
@@ -103,8 +101,7 @@ class _Account:
     def _loss_text(self) -> str:
         if not self._loss:
             return "none; it is exact"
-        suffix = " in each number's unit" if self._unit is None else f" {self._unit}".rstrip()
-        text = f"{words.upper(self._loss)}{suffix}" if self._loss < math.inf else "no bound"
+        text = words.upper_in(self._loss, self._unit) if self._loss < math.inf else "no bound"
         if self._relative < 1:
             text += f", or {words.upper(self._relative)} relative"
         if short := next((each for each in self._changes if not each.is_covered), None):
@@ -158,7 +155,3 @@ def _hop_data(hop: Hop) -> Data:
         "joules_per_byte": link.energy,
         "is_assumed": hop.is_assumed,
     }
-
-
-def _finite(number: float) -> float | None:
-    return number if math.isfinite(number) else None

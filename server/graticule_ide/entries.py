@@ -8,7 +8,7 @@ from graticule_language import modules
 from graticule_language.diagnostics import Code
 from graticule_language.names import lookup
 from graticule_language.places import Declaration
-from graticule_language.prose import listed, quoted
+from graticule_language.prose import abridged, quoted
 
 _NAMES_LISTED = 8
 
@@ -40,7 +40,4 @@ def _advice(name: str, names: list[str]) -> str:
         return f"did you mean `{similar[0]}`?"
     if not names:
         return "it declares nothing"
-    shown = [f"`{each}`" for each in names[:_NAMES_LISTED]]
-    if len(names) > _NAMES_LISTED:
-        shown.append(f"{len(names) - _NAMES_LISTED:,} more")
-    return f"it declares {listed(shown)}"
+    return f"it declares {abridged([f'`{each}`' for each in names], _NAMES_LISTED)}"

@@ -52,10 +52,6 @@ class Hover:
     start: int
     end: int
 
-    @property
-    def markdown(self) -> str:
-        return self.page.markdown
-
 
 def hover(db: Database, path: str, offset: int) -> Hover | None:
     for declaration, base in reversed(overlapping(db, path, offset, offset)):

@@ -12,6 +12,7 @@ from graticule_analysis.spiking.neurons import neuron_model
 from graticule_analysis.systems.flatten import network
 from graticule_analysis.systems.parts import spread
 from graticule_ide import builds, chips, details, formats, meshes, systems
+from graticule_ide.pages.page import Page
 from graticule_ide.signatures import Reader, result_type, signature
 from graticule_ide.spiking import networks, neurons
 from graticule_language.chips import Chip
@@ -39,9 +40,8 @@ class Inspection:
     documentation: str
 
     @property
-    def text(self) -> str:
-        parts = (self.signature, "\n".join(self.lines), self.documentation)
-        return "\n\n".join(filter(None, parts))
+    def page(self) -> Page:
+        return Page(self.signature, self.lines, self.documentation)
 
 
 def inspect(

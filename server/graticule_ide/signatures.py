@@ -1,6 +1,6 @@
 """Declarations written out as source, with what inference adds to them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from graticule_analysis.saturation.instances import inferred_result, saturated
@@ -24,13 +24,16 @@ from graticule_language.units.unit import Atom, Unit
 
 @dataclass(frozen=True, slots=True)
 class Reader:
-    """Spells names as the module at `path` would."""
+    """Spells and reads names as the module at `path` would."""
 
     db: Database
     path: str
 
     def name(self, declaration: Declaration) -> str:
         return names.spelling(self.db, self.path, declaration)
+
+    def meaning(self, parts: Iterable[str]) -> names.Meaning | None:
+        return names.resolve_path(self.db, self.path, names.Namespace.ITEMS, tuple(parts))
 
     def type(self, type_: Type) -> str:
         return display.show_type(type_, self.name)

@@ -1,7 +1,7 @@
 """What `inspect` and hover say of a system: its verdict, safe depths and firings."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 
 from graticule_analysis.checks.deadlock import check_deadlock, obstacles
@@ -12,6 +12,7 @@ from graticule_analysis.checks.deadlock.witness import witness
 from graticule_analysis.systems.flatten import network
 from graticule_analysis.systems.network import Channel
 from graticule_ide import compatibility, timing
+from graticule_ide.lexical import is_part_of
 from graticule_language.places import Declaration
 from graticule_language.prose import abridged, counted
 from graticule_language.query import Database, query
@@ -36,7 +37,7 @@ class Depth:
 
 
 @query
-def channel_depths(db: Database, system: Declaration) -> dict[str, Depth]:
+def channel_depths(db: Database, system: Declaration) -> Mapping[str, Depth]:
     """By the name of each `chan`, those of nested systems included."""
     if (flat := network(db, system)) is None:
         return {}
@@ -58,7 +59,7 @@ def channel_depths(db: Database, system: Declaration) -> dict[str, Depth]:
 
 
 @query
-def node_firings(db: Database, system: Declaration) -> dict[str, int | None]:
+def node_firings(db: Database, system: Declaration) -> Mapping[str, int | None]:
     """By the name of each kernel's node: the passes of its `loop` in one period, if it has one."""
     if (flat := network(db, system)) is None:
         return {}
@@ -130,8 +131,7 @@ def channel_lines(db: Database, system: Declaration, name: str) -> Iterator[str]
 def node_lines(db: Database, system: Declaration, name: str) -> Iterator[str]:
     """Of a node, or of all its replicas and the nodes inside them."""
     counts = node_firings(db, system)
-    prefixes = f"{name}[", f"{name}."
-    own = {each: n for each, n in counts.items() if each == name or each.startswith(prefixes)}
+    own = {each: n for each, n in counts.items() if is_part_of(each, name)}
     return _firing_summary(own)
 
 
@@ -139,7 +139,7 @@ def _is_declared(channel: Channel) -> bool:
     return channel.port is None and channel.barrier is None
 
 
-def _depth_summary(depths: dict[str, Depth]) -> Iterator[str]:
+def _depth_summary(depths: Mapping[str, Depth]) -> Iterator[str]:
     if not depths or any(depth.safe is None for depth in depths.values()):
         return
     is_least = all(depth.least is not None for depth in depths.values())
@@ -148,7 +148,7 @@ def _depth_summary(depths: dict[str, Depth]) -> Iterator[str]:
     yield f"{'Least safe' if is_least else 'Safe'} depths: {abridged(deep)}{rest}"
 
 
-def _firing_summary(counts: dict[str, int | None]) -> Iterator[str]:
+def _firing_summary(counts: Mapping[str, int | None]) -> Iterator[str]:
     known = {name: count for name, count in counts.items() if count}
     if len(known) == len(counts) and len(distinct := set(known.values())) == 1:
         yield f"Firings a period: {distinct.pop():,}" + " each" * (len(known) > 1)

@@ -82,7 +82,7 @@ class Publisher:
         if session.pulls_workspace and before not in (None, self._closed):
             self._ask_to_be_pulled()
         closed = () if session.pulls_workspace else self._closed
-        for file in self._shown.keys() - session.documents.keys() - set(closed):
+        for file in sorted(self._shown.keys() - session.documents.keys() - set(closed)):
             self._clear(file)
         for file in closed:
             session.workspace.db.checkpoint()
@@ -123,9 +123,7 @@ class Publisher:
             self._client.request(types.WORKSPACE_DIAGNOSTIC_REFRESH)
 
     def _set_state(self, state: str) -> None:
-        experimental = self._session.capabilities.experimental
-        is_wanted = isinstance(experimental, dict) and experimental.get("graticuleStatus")
-        if is_wanted and state != self._state:
+        if self._session.supports_extension("graticuleStatus") and state != self._state:
             self._client.notify(STATUS, {"state": state})
         self._state = state
 

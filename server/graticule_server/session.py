@@ -11,11 +11,14 @@ from lsprotocol import types
 from graticule_ide.explain import explanation_path
 from graticule_ide.located import FileDiagnostic, FileEdit, Location
 from graticule_ide.workspace import Workspace
+from graticule_language import modules
 from graticule_language.diagnostics import Code, Severity
 from graticule_language.imports import used_modules
+from graticule_language.places import Place
 from graticule_language.source import Encoding
 from graticule_server.documents import Document, file_of, linked_folders, offsets
 from graticule_server.orders import Order
+from graticule_server.plain import Json, plain_range
 from graticule_server.settings import Settings
 
 _log = logging.getLogger(__name__)
@@ -69,6 +72,10 @@ class Session:
 
     def supports(self, capability: str) -> Any:
         return capability_at(self.capabilities, capability)
+
+    def supports_extension(self, name: str) -> bool:
+        experimental = self.capabilities.experimental
+        return isinstance(experimental, dict) and bool(experimental.get(name))
 
     def open(self, params: types.DidOpenTextDocumentParams) -> None:
         item = params.text_document
@@ -171,6 +178,11 @@ class Session:
 
     def range(self, file: str, start: int, end: int) -> types.Range:
         return types.Range(self.position(file, start), self.position(file, end))
+
+    def plain_range(self, place: Place) -> Json:
+        (declaration, span), workspace = place, self.workspace
+        base, lines = modules.offset(workspace.db, declaration), workspace.lines(declaration.module)
+        return plain_range(lines, base + span.start, base + span.end, self.encoding)
 
     def location(self, where: Location) -> types.Location:
         return types.Location(self.uri(where.file), self.range(where.file, where.start, where.end))

@@ -108,7 +108,7 @@ def test_a_range_that_the_reader_may_not_cover(span, covers):
     source = chain(None, "f32", kernel="pass", span=span)
     conversion = data_of(source)["crossings"][0]["conversion"]
     assert (conversion["covers_range"], conversion["worst_loss"]) == (covers, None)
-    assert "`float32` ends at 3.4e+38" in inspect(source.db, source.declaration("s")).text
+    assert "`float32` ends at 3.4e+38" in inspect(source.db, source.declaration("s")).page.text
 
 
 def test_two_devices_meet_through_the_host_unless_they_are_linked():

@@ -76,4 +76,4 @@ def test_elimination_counts_all_its_work():
 def test_a_count_that_depends_on_the_data_says_so(text):
     found = inspected(text)
     assert found.data["cost_varies"] is True
-    assert "depends on the data" in found.text
+    assert "depends on the data" in found.page.text

@@ -22,7 +22,7 @@ system s(in x: real[m] in 1..=2, out y: real[m]) {
 
 def shown(before):
     found = project(TEXT.replace(before, f"{before}$0"))
-    return hover(found.db, found.file, found.offset).markdown
+    return hover(found.db, found.file, found.offset).page.markdown
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ BEFORE = "const level = 2;\nchip core { topology = grid(2, 2); }\nchip c { "
 
 def hovered(text):
     found = project(BEFORE + text)
-    return hover(found.db, found.file, found.offset).markdown
+    return hover(found.db, found.file, found.offset).page.markdown
 
 
 @pytest.mark.parametrize(

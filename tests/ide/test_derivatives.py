@@ -30,13 +30,13 @@ fn fall(t: real[s]) -> real[m] { 4.9[m/s^2] * t * t }
 )
 def test_hover(text, words):
     found = project(DECLARED + text)
-    shown = hover(found.db, found.file, found.offset).markdown
+    shown = hover(found.db, found.file, found.offset).page.markdown
     assert [each for each in words if each not in shown] == [], shown
 
 
 def test_the_function_is_not_said_to_give_its_derivative():
     found = project(DECLARED + "fn g(x) { x * x } fn f(t: real[s]) { derivative($0g(_), t) }")
-    assert "Here it gives" not in hover(found.db, found.file, found.offset).markdown
+    assert "Here it gives" not in hover(found.db, found.file, found.offset).page.markdown
 
 
 def labels(text):

@@ -70,7 +70,7 @@ def test_hovers_on_a_channel_and_a_node():
     source = Source(KERNELS + diamond("gather(p, q, 4)", skip=" depth 8"))
 
     def at(marker):
-        return hover(source.db, source.path, source.text.index(marker)).markdown
+        return hover(source.db, source.path, source.text.index(marker)).page.markdown
 
     assert "Least safe depth: 3" in at("skip: int")
     assert "Firings a period: 4" in at("split =")

@@ -19,7 +19,7 @@ from tests.ide.fixture import project
 )
 def test_hovers(marker, line):
     source = pair("latency <= 1[s]")
-    assert line in hover(source.db, source.path, source.text.index(marker)).markdown
+    assert line in hover(source.db, source.path, source.text.index(marker)).page.markdown
 
 
 @pytest.mark.parametrize(

@@ -99,7 +99,7 @@ def test_numpy_waits_for_a_mesh_that_can_be_read(main):
 )
 def test_hover(text, shown):
     found = project(INLINE + text)
-    assert shown in hover(found.db, found.file, found.offset).markdown.replace("\\", "")
+    assert shown in hover(found.db, found.file, found.offset).page.markdown.replace("\\", "")
 
 
 @pytest.mark.parametrize(

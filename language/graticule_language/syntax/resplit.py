@@ -1,8 +1,8 @@
 """Splits an edited file by looking only near the edit."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
 
+from graticule_language.source import shared_ends
 from graticule_language.syntax.outline import Chunk, split
 
 # Where a declaration starts may depend on the text of its neighbours, but no further.
@@ -11,15 +11,7 @@ _MARGIN = 2
 
 def resplit(before: str, chunks: tuple[Chunk, ...], text: str) -> tuple[Chunk, ...]:
     """The same as `split(text)`, given that `chunks` is `split(before)`."""
-    shortest = min(len(before), len(text))
-    head = _longest(shortest, lambda low, high: before[low:high] == text[low:high])
-    tail = _longest(
-        shortest - head,
-        lambda low, high: (
-            before[len(before) - high : len(before) - low]
-            == text[len(text) - high : len(text) - low]
-        ),
-    )
+    head, tail = shared_ends(before, text)
     first = bisect_left(chunks, head, key=_start) - 1 - _MARGIN
     while first > 0 and not _is_at_margin(before, chunks[first]):
         first -= 1
@@ -33,15 +25,6 @@ def resplit(before: str, chunks: tuple[Chunk, ...], text: str) -> tuple[Chunk, .
     if last < len(chunks) and middle[-1:] != _moved(chunks[last - 1 : last], growth):
         return split(text)
     return (*chunks[:first], *middle, *_moved(chunks[last:], growth))
-
-
-def _longest(limit: int, agree: Callable[[int, int], bool]) -> int:
-    """The longest length from 0 over which two texts agree, comparing each stretch once."""
-    low, high = 0, limit
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if agree(low, middle) else (low, middle - 1)
-    return low
 
 
 def _start(chunk: Chunk) -> int:

@@ -16,6 +16,7 @@ from graticule_language.elaborate.declarations import elaborate
 from graticule_language.places import Declaration, Place, Span
 from graticule_language.prose import listed
 from graticule_language.query import Database
+from graticule_language.source import shared_ends
 
 _MISFITS = (Code.RESOURCE_EXCEEDED, Code.CAPABILITY_MISSING, Code.COLOCATION_INFEASIBLE)
 _MOST_CHIPS = 3  # for a function, which may name none
@@ -129,19 +130,13 @@ def edit_for(workspace: Workspace, request: Request) -> FileEdit:
     old = db.file(file) or ""
     if result.text == old:
         raise DecompositionError("any change would alter a result or break a requirement")
-    start = _shared_length(old, result.text)
-    kept = _shared_length(old[start:][::-1], result.text[start:][::-1])
+    start, kept = shared_ends(old, result.text)
     # An editor cannot place an edit between a carriage return and its line feed.
     start -= old[:start].endswith("\r")
     kept -= kept > 0 and old[: len(old) - kept].endswith("\r")
     base = modules.offset(db, subject)
     place = Place(subject, Span(start - base, len(old) - kept - base))
     return workspace.edit(place, result.text[start : len(result.text) - kept])
-
-
-def _shared_length(one: str, other: str) -> int:
-    differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))
 
 
 def _tiled(system: Network) -> list[Chip]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from graticule_ide import built_ins
-from graticule_ide.completion.declared import declarations, described, meaning_of
+from graticule_ide.completion.declared import declarations, described
 from graticule_ide.completion.items import Item, Kind, Rank
 from graticule_ide.completion.site import Site
 from graticule_ide.completion.values import built_in_call
@@ -41,7 +41,7 @@ def types(site: Site) -> Iterator[Item]:
         if bound.binder is Binder.TYPE_PARAMETER:
             yield Item(name, Kind.TYPE_PARAMETER, Rank.LOCAL)
     for name, each in built_ins.TYPES.items():
-        if meaning_of(site, (name,)) is None and (name == "real" or not is_real):
+        if site.reader.meaning((name,)) is None and (name == "real" or not is_real):
             _, _, widths = each.signature.removesuffix(">").partition("<")
             stops = (f"${{{n}:{width}}}" for n, width in enumerate(widths.split(", "), 1))
             takes_widths = widths and not site.is_followed_by("<")
@@ -68,7 +68,7 @@ def targets(site: Site) -> Iterator[Item]:
 
 def _can_run(site: Site, parts: tuple[str, ...]) -> bool:
     """Whether the chip is of a family that takes what is being declared."""
-    meaning = meaning_of(site, parts) or built_in_chip(site.db, parts[-1])
+    meaning = site.reader.meaning(parts) or built_in_chip(site.db, parts[-1])
     chip = definition(site.db, meaning) if isinstance(meaning, Declaration) else None
     if not isinstance(chip, Chip):
         return True

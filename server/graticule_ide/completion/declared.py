@@ -63,12 +63,8 @@ def described(site: Site, declaration: Declaration, rank: Rank, called: bool = F
 
 def _aliased(site: Site) -> str | None:
     """The module whose alias stands before the cursor."""
-    meaning = meaning_of(site, site.scope.qualifier)
+    meaning = site.reader.meaning(site.scope.qualifier)
     return meaning.path if isinstance(meaning, Module) else None
-
-
-def meaning_of(site: Site, parts: tuple[str, ...]) -> names.Meaning | None:
-    return names.resolve_path(site.db, site.path, Namespace.ITEMS, parts)
 
 
 def _item(site: Site, declaration: Declaration, rank: Rank, called: bool, detail: str) -> Item:
@@ -124,7 +120,7 @@ def _opened(db: Database, path: str) -> list[str]:
 
 def _aliases(site: Site, keywords: tuple[str, ...]) -> Iterator[Item]:
     for use in imports(site.db, site.path):
-        is_usable = use.alias and meaning_of(site, (use.alias,)) == Module(use.path)
+        is_usable = use.alias and site.reader.meaning((use.alias,)) == Module(use.path)
         if use.alias and is_usable and _own(site.db, use.path, keywords):
             rank = Rank.RARE if keywords == ("unit",) else Rank.USED
             yield Item(use.alias, Kind.MODULE, rank, use.declaration.name)

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from graticule_ide.completion.declared import meaning_of
 from graticule_ide.completion.items import Item, Kind, Rank
 from graticule_ide.completion.site import Site
 from graticule_ide.half_typed.finishing import MARKER
@@ -55,7 +54,7 @@ def _as_named(site: Site, form: Form) -> tuple[str, ...]:
 
 def of_path(site: Site) -> Iterator[Item]:
     """After names that do not start with a local: a module, an algebra or a constant."""
-    meaning = meaning_of(site, site.scope.qualifier)
+    meaning = site.reader.meaning(site.scope.qualifier)
     if isinstance(meaning, Module):
         own = names.own_blade_algebras(site.db, meaning.path) if meaning.path else ()
         yield from bare_blades(site, own)
@@ -102,7 +101,7 @@ def _null_vectors(item: tree.Algebra) -> Iterator[Item]:
 def _type_arguments(site: Site) -> Iterator[Item]:
     """A type lists grades or blades, and never both."""
     type_ = site.ancestors[-2]
-    meaning = meaning_of(site, site.scope.qualifier) if site.scope.qualifier else None
+    meaning = site.reader.meaning(site.scope.qualifier) if site.scope.qualifier else None
     if not isinstance(type_, tree.NamedType) or not isinstance(meaning, Declaration):
         return
     listed = [each.text for each in type_.arguments or () if each.text not in (MARKER, "")]

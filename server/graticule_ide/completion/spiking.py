@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from graticule_ide import built_ins
 from graticule_ide.completion import values
-from graticule_ide.completion.declared import declarations, meaning_of
+from graticule_ide.completion.declared import declarations
 from graticule_ide.completion.items import Item, Kind, Rank, call_snippet
 from graticule_ide.completion.site import Role, Site
 from graticule_ide.lexical import on_one_line
@@ -122,7 +122,7 @@ def _words(site: Site) -> Iterable[Item]:
 
 
 def _unless_declared(site: Site, offered: Iterable[Form]) -> Iterator[Item]:
-    free = (each for each in offered if meaning_of(site, (each.name,)) is None)
+    free = (each for each in offered if site.reader.meaning((each.name,)) is None)
     return (replace(_call(site, each), rank=Rank.OWN) for each in free)
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from graticule_ide import built_ins
 from graticule_ide.completion import members
-from graticule_ide.completion.declared import declarations, meaning_of
+from graticule_ide.completion.declared import declarations
 from graticule_ide.completion.fitting import fits
 from graticule_ide.completion.items import Item, Kind, Rank, call_snippet
 from graticule_ide.completion.site import Site
@@ -48,7 +48,7 @@ def _gap(site: Site) -> Iterator[Item]:
             tree.Call(arguments=arguments),
             tree.Argument(),
         ] if name in DERIVATIVES and first is subject and not any(map(is_gap, arguments)):
-            if meaning_of(site, (name,)) is None:
+            if site.reader.meaning((name,)) is None:
                 yield Item.of(built_ins.GAP["_"], Kind.WORD)
 
 
@@ -146,7 +146,7 @@ def _unshadowed(site: Site) -> Iterator[Item]:
     undeclared = (
         each
         for each in (*blades, *_built_in_functions(site), *constants)
-        if meaning_of(site, (each.label,)) is None
+        if site.reader.meaning((each.label,)) is None
     )
     for each in (*declarations(site, _VALUES, called=True), *undeclared):
         if each.kind in (Kind.FUNCTION, Kind.STRUCT) or each.label not in site.scope.locals:

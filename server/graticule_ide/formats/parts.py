@@ -1,9 +1,8 @@
 """The format, error and home of one parameter, variable, port or channel, on one chip."""
 
 from collections.abc import Sequence
-from typing import cast
 
-from graticule_analysis.ir.model import Buffer, Value
+from graticule_analysis.ir.model import Value, buffer_of
 from graticule_analysis.precision.bounds import Bound
 from graticule_analysis.saturation.instances import saturated
 from graticule_analysis.saturation.results import Instance
@@ -62,9 +61,7 @@ def _channel(selection: Selection, family: str) -> tuple[list[Cell], list[Bound]
 def _parameter(selection: Selection, name: str) -> list[Cell]:
     (code,) = selection.code
     buffers = zip(code.parameters, code.body.parameters, strict=False)
-    patterns = (
-        cast("Buffer", buffer.type).pattern for each, buffer in buffers if each.name == name
-    )
+    patterns = (buffer_of(buffer).pattern for each, buffer in buffers if each.name == name)
     return list(next(patterns, ()))
 
 

@@ -1,11 +1,10 @@
 """One target's formats, error, coverage, quire and memory: as data, and as a few lines."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-from graticule_analysis.ir.model import Buffer, Quire
+from graticule_analysis.ir.model import Quire, buffer_of
 from graticule_analysis.selection import Selection, select
 from graticule_analysis.selection.coverage import span_of
 from graticule_analysis.selection.memory import Home, Item, cache_lines, memory, quire_bits
@@ -113,7 +112,7 @@ class _Writer:
         (code,) = selection.code
         names = (*(each.name for each in code.parameters), "result")
         for name, buffer in zip(names, code.body.parameters, strict=True):
-            yield name, cast("Buffer", buffer.type).pattern
+            yield name, buffer_of(buffer).pattern
 
     def _errors(self) -> Iterator[str]:
         outputs = [each for each in self._selection.outputs if each.reals]
@@ -122,9 +121,9 @@ class _Writer:
         for count, output in enumerate(outputs):
             unit = words.unit_of(self._reader, output.type)
             data[output.name] = {
-                "range": list(map(_finite, words.span(output.reals))),
-                "error": _finite(max(each.error for each in output.reals)),
-                "relative_error": _finite(max(each.relative for each in output.reals)),
+                "range": list(map(words.finite, words.span(output.reals))),
+                "error": words.finite(max(each.error for each in output.reals)),
+                "relative_error": words.finite(max(each.relative for each in output.reals)),
                 "unit": unit,
             }
             name = f" of `{output.name}`" * bool(output.family)
@@ -236,7 +235,3 @@ def _item_data(item: Item) -> dict[str, Any]:
         "home": item.home.value,
         "why": item.why,
     }
-
-
-def _finite(number: float) -> float | None:
-    return number if math.isfinite(number) else None

@@ -43,6 +43,11 @@ def upper(number: float) -> str:
     return text
 
 
+def upper_in(number: float, unit: str | None) -> str:
+    """The unit is as `unit_of` gives it."""
+    return upper(number) + (" in each number's unit" if unit is None else f" {unit}".rstrip())
+
+
 def span(bounds: Sequence[Bound]) -> tuple[float, float]:
     return min(x.range.low for x in bounds), max(x.range.high for x in bounds)
 
@@ -54,8 +59,7 @@ def error_text(bounds: Sequence[Bound], unit: str | None) -> str:
         return "none"
     parts = []
     if math.isfinite(error):
-        suffix = " in each number's unit" if unit is None else f" {unit}".rstrip()
-        parts.append(f"at most {upper(error)}{suffix}")
+        parts.append(f"at most {upper_in(error, unit)}")
     if relative < 1:
         parts.append(
             f"{upper(relative)} relative" if parts else f"at most {upper(relative)} relative"
@@ -70,3 +74,8 @@ def error_text(bounds: Sequence[Bound], unit: str | None) -> str:
 def for_want_of(unranged: frozenset[str]) -> str:
     names = [f"`{each}`" for each in sorted(unranged)]
     return f", as {few(names)} {'have' if names[1:] else 'has'} no range" if names else ""
+
+
+def finite(number: float) -> float | None:
+    """JSON has no infinity."""
+    return number if math.isfinite(number) else None

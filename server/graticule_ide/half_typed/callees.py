@@ -7,7 +7,6 @@ from graticule_ide.half_typed.cursor import Cursor
 from graticule_ide.half_typed.finishing import MARKER, Finished
 from graticule_ide.signatures import Reader, heading, parameter_types, result_type
 from graticule_ide.spiking import forms
-from graticule_language import names
 from graticule_language.chips.vocabulary import Form, Parameter
 from graticule_language.elaborate.declarations import definition
 from graticule_language.elaborate.results import Header
@@ -163,7 +162,7 @@ def _parts(callee: tree.Expression | tree.Path) -> tuple[str, ...]:
 
 
 def _named(reader: Reader, parts: tuple[str, ...]) -> Callee | None:
-    meaning = parts and names.resolve_path(reader.db, reader.path, names.Namespace.ITEMS, parts)
+    meaning = parts and reader.meaning(parts)
     if isinstance(meaning, Declaration):
         return declared_callee(reader, meaning)
     name = "" if meaning else ".".join(parts)

@@ -24,7 +24,7 @@ from graticule_language.meshes.vocabulary import MEMBERS
 from graticule_language.modules import keyword, outline, parsed
 from graticule_language.names import namespace_of
 from graticule_language.places import Declaration
-from graticule_language.prose import counted, listed
+from graticule_language.prose import abridged, counted, listed
 from graticule_language.source import LINE_BREAK
 from graticule_language.types import Struct, Type
 from graticule_language.units.built_in import built_in_atom
@@ -116,8 +116,7 @@ def _item(reader: Reader, declaration: Declaration) -> Page:
         return Page(signature(reader, declaration), (*lines, excuse), documentation)
     if isinstance(found, Chip) and (summary := summary_if_slow(found)):
         return Page(signature(reader, declaration), summary, parsed(db, declaration).documentation)
-    described = describe(reader, declaration)
-    page = Page(described.signature, described.lines, described.documentation)
+    page = describe(reader, declaration).page
     if isinstance(found, Atom):
         return replace(page, lines=unit_page(reader, Unit.of(found)).lines)
     if isinstance(found, Algebra):
@@ -158,11 +157,10 @@ def _module(reader: Reader, path: str, heading: str) -> Page:
         for declaration, introducer in outline(reader.db, path)
         if namespace_of(introducer) and introducer != "test" and declaration.name
     ]
-    if (more := len(offered) - _NAMES_SHOWN) > 0:
-        offered[_NAMES_SHOWN:] = [f"{more:,} more"]
+    summary = abridged(offered, _NAMES_SHOWN) or "nothing"
     source = "the standard library" if is_standard(path) else f"`{PurePath(path).name}`"
     lines = LINE_BREAK.split((reader.db.file(path) or "").lstrip("\ufeff"), maxsplit=40)
     # A `///` comment would be its first declaration's.
     opening = takewhile(lambda line: line.startswith("//") and line[2:3] != "/", lines[:40])
     documentation = "\n".join(line[2:].strip() for line in opening)
-    return Page(heading, (f"From {source}: {listed(offered) or 'nothing'}",), documentation)
+    return Page(heading, (f"From {source}: {summary}",), documentation)

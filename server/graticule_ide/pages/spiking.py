@@ -59,7 +59,7 @@ def _part(reader: Reader, symbol: Symbol) -> Page | None:
         page = Page(on_one_line(clause.span.of(text[: clause.target.span.end])) + ", …)")
     if isinstance(clause, spiking_tree.Population):
         page = Page(on_one_line(clause.span.of(text[: clause.model.span.end])) + "(…)")
-        model = forms.meaning(reader, [each.text for each in clause.model.parts])
+        model = reader.meaning([each.text for each in clause.model.parts])
         if isinstance(model, Declaration):
             heading = f"{page.heading}\n{signature(reader, model)}"
             page = Page(heading, (), parsed(db, model).documentation)

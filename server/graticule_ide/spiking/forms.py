@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 from graticule_ide import built_ins
 from graticule_ide.signatures import Reader
-from graticule_language import names
 from graticule_language.elaborate.declarations import definition
 from graticule_language.elaborate.results import NeuronHeader
 from graticule_language.hypergraph import Parameter
@@ -21,12 +20,8 @@ ENDS = ("source", "target.state")  # what a pattern takes before its arguments
 Caller = spiking_tree.Population | spiking_tree.Connect | spiking_tree.Learning | tree.Call
 
 
-def meaning(reader: Reader, parts: Sequence[str]) -> names.Meaning | None:
-    return names.resolve_path(reader.db, reader.path, names.Namespace.ITEMS, tuple(parts))
-
-
 def model_of(reader: Reader, population: spiking_tree.Population) -> NeuronHeader | None:
-    model = meaning(reader, [each.text for each in population.model.parts])
+    model = reader.meaning([each.text for each in population.model.parts])
     header = definition(reader.db, model) if isinstance(model, Declaration) else None
     return header if isinstance(header, NeuronHeader) else None
 
@@ -49,9 +44,9 @@ def form_of(reader: Reader, nodes: Nodes) -> Form | None:
         case spiking_tree.Learning(rule=tree.Name(text=STDP.name)):
             return STDP
         case spiking_tree.Population(model=tree.Path(parts=[tree.Name(text=POISSON.name)])):
-            return None if meaning(reader, [POISSON.name]) else POISSON
+            return None if reader.meaning([POISSON.name]) else POISSON
         case tree.Call(callee=tree.Name(text=word)) if word in VALUE_FORMS:
-            return None if meaning(reader, [word]) else VALUE_FORMS[word]
+            return None if reader.meaning([word]) else VALUE_FORMS[word]
     return None
 
 

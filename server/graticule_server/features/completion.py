@@ -6,6 +6,7 @@ from graticule_ide import markdown
 from graticule_ide.completion import TRIGGERS, Item, Kind, complete
 from graticule_ide.half_typed.signature_help import signature_help as signature_at
 from graticule_server.features.feature import Feature
+from graticule_server.plain import Json, plain_range
 from graticule_server.session import Session
 
 _ITEM = "text_document.completion.completion_item"
@@ -32,8 +33,6 @@ _KINDS = {
     Kind.SNIPPET: types.CompletionItemKind.Snippet,
 }
 
-Json = dict[str, object]
-
 
 def completion(session: Session, params: types.CompletionParams) -> Json:
     """Written as JSON, since lsprotocol takes longer to convert a list than it takes to find."""
@@ -49,7 +48,7 @@ def completion(session: Session, params: types.CompletionParams) -> Json:
 
 class _Writer:
     def __init__(self, session: Session, file: str, start: int, cursor: int, end: int) -> None:
-        self._session, self._file = session, file
+        self._lines, self._encoding = session.workspace.lines(file), session.encoding
         self.snippets = session.supports(f"{_ITEM}.snippet_support")
         self._label_details = session.supports(f"{_ITEM}.label_details_support")
         self._markdown = _takes_markdown(session, _ITEM)
@@ -83,11 +82,7 @@ class _Writer:
         return written
 
     def _range(self, start: int, end: int) -> Json:
-        found = self._session.range(self._file, start, end)
-        return {
-            name: {"line": position.line, "character": position.character}
-            for name, position in (("start", found.start), ("end", found.end))
-        }
+        return plain_range(self._lines, start, end, self._encoding)
 
 
 def signature_help(

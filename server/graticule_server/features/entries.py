@@ -10,11 +10,10 @@ from pygls.exceptions import JsonRpcInvalidParams
 from graticule_ide.entries import UnknownEntryError
 from graticule_ide.runnables import Runnable, runnables
 from graticule_ide.systems import witness_input
-from graticule_language import modules
 from graticule_language.diagnostics import Code
 from graticule_server.features.feature import Feature
 from graticule_server.orders import DEFAULT_TARGET, Command
-from graticule_server.plain import Json, Plain, plain_range
+from graticule_server.plain import Plain
 from graticule_server.session import Session
 
 ENTRIES = "graticule/entries"
@@ -28,7 +27,7 @@ def code_lenses(session: Session, params: types.CodeLensParams) -> Plain:
     uri = params.text_document.uri
     lenses: list[dict[str, object]] = []
     for each in runnables(session.workspace.db, session.file(uri)):
-        stretch = _range(session, each)
+        stretch = session.plain_range(each.name)
         subject = {"uri": uri, "name": each.name.declaration.name, "announce": True}
         for title, command, options in _offers(each):
             action = {"title": title, "command": command, "arguments": [subject | options]}
@@ -71,7 +70,7 @@ def entries(session: Session, params: Any) -> list[dict[str, object]]:
         {
             "name": each.name.declaration.name,
             "kind": each.keyword,
-            "range": _range(session, each),
+            "range": session.plain_range(each.name),
             "example": None if each.keyword == "test" else example_for(db, each.name.declaration),
         }
         for each in runnables(db, _file(session, params))
@@ -97,13 +96,6 @@ def _file(session: Session, params: Any) -> str:
     if not isinstance(uri, str):
         raise JsonRpcInvalidParams('the request needs "textDocument", an object with a "uri"')
     return session.file(uri)
-
-
-def _range(session: Session, runnable: Runnable) -> Json:
-    declaration, span = runnable.name
-    origin = modules.offset(session.workspace.db, declaration)
-    lines = session.workspace.lines(declaration.module)
-    return plain_range(lines, origin + span.start, origin + span.end, session.encoding)
 
 
 FEATURES = (

@@ -12,11 +12,10 @@ from graticule_ide.navigation.rename_checks import RenameError
 from graticule_ide.structure.document_symbols import entry
 from graticule_ide.symbols.model import Access
 from graticule_ide.symbols.references import references_at
-from graticule_language import modules
 from graticule_language.places import Declaration, Place
 from graticule_server.features.feature import Feature
 from graticule_server.features.symbol_kinds import symbol_kinds
-from graticule_server.plain import Plain, plain_range
+from graticule_server.plain import Plain
 from graticule_server.session import Session
 
 _Links = list[types.LocationLink] | list[types.Location]
@@ -50,19 +49,14 @@ def references(session: Session, params: types.ReferenceParams) -> list[types.Lo
 
 
 def highlights(session: Session, params: types.DocumentHighlightParams) -> Plain:
-    workspace, kinds = session.workspace, types.DocumentHighlightKind
-    file, offset = _cursor(session, params)
-    lines = workspace.lines(file)
-    found = []
-    for place, access in references_at(workspace, file, offset, only_here=True):
-        base = modules.offset(workspace.db, place.declaration)
-        stretch = plain_range(
-            lines, base + place.span.start, base + place.span.end, session.encoding
-        )
-        found.append(
-            {"range": stretch, "kind": kinds.Read if access is Access.READ else kinds.Write}
-        )
-    return Plain(found)
+    read, write = types.DocumentHighlightKind.Read, types.DocumentHighlightKind.Write
+    found = references_at(session.workspace, *_cursor(session, params), only_here=True)
+    return Plain(
+        [
+            {"range": session.plain_range(place), "kind": read if access is Access.READ else write}
+            for place, access in found
+        ]
+    )
 
 
 def prepare_rename(

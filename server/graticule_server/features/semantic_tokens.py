@@ -12,7 +12,7 @@ from graticule_ide.symbols.model import Kind
 from graticule_language.modules import declaration_text, is_oversize, outline, overlapping
 from graticule_language.places import Declaration, Span
 from graticule_language.query import Database, query
-from graticule_language.source import Encoding, LineIndex
+from graticule_language.source import Encoding, LineIndex, shared_ends
 from graticule_server.features.feature import Feature
 from graticule_server.plain import Plain
 from graticule_server.session import Session
@@ -141,8 +141,7 @@ def _answer(session: Session, file: str, previous_id: str) -> Plain:
 
 
 def _style(session: Session) -> _Style:
-    experimental = session.capabilities.experimental
-    knows_all = isinstance(experimental, dict) and experimental.get("graticuleTokenTypes")
+    knows_all = session.supports_extension("graticuleTokenTypes")
     known = _TYPES if knows_all else session.supports("text_document.semantic_tokens.token_types")
     return _Style(
         session.encoding,
@@ -217,19 +216,12 @@ def _step(previous: tuple[int, int], at: tuple[int, int]) -> tuple[int, int]:
 def _edits(before: list[_Piece], after: list[_Piece]) -> list[dict[str, object]]:
     if before == after:
         return []
-    head = _common(before, after)
-    tail = _common(before[head:][::-1], after[head:][::-1])
+    head, tail = shared_ends(before, after)
     start = sum(map(len, before[:head]))
     deleted = sum(map(len, before[head : len(before) - tail]))
     return [
         {"start": start, "deleteCount": deleted, "data": _joined(after[head : len(after) - tail])}
     ]
-
-
-def _common(one: list[_Piece], other: list[_Piece]) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    differing = (index for index, (a, b) in pairs if a is not b and a != b)
-    return next(differing, min(len(one), len(other)))
 
 
 def _joined(pieces: list[_Piece]) -> list[int]:
