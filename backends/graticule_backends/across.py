@@ -5,9 +5,8 @@ from dataclasses import replace
 from graticule_analysis.systems.network import Network
 from graticule_analysis.systems.parts import chips_of, part_on
 from graticule_backends.backend import Job, System, refuse
-from graticule_backends.errors import ProgramError, UsageError
+from graticule_backends.errors import UsageError, stop_at_errors, succeeded
 from graticule_language.chips import Chip
-from graticule_language.diagnostics import Diagnostic, has_errors
 from graticule_language.types import Scalar, cell_name
 
 
@@ -16,11 +15,8 @@ def in_own_formats(job: Job, home: Chip | None) -> Job:
     from graticule_analysis.selection import select_whole
 
     assert isinstance(job.subject, System)
-    found = select_whole(job.db, job.entry, home)
-    if isinstance(found, Diagnostic):
-        raise ProgramError([found])
-    if has_errors(found.diagnostics):
-        raise ProgramError(found.diagnostics)
+    found = succeeded(select_whole(job.db, job.entry, home))
+    stop_at_errors(found.diagnostics)
     return replace(job, subject=replace(job.subject, code=found.code), selection=found)
 
 

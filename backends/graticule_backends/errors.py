@@ -1,9 +1,12 @@
 """The two ways in which a build or a run fails."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
-from graticule_language.diagnostics import Diagnostic, DiagnosticError
+from graticule_language.diagnostics import Diagnostic, DiagnosticError, has_errors
+
+_T = TypeVar("_T")
 
 
 class ProgramError(Exception):
@@ -12,6 +15,27 @@ class ProgramError(Exception):
     def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
         self.diagnostics = tuple(diagnostics)
         super().__init__("\n".join(diagnostic.message for diagnostic in self.diagnostics))
+
+
+def succeeded(outcome: _T | Diagnostic) -> _T:
+    """Of a query, which returns its failure. Raises ProgramError."""
+    if isinstance(outcome, Diagnostic):
+        raise ProgramError([outcome])
+    return outcome
+
+
+def stop_at_errors(diagnostics: Sequence[Diagnostic]) -> None:
+    if has_errors(diagnostics):
+        raise ProgramError(diagnostics)
+
+
+@contextmanager
+def reported() -> Iterator[None]:
+    """Makes a ProgramError of what stops a run."""
+    try:
+        yield
+    except DiagnosticError as error:
+        raise ProgramError([error.diagnostic]) from None
 
 
 class RowError(ProgramError):

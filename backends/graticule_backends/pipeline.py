@@ -11,14 +11,14 @@ from graticule_analysis.systems.network import Network
 from graticule_analysis.systems.parts import chips_of, on_one_chip_only, spread
 from graticule_backends import across, reference, targets
 from graticule_backends.artifacts import Artifacts
-from graticule_backends.backend import Backend, FunctionRunner, Job, System
-from graticule_backends.errors import ProgramError, UsageError
+from graticule_backends.backend import Backend, FunctionRunner, Job, System, fail
+from graticule_backends.errors import ProgramError, UsageError, reported, stop_at_errors, succeeded
 from graticule_backends.exports import SHADERS, export_files, export_kinds
 from graticule_backends.output import earlier_report, publish
 from graticule_language import modules
 from graticule_language.chips import Chip
 from graticule_language.chips.offered import selects
-from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError, has_errors
+from graticule_language.diagnostics import Code
 from graticule_language.elaborate.declarations import name_place
 from graticule_language.formats import FLOAT32, NUMBERS
 from graticule_language.places import Declaration
@@ -124,7 +124,7 @@ def run(
     doubts = [each.message for each in job.selection.diagnostics] if job.selection else []
     if options.number and job.chip is None and spread(db, entry):
         doubts.append(f"--number has set aside the chips' formats: every real is {options.number}")
-    try:
+    with reported():
         if isinstance(job.subject, System):
             whole = (backend.system_runner or backend.runner)(job)
             assert not isinstance(whole, FunctionRunner)
@@ -133,8 +133,6 @@ def run(
         runner = backend.runner(job)
         results = run_calls(job.subject, runner, job.number, data, steps)
         return RunResult(results, (*doubts, *runner.notes))
-    except DiagnosticError as error:
-        raise ProgramError([error.diagnostic]) from None
 
 
 def check_limits(take: int | None, steps: int | None) -> None:
@@ -182,11 +180,8 @@ def _selected(job: Job, chip: Chip | None, number: NumberFormat | None) -> Job:
         return job
     from graticule_analysis.selection import select
 
-    found = select(job.db, job.entry, chip, number)
-    if isinstance(found, Diagnostic):
-        raise ProgramError([found])
-    if has_errors(found.diagnostics):
-        raise ProgramError(found.diagnostics)
+    found = succeeded(select(job.db, job.entry, chip, number))
+    stop_at_errors(found.diagnostics)
     old = job.subject
     if chip and targets.has_backend(chip):
         reselect = targets.find_backend(chip, old.place).reselect
@@ -227,7 +222,7 @@ def lower(
 def _lower(db: Database, entry: Declaration, number: NumberFormat) -> Function | System:
     keyword = modules.keyword(db, entry)
     if keyword == "fn":
-        return _lowered(function_code(db, entry, *folding(number)))
+        return succeeded(function_code(db, entry, *folding(number)))
     if keyword == "network":
         what = f"`{entry.name}` is a `network`, and this takes a `fn` or a `system`"
         raise UsageError(f"{what}; `graticule run` and `graticule build` take a network")
@@ -236,7 +231,7 @@ def _lower(db: Database, entry: Declaration, number: NumberFormat) -> Function |
         raise UsageError(f"{what}; only a `fn`, a `system` or a `network` can be built or run")
     flat = standalone(db, entry)
     code = (
-        _lowered(kernel_code(db, process.kernel, True, *folding(number)))
+        succeeded(kernel_code(db, process.kernel, True, *folding(number)))
         for process in flat.processes
     )
     return System(flat, tuple(code))
@@ -246,14 +241,7 @@ def standalone(db: Database, entry: Declaration) -> Network:
     """Of a system. Raises ProgramError."""
     flat = network(db, entry)
     if flat is None:
-        name = name_place(db, entry)
         message = f"`{entry.name}` cannot run alone: it has parameters besides its ports, or errors"
         hint = "give it its arguments in a `node` of another system"
-        raise ProgramError([Diagnostic(Code.TYPE_MISMATCH, message, name, hint=hint)])
+        fail(Code.TYPE_MISMATCH, name_place(db, entry), message, hint)
     return flat
-
-
-def _lowered(code: Function | Diagnostic) -> Function:
-    if isinstance(code, Diagnostic):
-        raise ProgramError([code])
-    return code

@@ -8,10 +8,10 @@ from graticule_analysis.checks.timing.report import Json, timing_json
 from graticule_analysis.checks.timing.terrain import Layout
 from graticule_analysis.checks.timing.verdicts import Verdict
 from graticule_analysis.systems.network import Network
-from graticule_backends.errors import ProgramError
+from graticule_backends.errors import stop_at_errors
 from graticule_backends.placement.plan import Plan
 from graticule_language.chips import Chip
-from graticule_language.diagnostics import Diagnostic, has_errors
+from graticule_language.diagnostics import Diagnostic
 from graticule_language.modules import declaration_text
 from graticule_language.query import Database
 
@@ -32,8 +32,7 @@ def timing_report(
     site = Site(system, chip, Layout(plan.tiles, plan.routes) if plan else None)
     found = rulings(db, site, THOROUGH) if not named or chip in named else []
     diagnostics = [each for ruling in found for each in ruling.findings.diagnostics]
-    if has_errors(diagnostics):
-        raise ProgramError(diagnostics)
+    stop_at_errors(diagnostics)
     report: Json = {}
     if states_costs(chip):
         report["timing"] = timing_json(db, site, THOROUGH if found else GLANCE)

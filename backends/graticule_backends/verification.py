@@ -3,16 +3,14 @@
 from graticule_analysis.checks.translation import validated
 from graticule_backends.artifacts import Artifacts
 from graticule_backends.backend import Job
-from graticule_backends.errors import ProgramError
+from graticule_backends.errors import stop_at_errors
 from graticule_language import modules
-from graticule_language.diagnostics import has_errors
 
 
 def verification(job: Job) -> Artifacts:
     """Raises ProgramError if the optimiser changed what the code computes."""
     found = validated(job.db, job.bodies)
-    if has_errors(found.diagnostics):
-        raise ProgramError(found.diagnostics)
+    stop_at_errors(found.diagnostics)
     undecided = [
         {
             "declaration": place.declaration.name,

@@ -10,7 +10,7 @@ from graticule_analysis.checks.colocation.floor import Tile
 from graticule_analysis.ir.interpreter import Row
 from graticule_analysis.systems.network import Network
 from graticule_backends import pipeline
-from graticule_backends.errors import ProgramError
+from graticule_backends.errors import reported
 from graticule_backends.ga144.backend import image_of
 from graticule_backends.ga144.costs import energy_pj
 from graticule_backends.ga144.geometry import node_number
@@ -56,12 +56,10 @@ def f18a_history(db: Database, network: Network, chip: Chip, request: Request) -
     job = pipeline.prepare_run(db, entry, options)[1]
     image = image_of(job)
     probes = Probes(image, db.checkpoint)
-    try:
+    with reported():
         inputs = read_inputs(network, request.data, job.number, checked=True)
         allowance = Allowance(request.steps, PACE)
         run = Run(image, inputs, allowance, request.take, prepare=probes.attach)
-    except DiagnosticError as error:
-        raise ProgramError([error.diagnostic]) from None
 
     numbers = {tile: number for number, tile in enumerate(image.residents)}
     lines, carried = _lines(image, network, run, numbers)

@@ -10,13 +10,13 @@ from graticule_analysis.code import kernel_code
 from graticule_analysis.ir.printer import print_function
 from graticule_analysis.systems.network import BoundKernel, Network
 from graticule_backends.artifacts import Artifacts
-from graticule_backends.errors import ProgramError, UsageError
+from graticule_backends.errors import ProgramError, UsageError, stop_at_errors, succeeded
 from graticule_backends.mesh.continuity import Earlier
 from graticule_backends.mesh.listing import Listing
 from graticule_backends.mesh.placed import Placement
 from graticule_backends.mesh.relays import routed_verdict
 from graticule_language.chips import Chip
-from graticule_language.diagnostics import Diagnostic, Severity, has_errors
+from graticule_language.diagnostics import Diagnostic, Severity
 from graticule_language.elaborate.policies import policy_of
 from graticule_language.policies import Policy
 from graticule_language.query import Database
@@ -55,8 +55,7 @@ def place_system(
     earlier: Earlier | None = None,
 ) -> Placement:
     """Without a policy, it is the one that the system names after `with`, if any."""
-    if has_errors(doubts := obstacles(db, network, chip)):
-        raise ProgramError(doubts)
+    stop_at_errors(doubts := obstacles(db, network, chip))
     policy = policy or policy_of(db, network.place.declaration)
     # This brings NumPy and the search engine, which `obstacles` does without.
     from graticule_backends.mesh.placing import placed
@@ -73,17 +72,11 @@ def _code_files(db: Database, network: Network) -> tuple[dict[BoundKernel, str],
     by_text: dict[bytes, str] = {}
     uses: Counter[str] = Counter()
     for kernel in dict.fromkeys(process.kernel for process in network.processes):
-        name, text = kernel.declaration.name, _code_text(db, kernel)
+        name = kernel.declaration.name
+        text = print_function(succeeded(kernel_code(db, kernel, True))).encode()
         if text not in by_text:
             uses[name.lower()] += 1
             suffix = f".{uses[name.lower()]}" if uses[name.lower()] > 1 else ""
             by_text[text] = f"kernels/{name}{suffix}.ir"
         paths[kernel] = by_text[text]
     return paths, {path: text for text, path in by_text.items()}
-
-
-def _code_text(db: Database, kernel: BoundKernel) -> bytes:
-    code = kernel_code(db, kernel, True)
-    if isinstance(code, Diagnostic):
-        raise ProgramError([code])
-    return print_function(code).encode()

@@ -7,11 +7,11 @@ network, and uses nothing of that check.
 from functools import cache
 
 from graticule_backends.artifacts import Artifacts
-from graticule_backends.backend import Job, System
-from graticule_backends.errors import ProgramError, UsageError
+from graticule_backends.backend import Job, System, fail
+from graticule_backends.errors import UsageError
 from graticule_backends.promela.model import Model
 from graticule_language import limits, modules
-from graticule_language.diagnostics import Code, Diagnostic
+from graticule_language.diagnostics import Code
 from graticule_language.places import Place
 from graticule_language.source import LineIndex
 
@@ -27,7 +27,7 @@ def promela_model(job: Job) -> Artifacts:
             f"and a model for Spin holds {limits.SPIN_NODES}"
         )
         hint = "model a smaller instance, or its parts as systems of their own"
-        raise ProgramError([Diagnostic(Code.LIMIT_EXCEEDED, message, system.place, hint=hint)])
+        fail(Code.LIMIT_EXCEEDED, system.place, message, hint)
     lines = cache(lambda module: LineIndex(db.file(module) or ""))
 
     def line_of(place: Place) -> int:

@@ -11,7 +11,7 @@ from graticule_analysis.systems.parts import chips_of, spread
 from graticule_analysis.tariff import Tariff, assumed_by
 from graticule_backends import pipeline, targets
 from graticule_backends.backend import System
-from graticule_backends.errors import ProgramError, UsageError
+from graticule_backends.errors import UsageError, reported
 from graticule_backends.mesh import place_system
 from graticule_backends.mesh.placed import Placement
 from graticule_backends.running.fabric import Meter, Record
@@ -31,7 +31,7 @@ from graticule_language import modules
 from graticule_language.chips import Chip, Family
 from graticule_language.chips.offered import selects
 from graticule_language.chips.prices import Prices
-from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
+from graticule_language.diagnostics import Code, Diagnostic
 from graticule_language.formats import RealFormat
 from graticule_language.names import spelling
 from graticule_language.places import Declaration
@@ -97,10 +97,8 @@ def simulate(
     system = _system(db, entry, real, is_spread=whole is not None)
     network, chip = system.network, _chip(db, entry, system, target)
     name = chip.name if chip else targets.REFERENCE
-    try:
+    with reported():
         inputs = read_inputs(network, {} if data is None else data, real, checked=True)
-    except DiagnosticError as error:
-        raise ProgramError([error.diagnostic]) from None
 
     costs, meter, watch = costs_of(chip, trial=trial), Meter(), _Watch(db, recorders, progress)
     chosen = targets.find_policy(db, entry.module, policy, chip)
