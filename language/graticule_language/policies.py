@@ -85,3 +85,12 @@ class Policy:
     @property
     def name(self) -> str:
         return self.place.declaration.name
+
+
+class Spacing(NamedTuple):
+    """The hops that a policy allows between two kernels."""
+
+    first: int
+    second: int
+    least: float
+    most: float

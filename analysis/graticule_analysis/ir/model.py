@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import cycle, islice
 from typing import TYPE_CHECKING, Any, cast
 
 from graticule_language.algebra.clifford import Blade
@@ -143,6 +144,9 @@ class Buffer:
 
     pattern: tuple[Cell, ...]
     length: int
+
+    def kinds(self) -> tuple[Cell, ...]:
+        return tuple(islice(cycle(self.pattern), self.length))
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -8,6 +8,7 @@ from graticule_analysis.ir.interpreter import Row
 from graticule_backends.fpga.design import Design
 from graticule_backends.fpga.machine import signals
 from graticule_backends.fpga.names import CLOCK, RESET, bench_name, module_names, port_names
+from graticule_backends.fpga.printing import timing_ports
 from graticule_backends.fpga.streams import Stream
 from graticule_backends.fpga.verilog import comment_lines, span
 from graticule_language.formats import Float
@@ -148,8 +149,7 @@ class _Bench:
 
     def _instance(self) -> Iterator[str]:
         top, names = self._design.top, port_names(self._design.top)
-        joined = [CLOCK] * top.has_clock + [RESET] * top.has_reset
-        pairs = [(each, each) for each in (*joined, "failed", "idle")]
+        pairs = [(each, each) for each in (*timing_ports(top), "failed", "idle")]
         for n, stream in (self._inputs | self._outputs).items():
             own = (f"data{n}", f"valid{n}", f"ready{n}")
             pairs += zip(map(names.__getitem__, signals(stream.name)), own, strict=True)

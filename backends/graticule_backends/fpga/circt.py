@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import cast
 
-from graticule_backends.fpga.names import CLOCK, RESET, Names, harmless, module_names, port_names
+from graticule_backends.fpga.names import CLOCK, RESET, Names, module_names, port_names
 from graticule_backends.fpga.netlist import Gate, Instance, Memory, Module, Net
+from graticule_backends.fpga.printing import HEADING, harmless, port_lines, remarked, timing_ports
 
+_TIMING = {CLOCK: "!seq.clock", RESET: "i1"}
 _PLAIN = {Gate.ADD: "add", Gate.SUB: "sub", Gate.AND: "and", Gate.OR: "or", Gate.XOR: "xor"}
 _RELATIONS = {Gate.EQUAL: "eq", Gate.LESS: "ult", Gate.LESS_SIGNED: "slt"}
 _SHIFTS = {Gate.SHIFT_LEFT: "shl", Gate.SHIFT_RIGHT: "shru", Gate.SHIFT_RIGHT_SIGNED: "shrs"}
@@ -13,18 +15,10 @@ _SHIFTS = {Gate.SHIFT_LEFT: "shl", Gate.SHIFT_RIGHT: "shru", Gate.SHIFT_RIGHT_SI
 
 def circt(top: Module) -> str:
     names = module_names(top)
-    lines = ["// Written by Graticule. The reset is synchronous, and active high."]
+    lines = [HEADING]
     for module in reversed(top.hierarchy):
         lines += ["", *_Printer(module, names).lines(is_top=module is top)]
     return "\n".join((*lines, ""))
-
-
-def _timing_ports(module: Module) -> list[tuple[str, str]]:
-    return [(CLOCK, "!seq.clock")] * module.has_clock + [(RESET, "i1")] * module.has_reset
-
-
-def _remarked(line: str, comment: str) -> str:
-    return f"{line}  // {harmless(comment)}" if comment else line
 
 
 class _Printer:
@@ -58,9 +52,7 @@ class _Printer:
             self._memory(memory)
         for net in module.nets:
             if net.gate not in (Gate.CONSTANT, Gate.INPUT, Gate.OUTPUT):
-                self._body.append(
-                    _remarked(f"{self._values[net]} = {self._gate(net)}", net.comment)
-                )
+                self._body.append(remarked(f"{self._values[net]} = {self._gate(net)}", net.comment))
         for instance in module.instances:
             self._instance(instance)
         yield from (f"// {harmless(each)}".rstrip() for each in module.comment.splitlines())
@@ -73,14 +65,13 @@ class _Printer:
 
     def _header(self) -> Iterator[str]:
         module = self._module
-        ports = [(f"in %{name} : {type_}", "") for name, type_ in _timing_ports(module)]
+        ports = [(f"in %{name} : {_TIMING[name]}", "") for name in timing_ports(module)]
         ports += [(f"in {self._typed(each)}", each.comment) for each in module.inputs]
         ports += [
             (f"out {self._ports[wish]} : i{net.width}", module.remarks.get(wish, ""))
             for wish, net in module.outputs.items()
         ]
-        for number, (text, comment) in enumerate(ports, 1):
-            yield _remarked(f"    {text}{',' * (number < len(ports))}", comment)
+        yield from port_lines(ports)
 
     def _fresh(self, wish: str = "") -> str:
         self._count += 1
@@ -173,7 +164,7 @@ class _Printer:
             words += [0] * ((1 << memory.address_bits) - len(words))
             listed = ", ".join(f"{each} : i{memory.width}" for each in reversed(words))
             text = f"hw.aggregate_constant [{listed}] : {shape}"
-        self._body.append(_remarked(f"{name} = {text}", memory.comment))
+        self._body.append(remarked(f"{name} = {text}", memory.comment))
 
     def _read(self, memory: Memory, address: str) -> str:
         cell = f"{self._memories[memory]}[{address}]"
@@ -183,13 +174,13 @@ class _Printer:
 
     def _instance(self, instance: Instance) -> None:
         inner, ports = instance.module, port_names(instance.module)
-        inputs = [f"{name}: %{name} : {type_}" for name, type_ in _timing_ports(inner)]
+        inputs = [f"{name}: %{name} : {_TIMING[name]}" for name in timing_ports(inner)]
         inputs += [f"{ports[x.name]}: {self._typed(instance.inputs[x.name])}" for x in inner.inputs]
         outputs = ", ".join(f"{ports[wish]}: i{net.width}" for wish, net in inner.outputs.items())
         results = ", ".join(self._results[instance, wish] for wish in inner.outputs)
         head = f'hw.instance "{self._names.fresh(instance.name)}" @{self._modules[inner]}'
         line = f"{results} = {head}({', '.join(inputs)}) -> ({outputs})"
-        self._body.append(_remarked(line, instance.comment))
+        self._body.append(remarked(line, instance.comment))
 
 
 def _shape(memory: Memory) -> str:

@@ -60,6 +60,11 @@ class Design:
         for place in dict.fromkeys(x.place for x in pins if chip.declaration in x.chips):
             yield Diagnostic.undecided(message, place, hint)
 
+    def usages(self) -> dict[Module, dict[str, float]]:
+        """Of the module of each node."""
+        modules = dict.fromkeys(each.module for each in self.instances)
+        return {each: usage_of(each, self.device) for each in modules}
+
     def excess(self) -> Iterator[tuple[str, float]]:
         """What it takes more of than the chip has, and how many it takes."""
         usage, limits = usage_of(self.top, self.device), self.device.limits
@@ -72,9 +77,7 @@ class Design:
             f"`{job.entry.name}` {'needs' if is_counted else 'may need about'} {used:,} "
             f"{NOUNS[resource]}s, but `{device.name}` has {device.limits[resource]:,}"
         )
-        shares = {
-            each: usage_of(each, device)[resource] for each in {x.module for x in self.instances}
-        }
+        shares = {module: usage[resource] for module, usage in self.usages().items()}
         pairs = zip(self.topology.nodes, self.instances, strict=True)
         largest = sorted(pairs, key=lambda pair: -shares[pair[1].module])[:3]
         labels = tuple(

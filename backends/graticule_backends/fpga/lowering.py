@@ -2,26 +2,35 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import cycle, islice
+from itertools import islice
 from typing import cast
 
 from graticule_analysis.ir.arithmetic import NumberFormat
+from graticule_analysis.ir.dataflow import carried_values, initial_values
 from graticule_analysis.ir.early_exit import early_exit
 from graticule_analysis.ir.interpreter import failed_check
 from graticule_analysis.ir.intervals import Interval, hull
-from graticule_analysis.ir.model import Block, Buffer, Kind, Op, Operation, Value, kind_of
+from graticule_analysis.ir.model import (
+    Block,
+    Kind,
+    Op,
+    Operation,
+    Value,
+    buffer_of,
+    kind_of,
+)
 from graticule_backends.backend import refuse
 from graticule_backends.fpga import gates, words
 from graticule_backends.fpga.builder import Builder, Carried
 from graticule_backends.fpga.naming import Source, remark
 from graticule_backends.fpga.netlist import Net
-from graticule_backends.fpga.operations import compute, concrete, range_of, whole_of
+from graticule_backends.fpga.operations import compute, concrete, concrete_cells, range_of, whole_of
 from graticule_backends.fpga.storage import Bank, Store, Table, memory_for
 from graticule_backends.fpga.timing import Fabric
 from graticule_backends.fpga.words import Word, number
 from graticule_language.diagnostics import Diagnostic
 from graticule_language.query import Database
-from graticule_language.types import BOOL
+from graticule_language.types import BOOL, Direction
 
 LONGEST_UNROLLED = 256  # passes of a loop, and cells of an array
 _LONGEST_UNCOUNTED = 64  # passes, where their number depends on data
@@ -72,12 +81,10 @@ class Lowering:
         return [self._words[each] for each in block.results]
 
     def kinds(self, buffer: Value) -> list[Kind]:
-        shape = cast("Buffer", buffer.type)
-        pattern = [concrete(each, self._setting.real) for each in shape.pattern]
-        return list(islice(cycle(pattern), shape.length))
+        return concrete_cells(buffer, self._setting.real)
 
     def in_memory(self, buffer: Value, name: str, comment: str) -> Store:
-        shape = cast("Buffer", buffer.type)
+        shape = buffer_of(buffer)
         kinds = {concrete(each, self._setting.real) for each in shape.pattern}
         proved = self._setting.proved.get(buffer) if len(kinds) == 1 else None
         within = proved or hull([*map(range_of, kinds)] or [Interval(0, 1)])
@@ -142,7 +149,7 @@ class Lowering:
     def _declare(self, operation: Operation) -> None:
         (buffer,), origin = operation.results, operation.origin
         name = self._setting.source.name_at(origin.place) or "array"
-        shape = cast("Buffer", buffer.type)
+        shape = buffer_of(buffer)
         comment = (
             remark(concrete(shape.pattern[0], self._setting.real), origin.type)
             if shape.pattern
@@ -180,7 +187,7 @@ class Lowering:
         kinds = tuple(map(self._kind, operation.operands[1:] if is_send else operation.results))
         row: list[Word] = []
         for at, stream in enumerate(builder.ports):
-            is_alike = stream.kinds == kinds and (stream.direction.value == "out") == is_send
+            is_alike = stream.kinds == kinds and (stream.direction is Direction.OUT) == is_send
             if is_alike and (is_meant := words.equal(port, number(at))).value != 0:
                 with builder.when(is_meant):
                     if is_send:
@@ -264,13 +271,13 @@ class Lowering:
         return {buffer: home for buffer, home in homes.items() if isinstance(home, Bank)}
 
     def _carried(self, loop: Operation, position: int, first: Word) -> Carried:
-        (body,), counts, setting = loop.blocks, int(loop.op is Op.FOR), self._setting
-        parameter, following = body.parameters[counts + position], body.results[position]
+        (body,), setting = loop.blocks, self._setting
+        parameter, following = carried_values(loop)[position], body.results[position]
         kind = self._kind(parameter)
         held = (parameter, *loop.results[position : position + 1])
         within = hull(setting.proved.get(each, range_of(kind)) for each in held)
         inner = (each for each in body.operations if following in each.results)
-        makers = filter(None, (*inner, self._makers.get(loop.operands[2 * counts + position])))
+        makers = filter(None, (*inner, self._makers.get(initial_values(loop)[position])))
         for origin in (each.origin for each in makers):
             if name := setting.source.name_at(origin.place):
                 return Carried(name, remark(kind, origin.type), within, first)

@@ -76,11 +76,3 @@ def module_names(top: Module) -> dict[Module, str]:
 
 def bench_name(top: str) -> str:
     return f"{top.removesuffix('_')}_tb"
-
-
-def harmless(comment: str) -> str:
-    """One line of ASCII, in which no tool finds a directive."""
-    text = "".join(map(spelt, " ".join(comment.split())))
-    text = re.sub(r"[^ -~]|[`\\]", "", text).replace("/*", "/ *").replace("*/", "* /")
-    directive = r"(?i)(verilator|synopsys|synthesis|pragma|cadence|ambit|translate_o)"
-    return re.sub(directive, lambda found: f"{found[0][0]}.{found[0][1:]}", text)

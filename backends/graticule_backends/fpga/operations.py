@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from graticule_analysis.ir.arithmetic import NumberFormat, format_of
 from graticule_analysis.ir.intervals import Interval
-from graticule_analysis.ir.model import Kind, Op, Quire
+from graticule_analysis.ir.model import COMPARISONS, Kind, Op, Quire, Value, buffer_of
 from graticule_backends.fpga import arithmetic, gates, words
 from graticule_backends.fpga.netlist import Gate, Net
 from graticule_backends.fpga.timing import Fabric
@@ -13,7 +13,6 @@ from graticule_language.formats import Fixed, Float, Integer, Posit
 from graticule_language.types import Number, Scalar
 
 _BITWISE = {Op.BIT_AND: gates.and_, Op.BIT_OR: gates.or_, Op.BIT_XOR: gates.xor}
-_ORDERS = (Op.EQUAL, Op.NOT_EQUAL, Op.LESS, Op.LESS_EQUAL)
 
 
 def concrete(kind: Kind, real: NumberFormat) -> Kind:
@@ -21,6 +20,10 @@ def concrete(kind: Kind, real: NumberFormat) -> Kind:
     if isinstance(kind, Quire):
         return Quire(format_of(kind, real))
     return kind if kind is Scalar.BOOL else format_of(kind, real)
+
+
+def concrete_cells(buffer: Value, real: NumberFormat) -> list[Kind]:
+    return [concrete(each, real) for each in buffer_of(buffer).kinds()]
 
 
 def bits_of(kind: Kind) -> int:
@@ -66,7 +69,7 @@ def compute(
     fractions = [each.fraction if isinstance(each, Fixed) else 0 for each in kinds]
     finest = max(fractions)
     aligned = [words.scaled(x, finest - own) for x, own in zip(operands, fractions, strict=True)]
-    if op in _ORDERS:
+    if op in COMPARISONS:
         return of_bits(_compared(op, *aligned))
     limits = range_of(result)
     if op is Op.FLOOR:

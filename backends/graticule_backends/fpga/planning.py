@@ -48,7 +48,7 @@ class Planner:
         topology = self.topology
         cadences = [self._planned(x.routine, choices[x.routine])[1] for x in topology.nodes]
         found: Mapping[int, Fraction] | None
-        if topology.nodes and topology.nodes[0].routine.is_function:
+        if topology.is_function:
             found = dict.fromkeys(self.depths, Fraction(cadences[0].interval))
         else:
             found = periods(topology, cadences, self.depths)
@@ -120,7 +120,5 @@ class Planner:
             if cycles := self.pace(self.usual).periods:
                 found[slack] = sum(cycles.values())
         best = min(found, key=found.__getitem__, default=_SLACK_IF_UNKNOWN)
-        is_sure = not any(
-            x.may_skip for each in self.pace(self.usual).cadences for x in each.traces
-        )
+        is_sure = not self.pace(self.usual).skipped
         self.depths |= dict.fromkeys(shared, best if is_sure else max(best, _SLACK_IF_UNKNOWN))

@@ -6,8 +6,7 @@ from fractions import Fraction
 
 from graticule_analysis.amounts import amount
 from graticule_analysis.checks.findings import unjudged
-from graticule_backends.backend import Job
-from graticule_backends.errors import ProgramError
+from graticule_backends.backend import Job, fail
 from graticule_backends.fpga.cadence import Cadence
 from graticule_backends.fpga.flow import Effect
 from graticule_backends.fpga.timing import FASTEST_CLOCK, USUAL_CLOCK
@@ -36,7 +35,7 @@ def required(job: Job) -> tuple[int, list[Rate]]:
             f"registered for at most {amount(FASTEST_CLOCK, 'Hz')}"
         )
         hint = "for more samples a second, take several in each call or token"
-        raise ProgramError([Diagnostic(Code.UNMET_REQUIREMENT, message, fastest.place, hint=hint)])
+        fail(Code.UNMET_REQUIREMENT, fastest.place, message, hint)
     return int(fastest.limit) + (fastest.is_strict or fastest.limit.denominator > 1), rates
 
 
@@ -46,6 +45,11 @@ class Pace:
     cadences: Sequence[Cadence]  # for each node
     periods: Mapping[int, Fraction] | None  # cycles a token, by channel
     clock: int
+
+    @property
+    def skipped(self) -> set[Effect]:
+        """The kinds of transfer that some kernel makes or not, as data decides."""
+        return {x for each in self.cadences for trace in each.traces for x in trace.may_skip}
 
     def shortfalls(self, rates: Sequence[Rate]) -> Iterator[Diagnostic]:
         for rate in rates:
@@ -60,9 +64,8 @@ class Pace:
 
     def _verdict(self, rate: Rate, channels: Sequence[int]) -> Diagnostic | None:
         traces = [trace for each in self.cadences for trace in each.traces]
-        skipped = {effect for each in traces for effect in each.may_skip}
         # A value that is sometimes not sent is less work for its readers, but one output fewer.
-        is_known = skipped <= ({Effect.SEND} if rate.measure == SAMPLE_RATE else set())
+        is_known = self.skipped <= ({Effect.SEND} if rate.measure == SAMPLE_RATE else set())
         if self.periods is None or not is_known:
             return _open(
                 rate, "the kernels' use of their channels depends on data, or is too long to follow"
@@ -74,12 +77,12 @@ class Pace:
         reached = self.clock / cycles
         if reached > rate.limit or (reached == rate.limit and not rate.is_strict):
             return None
-        what = "a call" if self.topology.nodes[0].routine.is_function else f"a value of `{name}`"
+        what = "a call" if self.topology.is_function else f"a value of `{name}`"
         sums = (
             f"{what} takes {float(cycles):.4g} cycle{'s' * (cycles != 1)} at "
             f"{amount(self.clock, 'Hz')}, which is {amount(float(reached), 'Hz')}"
         )
-        if skipped or any(each.may_be_shorter for each in traces):
+        if self.skipped or any(each.may_be_shorter for each in traces):
             return _open(rate, f"that depends on data; at worst, {sums}")
         relation = "more than" if rate.is_strict else "at least"
         message = f"{sums}, but {relation} {amount(float(rate.limit), 'Hz')} is required"

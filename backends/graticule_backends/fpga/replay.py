@@ -1,10 +1,10 @@
 """Estimates a design's rates by playing its kernels' cadences against one another."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
+from graticule_backends.balance import balanced
 from graticule_backends.fpga.cadence import Cadence
 from graticule_backends.fpga.machine import OUTPUT_QUEUE
 from graticule_backends.fpga.queues import latency_of
@@ -29,7 +29,12 @@ def periods(
         for x in cadences
     ]
     found: dict[int, Fraction] = {}
-    for passes in _balanced(topology, counts):
+    uses = (
+        (node, topology.nodes[node].channels[port], count)
+        for node, own in enumerate(counts)
+        for port, count in own.items()
+    )
+    for passes, _, _ in balanced(uses):
         work = sum(each * counts[node].total() for node, each in passes.items())
         rounds = min(_MOST_ROUNDS, _MOST_TRANSFERS // max(1, work))
         cycles = (
@@ -43,27 +48,6 @@ def periods(
             for port, count in counts[node].items():
                 found[topology.nodes[node].channels[port]] = cycles / (each * count)
     return found
-
-
-def _balanced(topology: Topology, counts: Sequence[Counter[int]]) -> Iterator[dict[int, int]]:
-    """For each connected part, the passes of each node after which its channels are as before."""
-    left = dict.fromkeys(node for node, each in enumerate(counts) if each)
-    while left:
-        first = next(iter(left))
-        shares, pending = {first: Fraction(1)}, [first]
-        while pending:
-            node = pending.pop()
-            del left[node]
-            for port, count in counts[node].items():
-                channel = topology.nodes[node].channels[port]
-                for other, end in filter(
-                    None, (topology.writer(channel), *topology.readers(channel))
-                ):
-                    if other not in shares and counts[other][end]:
-                        shares[other] = shares[node] * count / counts[other][end]
-                        pending.append(other)
-        scale = math.lcm(*(each.denominator for each in shares.values()))
-        yield {node: int(each * scale) for node, each in shares.items()}
 
 
 class _Replay:

@@ -22,13 +22,13 @@ def description(design: Design) -> Description:
     data["ports"] = [_port(design, at) for at, each in enumerate(topology.channels) if each.side]
     data["checks"] = [each.message for each in design.checks]
     size = _size(usage, design.device.limits)
-    if topology.nodes and topology.nodes[0].routine.is_function:
+    if topology.is_function:
         (cadence,) = pace.cadences
         rate = amount(pace.clock / cadence.interval, "Hz")
         speed = f"{_speed(cadence)}: {rate} at a clock of {amount(pace.clock, 'Hz')}"
         return Description(data | _timing(cadence), (speed, size))
     nodes, parts = {}, dict[str, tuple[str, ...]]()
-    usages = {each: usage_of(each, design.device) for each in {x.module for x in design.instances}}
+    usages = design.usages()
     for node, instance, cadence in zip(
         topology.nodes, design.instances, pace.cadences, strict=True
     ):
@@ -77,8 +77,7 @@ def _size(usage: Mapping[str, float], limits: Mapping[str, int]) -> str:
 def _interval(design: Design, channel: int) -> float | None:
     """Cycles a token, unless that depends on data."""
     pace = design.pace
-    is_sure = not any(trace.may_skip for each in pace.cadences for trace in each.traces)
-    cycles = pace.periods.get(channel) if pace.periods and is_sure else None
+    cycles = pace.periods.get(channel) if pace.periods and not pace.skipped else None
     return None if cycles is None else round(float(cycles), 3)
 
 

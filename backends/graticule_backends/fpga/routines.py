@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import cast
 
-from graticule_analysis.ir.model import Buffer, Function, Kind
+from graticule_analysis.ir.model import Function, Kind, Value, buffer_of
 from graticule_backends.backend import ARGUMENTS, RESULT
 from graticule_backends.fpga import gates, words
 from graticule_backends.fpga.builder import Builder
@@ -12,7 +11,7 @@ from graticule_backends.fpga.flow import Flow
 from graticule_backends.fpga.lowering import LONGEST_UNROLLED, Lowering, Setting
 from graticule_backends.fpga.naming import declared
 from graticule_backends.fpga.netlist import Net
-from graticule_backends.fpga.operations import bits_of, concrete
+from graticule_backends.fpga.operations import bits_of, concrete_cells
 from graticule_backends.fpga.storage import Bank, Store
 from graticule_backends.fpga.streams import Stream
 from graticule_backends.fpga.words import Word, number
@@ -29,17 +28,14 @@ class Routine:
 def function_routine(code: Function, setting: Setting) -> Routine:
     """A large array travels a cell a beat, on its way to or from a memory."""
 
-    def stream(name: str, direction: Direction, buffers: Sequence[Buffer]) -> Stream:
-        kinds: list[Kind] = []
-        for each in buffers:
-            pattern = [concrete(kind, setting.real) for kind in each.pattern]
-            kinds += pattern * (each.length // max(1, len(pattern)))
+    def stream(name: str, direction: Direction, buffers: Sequence[Value]) -> Stream:
+        kinds = [kind for each in buffers for kind in concrete_cells(each, setting.real)]
         parts = [(each.name, each.type) for each in code.parameters]
-        is_serial = any(each.length > LONGEST_UNROLLED for each in buffers)
+        is_serial = any(buffer_of(each).length > LONGEST_UNROLLED for each in buffers)
         own = parts if direction is Direction.IN else [(name, code.result)]
         return Stream(name, direction, tuple(own), tuple(kinds), is_serial)
 
-    *inputs, output = (cast("Buffer", each.type) for each in code.body.parameters)
+    *inputs, output = code.body.parameters
     ports = stream("args", Direction.IN, inputs), stream("result", Direction.OUT, [output])
     return Routine(code, ports, is_function=True)
 

@@ -41,6 +41,10 @@ class Topology:
     nodes: tuple[Node, ...]
     channels: tuple[Channel, ...]
 
+    @property
+    def is_function(self) -> bool:
+        return bool(self.nodes) and self.nodes[0].routine.is_function
+
     @cached_property
     def routines(self) -> list[Routine]:
         return list(dict.fromkeys(each.routine for each in self.nodes))

@@ -7,8 +7,9 @@ from itertools import groupby
 from typing import cast
 
 from graticule_backends.fpga.gates import signed_value
-from graticule_backends.fpga.names import CLOCK, RESET, Names, harmless, module_names, port_names
+from graticule_backends.fpga.names import CLOCK, RESET, Names, module_names, port_names
 from graticule_backends.fpga.netlist import WIRING, Gate, Instance, Memory, Module, Net, is_state
+from graticule_backends.fpga.printing import HEADING, harmless, port_lines, remarked, timing_ports
 
 _INFIX = {
     Gate.ADD: "+",
@@ -30,7 +31,7 @@ _WIDTH = 100
 def verilog(top: Module) -> str:
     names = module_names(top)
     lines = [
-        "// Written by Graticule. The reset is synchronous, and active high.",
+        HEADING,
         "`default_nettype none",
         "/* verilator lint_off DECLFILENAME */",
     ]
@@ -51,10 +52,6 @@ def span(width: int) -> str:
 def comment_lines(text: str) -> list[str]:
     lines = (textwrap.wrap(harmless(line), _WIDTH - 3) or [""] for line in text.splitlines())
     return [f"// {each}".rstrip() for wrapped in lines for each in wrapped]
-
-
-def _remarked(line: str, comment: str) -> str:
-    return f"{line}  // {harmless(comment)}" if comment else line
 
 
 def _wrapped(line: str) -> list[str]:
@@ -142,12 +139,12 @@ class _Printer:
         for net, name in self._wires.items():
             if net.gate is not Gate.INPUT and net not in self._texts:
                 word = "reg " if is_state(net) else "wire"
-                yield _remarked(f"    {word} {span(net.width)}{name};", net.comment)
+                yield remarked(f"    {word} {span(net.width)}{name};", net.comment)
         yield ""
         for net, name in self._wires.items():
             if net in self._texts:
                 *first, last = _wrapped(f"    wire {span(net.width)}{name} = {self._texts[net]};")
-                yield from (*first, _remarked(last, net.comment))
+                yield from (*first, remarked(last, net.comment))
         for instance in module.instances:
             yield from self._instance(instance)
         yield from self._clocked()
@@ -160,7 +157,7 @@ class _Printer:
 
     def _header(self) -> Iterator[str]:
         module = self._module
-        ports = [(f"input  wire {each}", "") for each in _timing_ports(module)]
+        ports = [(f"input  wire {each}", "") for each in timing_ports(module)]
         ports += [
             (f"input  wire {span(x.width)}{self._wires[x]}", x.comment) for x in module.inputs
         ]
@@ -169,8 +166,7 @@ class _Printer:
             for wish, net in module.outputs.items()
         ]
         yield f"module {self._modules[module]} ("
-        for number, (text, comment) in enumerate(ports, 1):
-            yield _remarked(f"    {text}{',' * (number < len(ports))}", comment)
+        yield from port_lines(ports)
         yield ");"
 
     def _memory(self, memory: Memory) -> Iterator[str]:
@@ -181,7 +177,7 @@ class _Printer:
         else:
             yield f'    (* rom_style = "{"block" if memory.is_block else "logic"}" *)'
         depth = max(2, memory.depth)
-        yield _remarked(f"    reg  {span(width)}{name} [0:{depth - 1}];", memory.comment)
+        yield remarked(f"    reg  {span(width)}{name} [0:{depth - 1}];", memory.comment)
         if memory.contents is not None:
             words = (f"{name}[{at}]={width}'h{word:x};" for at, word in enumerate(memory.contents))
             # Yosys takes a time that grows with the square of the length of a block.
@@ -190,7 +186,7 @@ class _Printer:
 
     def _instance(self, instance: Instance) -> Iterator[str]:
         inner, ports = instance.module, port_names(instance.module)
-        joined = {each: each for each in _timing_ports(inner)}
+        joined = {each: each for each in timing_ports(inner)}
         joined |= {ports[x.name]: self._whole(instance.inputs[x.name]) for x in inner.inputs}
         wanted = {
             net.detail[1]: name
@@ -203,7 +199,7 @@ class _Printer:
                 wanted[wish] = self._names.fresh(f"unused_{instance.name}_{wish}")
                 yield f"    wire {span(net.width)}{wanted[wish]};"
             joined[ports[wish]] = wanted[wish]
-        yield _remarked(f"    {self._modules[inner]} {self.parts[instance]} (", instance.comment)
+        yield remarked(f"    {self._modules[inner]} {self.parts[instance]} (", instance.comment)
         for number, (name, text) in enumerate(joined.items(), 1):
             yield f"        .{name}({text}){',' * (number < len(joined))}"
         yield "    );"
@@ -240,10 +236,6 @@ class _Printer:
                     if not is_read:
                         places = list(run)
                         yield _select(name, places[0], len(places))
-
-
-def _timing_ports(module: Module) -> list[str]:
-    return [CLOCK] * module.has_clock + [RESET] * module.has_reset
 
 
 def _guarded(condition: str | None, lines: list[str]) -> Iterator[str]:

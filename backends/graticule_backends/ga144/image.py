@@ -7,13 +7,13 @@ from functools import cached_property
 from itertools import pairwise
 
 from graticule_analysis.checks.colocation.floor import Tile
-from graticule_backends.errors import ProgramError
+from graticule_backends.backend import fail
 from graticule_backends.ga144.assembler import Assembly, assemble
 from graticule_backends.ga144.geometry import neighbours, node_number, port_towards, wake_port
 from graticule_backends.ga144.instructions import RAM_WORDS
 from graticule_backends.ga144.layout import Arrangement
-from graticule_backends.ga144.stations import Circuit, Role, Station
-from graticule_language.diagnostics import Code, Diagnostic
+from graticule_backends.ga144.stations import Circuit, Station
+from graticule_language.diagnostics import Code
 
 _MAGIC, _VERSION = b"F18A", 1
 _PAIR = struct.Struct("<HH")
@@ -65,7 +65,7 @@ def linked(circuit: Circuit, arrangement: Arrangement) -> Image:
     residents = {}
     for tile, station, onward in _occupants(circuit, arrangement):
         addresses = [port_towards(tile, onward[port]) for port in range(len(onward))]
-        if station.role in (Role.INPUT, Role.OUTPUT):
+        if station.role.has_pin:
             addresses.append(wake_port(tile))
         assembly = assemble(station.items, addresses, _silent_port(tile, station, arrangement))
         if len(assembly.words) > RAM_WORDS:
@@ -74,9 +74,7 @@ def linked(circuit: Circuit, arrangement: Arrangement) -> Image:
                 f"{len(assembly.words)} words, but a node has {RAM_WORDS}"
             )
             hint = "give it fewer channels, with a tree of kernels between it and the others"
-            raise ProgramError(
-                [Diagnostic(Code.RESOURCE_EXCEEDED, message, station.place, (), hint)]
-            )
+            fail(Code.RESOURCE_EXCEEDED, station.place, message, hint)
         residents[tile] = Resident(station, assembly, onward)
     return Image(circuit, arrangement, residents)
 

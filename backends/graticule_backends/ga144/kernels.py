@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from graticule_analysis.ir.model import Function
+from graticule_analysis.ir.model import Function, buffer_of
 from graticule_analysis.selection.queries import select_function, select_system
 from graticule_analysis.selection.result import Selection
 from graticule_analysis.systems.network import Network
@@ -13,7 +13,7 @@ from graticule_backends.backend import ARGUMENTS, RESULT
 from graticule_backends.errors import ProgramError
 from graticule_backends.ga144.caching import node_code
 from graticule_backends.ga144.compiler import NodeCode
-from graticule_backends.ga144.compiler.tokens import Layout, cells_of, declared_layout, sent_layout
+from graticule_backends.ga144.compiler.tokens import Layout, declared_layout, sent_layout
 from graticule_backends.ga144.design import Connection, Design, Part, Stream
 from graticule_backends.ga144.naming import named
 from graticule_backends.ga144.splitting import within_nodes
@@ -183,7 +183,7 @@ def _system_streams(selection: Selection, network: Network) -> list[Stream]:
 
 def _function_streams(selection: Selection, function: Function) -> list[Stream]:
     arguments = Tuple(tuple(each.type for each in function.parameters))
-    kinds = [kind for buffer in function.body.parameters[:-1] for kind in cells_of(buffer)]
+    kinds = [kind for buffer in function.body.parameters[:-1] for kind in buffer_of(buffer).kinds()]
     result = sent_layout(function, RESULT, selection.wholes)
     return [
         Stream("arguments", arguments, declared_layout(arguments, kinds), 0, function.place),

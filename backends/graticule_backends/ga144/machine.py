@@ -88,8 +88,7 @@ class Machine:
 
     @staticmethod
     def _at_pin(seat: Seat, pin: Pin, access: Access) -> int | None:
-        address, word = access
-        now = seat.node.running_ps + seat.slept_ps
+        (address, word), now = access, seat.now
         if address == IO_REGISTER:
             if word is None:
                 return pin.read(now)

@@ -9,22 +9,21 @@ from graticule_analysis.checks.colocation.problem import Clause, Pinned, problem
 from graticule_analysis.checks.deadlock import wiring_verdict
 from graticule_analysis.checks.deadlock.wiring import wiring_of
 from graticule_analysis.systems.network import Network
-from graticule_backends.backend import refuse
+from graticule_backends.backend import fail, refuse
 from graticule_backends.errors import ProgramError
 from graticule_backends.ga144.design import Design
 from graticule_backends.ga144.geometry import BOOT_TILE, COLUMNS, ROWS, neighbours
-from graticule_backends.ga144.layout import Arrangement, Board, Problem, Spacing, arranged
+from graticule_backends.ga144.layout import Arrangement, Board, Problem, arranged
 from graticule_backends.ga144.stations import Circuit, Role, nodes_for_room
 from graticule_language.chips import Chip, Grid
 from graticule_language.diagnostics import Code, Diagnostic
 from graticule_language.places import Place
-from graticule_language.policies import Policy
+from graticule_language.policies import Policy, Spacing
 from graticule_language.prose import counted, listed
 from graticule_language.query import Database
 
 _PIN_RESOURCE = "pins"
 _MOST_FOR_ROOM = 48  # relays, past which depths are cut to what is proved enough
-_ENDS = (Role.INPUT, Role.OUTPUT)
 
 
 def board_of(db: Database, chip: Chip, place: Place) -> Board:
@@ -61,7 +60,7 @@ def placed(
         _check_pins(circuit, board, chip)
         _check_ports(circuit, board, clauses, network)
         links = tuple((link.start, link.end) for link in circuit.links)
-        pins = frozenset(n for n, each in enumerate(circuit.stations) if each.role in _ENDS)
+        pins = frozenset(n for n, each in enumerate(circuit.stations) if each.role.has_pin)
         found = arranged(db, Problem(board, len(circuit.stations), links, pins, clauses, spacings))
         if found is None:
             raise ProgramError([_undecided(circuit, chip, policy if spacings else None)])
@@ -106,15 +105,11 @@ def _bonds(
     )
     if not policy or (policy.locality is None and not policy.thermal_separation):
         return clauses, ()
-    from graticule_analysis.tariff import tariff_of
-    from graticule_backends.placement.objective import Objective, weights_of
-    from graticule_backends.placement.spacing import limits_of, positions_of, powers_of
-    from graticule_backends.placement.workload import workload_of
+    from graticule_backends.placement.objective import objective_of
+    from graticule_backends.placement.spacing import spacings_of
 
-    workload, tariff = workload_of(db, network, problem), tariff_of(db, chip)
-    powers = powers_of(Objective(problem, workload, tariff, weights_of(tariff, policy)))
-    limits = limits_of(policy, workload, positions_of(network, policy), powers)
-    return clauses, tuple(Spacing(firsts[a], firsts[b], *bounds) for a, b, *bounds in limits)
+    spacings = spacings_of(network, objective_of(db, network, problem, policy), policy)
+    return clauses, tuple(Spacing(firsts[a], firsts[b], *bounds) for a, b, *bounds in spacings)
 
 
 def _check_count(design: Design, board: Board, chip: Chip, counts: dict[Role, int]) -> None:
@@ -131,11 +126,11 @@ def _check_count(design: Design, board: Board, chip: Chip, counts: dict[Role, in
     if counts[Role.RELAY] > counts[Role.KERNEL]:
         place = max(design.streams, key=lambda each: each.depth).place
         hint = "each value that a channel can hold takes a relay; keep them in a kernel's array"
-    raise ProgramError([Diagnostic(Code.RESOURCE_EXCEEDED, message, place, hint=hint)])
+    fail(Code.RESOURCE_EXCEEDED, place, message, hint)
 
 
 def _check_pins(circuit: Circuit, board: Board, chip: Chip) -> None:
-    ends = [each for each in circuit.stations if each.role in _ENDS]
+    ends = [each for each in circuit.stations if each.role.has_pin]
     if len(ends) > len(board.pins):
         message = (
             f"`{circuit.design.name}` needs {counted(len(ends), 'pin')}, one for each output and "
@@ -143,7 +138,7 @@ def _check_pins(circuit: Circuit, board: Board, chip: Chip) -> None:
         )
         hint = "carry several values in one port, as an array or a tuple"
         place = ends[len(board.pins)].place
-        raise ProgramError([Diagnostic(Code.RESOURCE_EXCEEDED, message, place, hint=hint)])
+        fail(Code.RESOURCE_EXCEEDED, place, message, hint)
 
 
 def _check_ports(
@@ -159,7 +154,7 @@ def _check_ports(
             )
             place = next(each.place for each in network.pins if (each.column, each.row) == pin.tile)
             hint = "pin it away from the edge of the chip"
-            raise ProgramError([Diagnostic(Code.COLOCATION_INFEASIBLE, message, place, hint=hint)])
+            fail(Code.COLOCATION_INFEASIBLE, place, message, hint)
 
 
 def _undecided(circuit: Circuit, chip: Chip, policy: Policy | None) -> Diagnostic:

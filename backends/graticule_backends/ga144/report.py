@@ -12,11 +12,8 @@ from graticule_backends.ga144.estimates import Estimates
 from graticule_backends.ga144.geometry import node_number
 from graticule_backends.ga144.image import Image
 from graticule_backends.ga144.instructions import RAM_WORDS
-from graticule_backends.ga144.stations import Role
 from graticule_language.formats import Fixed
 from graticule_language.prose import counted, listed
-
-_ENDS = (Role.INPUT, Role.OUTPUT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +37,7 @@ class Report:
                 for number, each in hops.items()
             },
             "depths": {s.name: s.depth for n, s in enumerate(design.streams) if n not in outer},
-            "pins": [self._pin(at) for at, each in residents.items() if each.station.role in _ENDS],
+            "pins": [self._pin(at) for at, each in residents.items() if each.station.role.has_pin],
             "estimates": self._basis(),
             "verified": "in Graticule's simulator only; nothing has run on the chip",
         }
@@ -61,7 +58,7 @@ class Report:
             lines.append(f"`{part.name}`: {self._line(tile)}")
             parts[firsts.setdefault(part.process, part.name)].append(self._line(tile))
         for tile, resident in residents.items():
-            if resident.station.role in _ENDS:
+            if resident.station.role.has_pin:
                 lines.append(
                     f"{resident.station.role} `{resident.station.name}`: {self._line(tile)}"
                 )
@@ -112,7 +109,7 @@ class Report:
 
     def _pin(self, tile: Tile) -> dict[str, object]:
         circuit, station = self.image.circuit, self.image.residents[tile].station
-        stream = circuit.stream_of(circuit.links[station.links[0]].legs[0])
+        stream = circuit.design.streams[circuit.stream_on(station.links[0])]
         return {
             "port": stream.name,
             "direction": str(station.role),

@@ -37,8 +37,8 @@ class Run:
         self.outputs: dict[int, list[Row]] = {}
         pins: dict[Tile, Pin] = {}
         for tile, resident in image.residents.items():
-            if resident.station.role in (Role.INPUT, Role.OUTPUT):
-                stream = self._stream_on(resident.station.links[0])
+            if resident.station.role.has_pin:
+                stream = image.circuit.stream_on(resident.station.links[0])
                 is_input = resident.station.role is Role.INPUT
                 pins[tile] = Feeder(self._words(stream)) if is_input else self._listener(stream)
         nodes = {tile: Node(words) for tile, words in words_in(image.binary).items()}
@@ -63,13 +63,10 @@ class Run:
         words = [
             self.machine.seats[path[-1]].received[path[-2]]
             for number, (link, path) in enumerate(zip(circuit.links, paths, strict=True))
-            if circuit.stations[link.start].role is Role.INPUT and self._stream_on(number) == stream
+            if circuit.stations[link.start].role is Role.INPUT
+            and circuit.stream_on(number) == stream
         ]
         return min(words, default=0) // self._design.streams[stream].layout.words
-
-    def _stream_on(self, link: int) -> int:
-        circuit = self._image.circuit
-        return circuit.legs[circuit.links[link].legs[0]].stream
 
     def _words(self, stream: int) -> Iterator[int]:
         for row in self._inputs[stream]:

@@ -67,8 +67,8 @@ def _node(tile: Tile, resident: Resident, image: Image) -> Iterator[str]:
                 partner = image.residents[other].station
                 remarks = [f"{partner.role} {partner.name}"]
                 if station.role is Role.KERNEL and partner.role is Role.KERNEL:
-                    link = image.circuit.links[station.links[cell.constant.index]]
-                    remarks[0] += f", over {image.circuit.stream_of(link.legs[0]).name}"
+                    stream = image.circuit.stream_on(station.links[cell.constant.index])
+                    remarks[0] += f", over {image.circuit.design.streams[stream].name}"
                 text = text if address in names else side  # a direction cannot take a label
         yield _line(f"  {text}", [*cell.comments, *remarks])
 

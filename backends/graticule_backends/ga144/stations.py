@@ -30,6 +30,10 @@ class Role(StrEnum):
     FORK = "fork"
     HUB = "hub"
 
+    @property
+    def has_pin(self) -> bool:
+        return self in (Role.INPUT, Role.OUTPUT)
+
 
 @dataclass(slots=True)
 class Station:
@@ -92,7 +96,11 @@ class Circuit:
                 start = Socket(relay, 1)
             self._join(start, self._sockets[number, 1], number)
 
-    def stream_of(self, leg: int) -> Stream:
+    def stream_on(self, link: int) -> int:
+        """Of a link that does not lead to a hub, and so carries only one."""
+        return self.legs[self.links[link].legs[0]].stream
+
+    def _stream_of(self, leg: int) -> Stream:
         return self.design.streams[self.legs[leg].stream]
 
     def _add(self, role: Role, stream: Stream, items: Sequence[Item]) -> int:
@@ -100,7 +108,7 @@ class Circuit:
         return len(self.stations) - 1
 
     def _join(self, start: Socket, end: Socket, leg: int) -> None:
-        stream = self.stream_of(leg)
+        stream = self._stream_of(leg)
         filler = Station(Role.RELAY, stream.name, plumbing.relay_code(1), stream.place)
         self._link(start, end, (leg,), filler)
 
@@ -112,7 +120,7 @@ class Circuit:
     def _add_pins(self, ends: Sequence[tuple[int, int]]) -> None:
         for leg, end in sorted(ends):
             role, code = (Role.OUTPUT, pins.output_code) if end else (Role.INPUT, pins.input_code)
-            pin = self._add(role, self.stream_of(leg), code())
+            pin = self._add(role, self._stream_of(leg), code())
             self._sockets[leg, end] = Socket(pin, pins.LINK.index)
 
     def _add_forks(self, ends: Sequence[tuple[int, int]]) -> None:
@@ -121,7 +129,7 @@ class Circuit:
         trunk, before = ends[at][0], None
         for served, is_last in _in_threes([*ends[at + 1 :], *ends[:at]]):
             code = plumbing.fork_code(len(served) + (not is_last))
-            fork = self._add(Role.FORK, self.stream_of(trunk), code)
+            fork = self._add(Role.FORK, self._stream_of(trunk), code)
             if before:
                 self._join(before, Socket(fork, 0), trunk)
             else:
@@ -136,7 +144,7 @@ class Circuit:
         def hub(ports: Sequence[tuple[int, bool]]) -> Station:
             branches = {
                 self.legs[leg].ports[end]: plumbing.Branch(
-                    port, bool(end), self.stream_of(leg).layout.words, is_nested
+                    port, bool(end), self._stream_of(leg).layout.words, is_nested
                 )
                 for (leg, end), (port, is_nested) in zip(waiting, ports, strict=True)
             }

@@ -11,17 +11,15 @@ from graticule_analysis.checks.colocation.problem import Pinned, Problem, proble
 from graticule_analysis.checks.colocation.room import Route
 from graticule_analysis.checks.colocation.solving import Refuted, solve
 from graticule_analysis.systems.network import Network
-from graticule_analysis.tariff import tariff_of
 from graticule_backends.errors import ProgramError
 from graticule_backends.mesh.continuity import Earlier, fingerprints_of
 from graticule_backends.mesh.placed import Placement
 from graticule_backends.mesh.validation import Demands, audit
 from graticule_backends.placement.board import Board
-from graticule_backends.placement.objective import Objective, weights_of
+from graticule_backends.placement.objective import Objective, objective_of
 from graticule_backends.placement.plan import Plan
 from graticule_backends.placement.planner import Planner
 from graticule_backends.placement.spacing import limits_of, positions_of, powers_of
-from graticule_backends.placement.workload import workload_of
 from graticule_language.chips import Chip
 from graticule_language.diagnostics import Code, Diagnostic, Label
 from graticule_language.policies import Policy
@@ -43,11 +41,8 @@ class _Placing:
         self, db: Database, network: Network, problem: Problem, policy: Policy | None
     ) -> None:
         self._db, self._network, self._problem, self._policy = db, network, problem, policy
-        self._chip, tariff = problem.floor.chip, tariff_of(db, problem.floor.chip)
-        self._workload = workload_of(db, network, self._problem)
-        self._objective = Objective(
-            self._problem, self._workload, tariff, weights_of(tariff, policy)
-        )
+        self._objective = objective_of(db, network, problem, policy)
+        self._chip, self._workload = problem.floor.chip, self._objective.workload
         self._positions, self._powers = positions_of(network, policy), powers_of(self._objective)
         self._limits = limits_of(policy, self._workload, self._positions, self._powers)
 

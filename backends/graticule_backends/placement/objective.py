@@ -9,11 +9,13 @@ from graticule_analysis.checks.colocation.floor import Floor, Tile
 from graticule_analysis.checks.colocation.problem import Problem
 from graticule_analysis.checks.colocation.room import Route
 from graticule_analysis.costs import Costs, seconds
-from graticule_analysis.tariff import Tariff
+from graticule_analysis.systems.network import Network
+from graticule_analysis.tariff import Tariff, tariff_of
 from graticule_backends.placement.chains import Chains, Flights
-from graticule_backends.placement.workload import Workload
+from graticule_backends.placement.workload import Workload, workload_of
 from graticule_language.chips.fabric import PowerState
 from graticule_language.policies import Policy, Term
+from graticule_language.query import Database
 
 Terms = Mapping[Term, float]
 
@@ -105,6 +107,13 @@ class Objective:
     def least_times(self) -> list[float]:
         return [min(each.time for each in cycles.values()) for cycles in self.workload.cycles]
 
+    def quickest_flights(self, hops: int) -> Flights:
+        """If every reader were so many of the fastest links away."""
+        return [
+            dict.fromkeys(net.traffic.readers, hops * min(freight.times))
+            for net, freight in zip(self.workload.nets, self.freights, strict=True)
+        ]
+
     def flights(self, tiles: Sequence[Tile], routes: Sequence[Route]) -> Flights:
         found = []
         for net, freight, route in zip(self.workload.nets, self.freights, routes, strict=True):
@@ -151,3 +160,10 @@ class Objective:
         times = tuple(seconds(each.time) for each in crossings)
         holds = tuple(seconds(each.occupied) for each in crossings)
         return Freight(terms, tuple(map(self.cost, terms)), times, holds)
+
+
+def objective_of(
+    db: Database, network: Network, problem: Problem, policy: Policy | None
+) -> Objective:
+    tariff = tariff_of(db, problem.floor.chip)
+    return Objective(problem, workload_of(db, network, problem), tariff, weights_of(tariff, policy))

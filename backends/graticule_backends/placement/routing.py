@@ -12,7 +12,7 @@ from heapq import heappop, heappush
 from typing import NamedTuple
 
 from graticule_analysis.checks.colocation.floor import Arc, Tile
-from graticule_analysis.checks.colocation.room import Route
+from graticule_analysis.checks.colocation.room import Route, leading_to
 from graticule_analysis.tariff import Tariff
 from graticule_backends.placement.board import Board
 from graticule_backends.placement.objective import Objective
@@ -167,12 +167,7 @@ class Router:
 
 def pruned(tree: Mapping[Tile, Arc | None], sinks: Iterable[Tile]) -> Route:
     """The arcs that lead to a sink. `tree` has the arc into each tile, outward from the root."""
-    wanted, kept = set(sinks), []
-    for tile, arc in reversed(list(tree.items())):
-        if arc and tile in wanted:
-            wanted.add(arc.start)
-            kept.append(arc)
-    return tuple(reversed(kept))
+    return leading_to([*filter(None, tree.values())], sinks)
 
 
 def boarding_once(tariff: Tariff, route: Route) -> Route:

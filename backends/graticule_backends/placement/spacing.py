@@ -5,16 +5,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 from graticule_analysis.systems.network import Network
-from graticule_backends.errors import ProgramError
+from graticule_backends.backend import fail
 from graticule_backends.placement.objective import Objective
 from graticule_backends.placement.search import Limit
 from graticule_backends.placement.workload import Workload
 from graticule_language import limits
-from graticule_language.diagnostics import Code, Diagnostic
-from graticule_language.policies import Policy
+from graticule_language.diagnostics import Code
+from graticule_language.policies import Policy, Spacing
 from graticule_language.prose import counted
 
 Point = tuple[float, float]
+
+
+def spacings_of(network: Network, objective: Objective, policy: Policy) -> tuple[Spacing, ...]:
+    """For a target that has a placer of its own. Raises ProgramError."""
+    found = limits_of(
+        policy, objective.workload, positions_of(network, policy), powers_of(objective)
+    )
+    return tuple(map(Spacing._make, found))
 
 
 def positions_of(network: Network, policy: Policy | None) -> dict[int, Point]:
@@ -30,11 +38,11 @@ def positions_of(network: Network, policy: Policy | None) -> dict[int, Point]:
     for name, points, place in policy.positions:
         if name not in named:
             message = f"`{network.name}` has no node `{name}` to give a position"
-            raise ProgramError([Diagnostic(Code.UNKNOWN_NAME, message, place)])
+            fail(Code.UNKNOWN_NAME, place, message)
         if len(points) != len(named[name]):
             have, given = counted(len(named[name]), "kernel"), counted(len(points), "position")
             message = f"`{name}` is {have} of `{network.name}`, but is given {given}"
-            raise ProgramError([Diagnostic(Code.TYPE_MISMATCH, message, place)])
+            fail(Code.TYPE_MISMATCH, place, message)
         found.update(zip(named[name], points, strict=True))
     return found
 
@@ -71,9 +79,7 @@ def limits_of(
                     f"`{policy.name}` binds more than {limits.SPACED_PAIRS:,} pairs of kernels"
                 )
                 hint = "give fewer `positions`, or raise the `thermal_budget`"
-                raise ProgramError(
-                    [Diagnostic(Code.LIMIT_EXCEEDED, message, policy.place, (), hint)]
-                )
+                fail(Code.LIMIT_EXCEEDED, policy.place, message, hint)
     return found
 
 

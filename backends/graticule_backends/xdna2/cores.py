@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 from graticule_analysis.ir.arithmetic import NumberFormat
 from graticule_analysis.ir.interpreter import failed_check
-from graticule_analysis.ir.model import Function, Op, Operation, Value, kind_of
+from graticule_analysis.ir.model import Function, Op, Operation, Value, buffer_of, kind_of
 from graticule_backends.mlir.cells import (
     FLOATS,
     Memory,
@@ -27,7 +27,6 @@ from graticule_backends.xdna2.externals import (
     marks_of,
     write_call,
 )
-from graticule_backends.xdna2.objects import buffer_of
 from graticule_backends.xdna2.products import ProductWriter, product_of
 from graticule_language.diagnostics import Diagnostic
 from graticule_language.types import Direction

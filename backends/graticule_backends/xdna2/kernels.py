@@ -1,8 +1,7 @@
 """A function as the kernel that calls it on each token, and the design that runs it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import cycle, islice
 
 from graticule_analysis.ir.model import (
     Block,
@@ -12,10 +11,10 @@ from graticule_analysis.ir.model import (
     Operation,
     Origin,
     Value,
+    buffer_of,
 )
 from graticule_backends.backend import ARGUMENTS, RESULT
 from graticule_backends.xdna2.design import Core, Design, End, Fifo, Tile
-from graticule_backends.xdna2.objects import buffer_of
 from graticule_language.types import NOTHING, Cell, Direction, Scalar, Tuple
 
 _SHIM, _CORE = Tile(0, 0), Tile(0, 2)
@@ -34,12 +33,7 @@ def lone_function(function: Function, depth: int) -> Design:
 
 
 def _row(buffers: Sequence[Value]) -> tuple[Cell, ...]:
-    return tuple(kind for buffer in buffers for _, kind in _cells(buffer))
-
-
-def _cells(buffer: Value) -> Iterator[tuple[int, Cell]]:
-    shape = buffer_of(buffer)
-    return enumerate(islice(cycle(shape.pattern), shape.length))
+    return tuple(kind for buffer in buffers for kind in buffer_of(buffer).kinds())
 
 
 def _as_kernel(function: Function) -> Function:
@@ -51,11 +45,11 @@ def _as_kernel(function: Function) -> Function:
     stores = [
         Operation(Op.STORE, (buffer, numbers[cell], Value(kind)), (), origin)
         for buffer in buffers[:-1]
-        for cell, kind in _cells(buffer)
+        for cell, kind in enumerate(buffer_of(buffer).kinds())
     ]
     loads = [
         Operation(Op.LOAD, (buffers[-1], numbers[cell]), (Value(kind),), origin)
-        for cell, kind in _cells(buffers[-1])
+        for cell, kind in enumerate(buffer_of(buffers[-1]).kinds())
     ]
     receive = Operation(Op.RECV, (numbers[0],), tuple(x.operands[2] for x in stores), origin)
     send = Operation(Op.SEND, (numbers[1], *(x.results[0] for x in loads)), (), origin)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from graticule_analysis.checks.colocation.room import Route
+from graticule_analysis.checks.colocation.room import leading_to
 from graticule_analysis.checks.deadlock import wiring
 from graticule_backends.backend import Job, System
 from graticule_backends.placement.plan import Plan
@@ -48,11 +48,11 @@ def lay_out(job: Job) -> Design:
 def placement_of(job: Job) -> "Placement":
     """The same layout, as the simulator takes it. Raises ProgramError."""
     from graticule_backends.mesh import Placement
-    from graticule_backends.xdna2.tiles.policy import objective_of
+    from graticule_backends.placement.objective import objective_of
 
     demands, policy = demands_of(job), _policy(job)
     plan = _plan(demands, fit_of(demands, policy))
-    objective = objective_of(job.db, demands.network, demands.puzzle, policy)
+    objective = objective_of(job.db, demands.network, demands.puzzle.problem, policy)
     terms = objective.terms(plan.tiles, plan.routes)
     routes = dict(zip(wiring.wiring_of(demands.network)[1], plan.routes, strict=True))
     priced = Plan(plan.tiles, plan.routes, terms, objective.cost(terms))
@@ -102,18 +102,9 @@ def _fifos(demands: Demands, fit: Fit, linked: dict[int, Junction]) -> Iterator[
 def _plan(demands: Demands, fit: Fit) -> Plan:
     """Its routes are those between kernels."""
     routes = tuple(
-        _pruned(route, {fit.tiles[task] for task in flow.tasks})
+        leading_to(route, (fit.tiles[task] for task in flow.tasks))
         for flow, route in zip(demands.puzzle.flows, fit.circuits.routes, strict=True)
         if flow.ends[0].task is not None and flow.tasks[1:]
     )
     hops = sum(map(len, routes))
     return Plan(fit.tiles, routes, {Term.HOPS: hops}, hops)
-
-
-def _pruned(route: Route, wanted: set[tuple[int, int]]) -> Route:
-    kept = []
-    for arc in reversed(route):
-        if arc.end in wanted:
-            wanted.add(arc.start)
-            kept.append(arc)
-    return tuple(reversed(kept))

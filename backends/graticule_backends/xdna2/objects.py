@@ -1,11 +1,10 @@
 """How a token's row lies in an object of a FIFO, and an array in a buffer. A DMA moves words."""
 
 from collections.abc import Sequence
-from typing import cast
 
-from graticule_analysis.ir.arithmetic import FLOAT32, NumberFormat
+from graticule_analysis.ir.arithmetic import NumberFormat
 from graticule_analysis.ir.interpreter import Row
-from graticule_analysis.ir.model import Buffer, Value
+from graticule_analysis.ir.model import Value, buffer_of
 from graticule_backends.mlir.cells import bits_of, cell_bits, cell_value, in_memory
 from graticule_language.types import Cell, Number
 
@@ -19,13 +18,9 @@ def object_shape(row: Sequence[Cell], number: NumberFormat) -> tuple[str, int]:
     return element, max(1, -(-len(row) // per_word)) * per_word
 
 
-def object_bytes(row: Sequence[Cell], number: NumberFormat = FLOAT32) -> int:
+def object_bytes(row: Sequence[Cell], number: NumberFormat) -> int:
     element, length = object_shape(row, number)
     return length * bits_of(element) // 8
-
-
-def buffer_of(value: Value) -> Buffer:
-    return cast("Buffer", value.type)
 
 
 def buffer_bytes(value: Value, number: NumberFormat) -> int:

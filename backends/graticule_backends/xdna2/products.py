@@ -44,7 +44,7 @@ class Product(NamedTuple):
 def product_of(outer: Operation, facts: Facts) -> Product | None:
     if outer.op is not Op.FOR or outer.results:
         return None
-    nest = [outer, *outer.blocks[0].walk()]
+    nest = list(outer.walk())
     loops = [each for each in nest if each.op is Op.FOR]
     effects = [each for each in nest if each.op not in _HARMLESS and each.op is not Op.FOR]
     if len(loops) != 3 or [each.op for each in effects] != [Op.STORE]:

@@ -6,11 +6,11 @@ from typing import Any, cast
 from graticule_analysis.code import function_code
 from graticule_analysis.ir.arithmetic import NumberFormat
 from graticule_analysis.ir.interpreter import Program, Row
-from graticule_analysis.ir.model import Function
+from graticule_analysis.ir.model import Function, buffer_of
 from graticule_backends.mlir.cells import in_memory
 from graticule_backends.running.scheduler import Allowance, Outcome
 from graticule_backends.xdna2.module import Module
-from graticule_backends.xdna2.objects import buffer_of, decode, encode
+from graticule_backends.xdna2.objects import decode, encode
 from graticule_backends.xdna2.reader.device import Core, Device
 from graticule_backends.xdna2.reader.machine import Machine, Wait
 from graticule_backends.xdna2.reader.numbers import from_bytes

@@ -3,7 +3,7 @@
 from graticule_analysis.ir.arithmetic import NumberFormat, format_of
 from graticule_analysis.ir.model import Function, Op, Quire
 from graticule_analysis.selection.transform import kinds_in, values_of
-from graticule_backends.backend import refuse
+from graticule_backends.backend import fail, refuse
 from graticule_backends.errors import ProgramError
 from graticule_backends.mlir.cells import is_supported
 from graticule_backends.xdna2.module import Module
@@ -37,7 +37,7 @@ def refuse_vast_data(code: Function, number: NumberFormat) -> None:
     for value, name, place in found:
         if (size := buffer_bytes(value, number)) > (limit := CORE.has[BYTES]):
             message = f"{name} takes {size:,} bytes, and a core has {limit:,}"
-            raise ProgramError([Diagnostic(Code.RESOURCE_EXCEEDED, message, place, hint=_HINT)])
+            fail(Code.RESOURCE_EXCEEDED, place, message, _HINT)
 
 
 def verified(module: Module, has_npu2_limits: bool) -> Device:

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 from graticule_analysis.checks.colocation.floor import Amount, Arc, Tile, limit
 from graticule_analysis.checks.colocation.hosting import Hosting
@@ -155,3 +155,13 @@ def routed(problem: Problem, tiles: Sequence[Tile]) -> tuple[Route, ...] | None:
         order.remove(stuck)
         order.insert(0, stuck)
     return None
+
+
+def leading_to(tree: Sequence[Arc], sinks: Iterable[Tile]) -> Route:
+    """The arcs on the way to a sink. Those of `tree` are in order, outward from its root."""
+    wanted, kept = set(sinks), []
+    for arc in reversed(tree):
+        if arc.end in wanted:
+            wanted.add(arc.start)
+            kept.append(arc)
+    return tuple(reversed(kept))

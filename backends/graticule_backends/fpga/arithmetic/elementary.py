@@ -23,8 +23,6 @@ from graticule_backends.fpga.products import product, unsigned_product
 from graticule_backends.fpga.timing import Fabric
 from graticule_language.formats import Fixed
 
-OPERATIONS = frozenset((Op.EXP, Op.LOG, Op.POW, Op.SIN, Op.COS, Op.TAN, Op.ASIN, Op.ACOS, Op.ATAN2))
-
 WIDEST = 32  # bits of a format
 _SPARE = 20  # digits beyond the format's
 _NOISE = 4  # of those, the ones that may be wrong

@@ -7,7 +7,7 @@ from itertools import permutations
 from typing import cast
 
 from graticule_analysis.ir.arithmetic import CONVERSIONS, format_of
-from graticule_analysis.ir.model import Kind, Op, Quire
+from graticule_analysis.ir.model import ELEMENTARY, Kind, Op, Quire
 from graticule_backends.fpga import gates
 from graticule_backends.fpga.arithmetic import elementary, numbers, ordering, packing, quires
 from graticule_backends.fpga.netlist import Gate, Net, Operator
@@ -30,7 +30,7 @@ def operate(
     if op in CONVERSIONS:
         return gates.call(_conversion(own, format_of(result), fabric), first)
     assert isinstance(own, Float | Posit)
-    if op in elementary.OPERATIONS and own.bits > elementary.WIDEST:
+    if op in ELEMENTARY and own.bits > elementary.WIDEST:
         return None
     if op in ordering.OPERATIONS:
         return ordering.operate(op, first, operands[-1], own)

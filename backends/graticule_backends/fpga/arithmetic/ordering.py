@@ -1,15 +1,13 @@
 """What floats and posits do on their bits as they are: signs, comparisons, least and greatest."""
 
-from graticule_analysis.ir.model import Op
+from graticule_analysis.ir.model import COMPARISONS, Op
 from graticule_backends.fpga import gates
 from graticule_backends.fpga.arithmetic.digits import flipped, negated
 from graticule_backends.fpga.arithmetic.packing import is_nan
 from graticule_backends.fpga.netlist import Net
 from graticule_language.formats import Float, Posit
 
-OPERATIONS = frozenset(
-    (Op.NEG, Op.ABS, Op.MIN, Op.MAX, Op.EQUAL, Op.NOT_EQUAL, Op.LESS, Op.LESS_EQUAL)
-)
+OPERATIONS = COMPARISONS | {Op.NEG, Op.ABS, Op.MIN, Op.MAX}
 
 
 def operate(op: Op, a: Net, b: Net, own: Float | Posit) -> Net:

@@ -24,8 +24,7 @@ def _block(body: Body, uses: Counter[Operand]) -> Body:
     steps: list[Step] = []
     products: dict[Operand, Step] = {}
     for old in body.steps:
-        blocks = tuple(_block(block, uses) for block in old.blocks)
-        step = Step(old.kind, old.inputs, old.outputs, old.detail, blocks)
+        step = old.with_blocks(lambda block: _block(block, uses))
         if step.detail is primitives.LOW_PRODUCT and uses[step.outputs[0]] == 1:
             products[step.outputs[0]] = step
         elif step.detail is primitives.ADD:

@@ -7,19 +7,26 @@ attribute, and an ALLOCATE its first contents.
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from itertools import cycle, groupby
-from typing import cast
 
 from graticule_analysis.ir.early_exit import early_exit
 from graticule_analysis.ir.interpreter import failed_check
 from graticule_analysis.ir.intervals import Interval, hull
-from graticule_analysis.ir.model import Block, Buffer, Function, Op, Operation, Quire, Value
+from graticule_analysis.ir.model import (
+    Block,
+    Function,
+    Op,
+    Operation,
+    Quire,
+    Value,
+    buffer_of,
+)
 from graticule_backends.ga144.compiler.builder import WordBuilder
 from graticule_backends.ga144.compiler.flow import FlowBuilder, Numbers
 from graticule_backends.ga144.compiler.memory import Array, Ports
 from graticule_backends.ga144.compiler.needs import Needs
 from graticule_backends.ga144.compiler.startup import Contents, preloaded
 from graticule_backends.ga144.compiler.steps import Body, Kind
-from graticule_backends.ga144.compiler.tokens import Layout, cells_of
+from graticule_backends.ga144.compiler.tokens import Layout
 from graticule_backends.ga144.compiler.values import Values, stored
 from graticule_backends.ga144.compiler.wide import Wide, constant
 from graticule_language.places import Place
@@ -67,13 +74,13 @@ class _Lowering:
         values, (*parameters, result) = self._values, body.parameters
         row = iter(self._ports.receive(0))
         for buffer, declared in zip(parameters, self._function.parameters, strict=True):
-            cells = [values.as_number(next(row)) for _ in cells_of(buffer)]
+            cells = [values.as_number(next(row)) for _ in range(buffer_of(buffer).length)]
             self._open(body, buffer, [cell.bounds for cell in cells], declared.place)
             for index, cell in enumerate(cells):
                 self._store(buffer, constant(index), cell)
         self._open(body, result, [self._needs.bounds(result)], self._function.place)
         self.block(body)
-        kinds = enumerate(cells_of(result))
+        kinds = enumerate(buffer_of(result).kinds())
         self._ports.send(
             1, [values.as_kind(self._load(result, constant(at)), kind) for at, kind in kinds]
         )
@@ -205,7 +212,7 @@ class _Lowering:
         changes: bool = True,
     ) -> None:
         name = f"{'array' if changes else 'table'}.{len(self.arrays)}"
-        length = cast("Buffer", buffer.type).length
+        length = buffer_of(buffer).length
         self.arrays[buffer] = Array(name, length, bounds, origin, contents, changes)
 
     def _load(self, buffer: Value, index: Wide) -> Wide:
@@ -263,5 +270,5 @@ def _selector(operation: Operation) -> Value | None:
 
 
 def _wholes(buffer: Value, row: Sequence[Number | None]) -> list[int]:
-    kinds = cycle(cast("Buffer", buffer.type).pattern)
+    kinds = cycle(buffer_of(buffer).pattern)
     return [stored(number or 0, kind) for number, kind in zip(row, kinds, strict=False)]

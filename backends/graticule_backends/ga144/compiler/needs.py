@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from graticule_analysis.ir.dataflow import carried_values, controls, initial_values
 from graticule_analysis.ir.intervals import Interval, hull
 from graticule_analysis.ir.model import Block, Buffer, Op, Operation, Value
 from graticule_backends.ga144.compiler.tokens import (
@@ -29,7 +30,7 @@ class Needs:
         self._ints = dict(ints)
         # What a loop carries is held in the same words as what its last round leaves.
         for loop in (each for each in operations if each.op is Op.FOR):
-            for carried, result in zip(loop.blocks[0].parameters[1:], loop.results, strict=True):
+            for carried, result in zip(carried_values(loop), loop.results, strict=True):
                 self._ints[carried] = hull((self.bounds(carried), self.bounds(result)))
         self._bits = dict.fromkeys(body.parameters, EXACT)
         is_settled = False
@@ -72,11 +73,10 @@ class Needs:
                 for block in blocks:
                     yield from zip(block.results, map(self.bits, results), strict=True)
             case Op.FOR | Op.LOOP:
-                is_counted = operation.op is Op.FOR
-                carried = blocks[0].parameters[is_counted:]
+                carried = carried_values(operation)
                 yield from zip(carried, map(self.bits, results), strict=False)
-                yield from ((bound, EXACT) for bound in operands[: 2 * is_counted])
-                for sources in (operands[2 * is_counted :], blocks[0].results):
+                yield from ((bound, EXACT) for bound in controls(operation))
+                for sources in (initial_values(operation), blocks[0].results):
                     yield from zip(sources, map(self.bits, carried), strict=True)
             case Op.SELECT:
                 yield from ((side, self.bits(results[0])) for side in operands[1:])

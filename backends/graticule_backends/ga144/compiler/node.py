@@ -7,7 +7,16 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from graticule_analysis.ir.intervals import Interval
-from graticule_analysis.ir.model import Buffer, Function, Op, Operation, Quire, Value
+from graticule_analysis.ir.model import (
+    ELEMENTARY,
+    STATICS,
+    Buffer,
+    Function,
+    Op,
+    Operation,
+    Quire,
+    Value,
+)
 from graticule_backends.ga144.assembler import count_words
 from graticule_backends.ga144.compiler.forth import Piece, cost, expanded
 from graticule_backends.ga144.compiler.fusion import fused
@@ -18,7 +27,6 @@ from graticule_backends.ga144.compiler.peephole import improved
 from graticule_backends.ga144.compiler.pointers import with_delay_lines, with_pointers
 from graticule_backends.ga144.compiler.scheduling import Effort, schedule
 from graticule_backends.ga144.compiler.spilling import pressure, spilled
-from graticule_backends.ga144.compiler.startup import STATIC
 from graticule_backends.ga144.compiler.steps import Body
 from graticule_backends.ga144.compiler.tokens import Layout
 from graticule_backends.ga144.instructions import RAM_WORDS, Item
@@ -26,7 +34,6 @@ from graticule_language.diagnostics import Code, Diagnostic
 from graticule_language.formats import Float, Posit
 from graticule_language.types import Scalar
 
-_ELEMENTARY = (Op.EXP, Op.LOG, Op.SIN, Op.COS, Op.TAN, Op.ASIN, Op.ACOS, Op.ATAN2, Op.POW)
 _KEPT_ON_STACKS = (6, 4, 3, 2, 1, 0)
 _NARROW, _WIDER = 2, (8, 16)  # how many paths a search keeps
 _FINALISTS, _ALWAYS_TRIED = 5, 2
@@ -162,7 +169,7 @@ def _drafts(plan: Body, effort: Effort) -> Iterator[_Draft]:
 
 
 def _obstacles(function: Function) -> Iterator[Diagnostic]:
-    operations = sorted(function.body.walk(), key=lambda each: each.op in STATIC)
+    operations = sorted(function.body.walk(), key=lambda each: each.op in STATICS)
     for operation in operations:
         place = operation.origin.place
         for value in (*operation.operands, *operation.results):
@@ -178,7 +185,7 @@ def _obstacles(function: Function) -> Iterator[Diagnostic]:
                 hint = "use `fixed`, or `real` with a range on each input"
                 message = f"a GA144 node cannot compute in {name}"
                 yield Diagnostic(Code.CAPABILITY_MISSING, message, place, hint=hint)
-        if operation.op in _ELEMENTARY:
+        if operation.op in ELEMENTARY:
             message = f"a GA144 node cannot compute `{operation.op.name.lower()}` in a named format"
             hint = "use `real` with a range on each input, for which a polynomial is chosen"
             yield Diagnostic(Code.CAPABILITY_MISSING, message, place, hint=hint)

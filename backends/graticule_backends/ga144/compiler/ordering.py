@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from graticule_analysis.reachability import reachable
 from graticule_backends.ga144.compiler.steps import (
     LOOPS,
     PORTS,
@@ -16,18 +17,9 @@ from graticule_backends.ga144.compiler.steps import (
 
 
 def pruned(body: Body) -> Body:
-    needs: defaultdict[object, list[object]] = defaultdict(list)
-    pending: list[object] = []
-    for step in body.walk():
-        pending += [step] * step.has_effect
-        for source, sinks in _dependencies(step):
-            needs[source] += sinks
-    live: set[object] = set()
-    while pending:
-        if (part := pending.pop()) not in live:
-            live.add(part)
-            pending += needs.get(part, ())
-    return _kept(body, live)
+    steps = list(body.walk())
+    arcs = ((part, x) for step in steps for part, needs in _dependencies(step) for x in needs)
+    return _kept(body, reachable((step for step in steps if step.has_effect), arcs))
 
 
 def _dependencies(step: Step) -> Iterable[tuple[object, Iterable[object]]]:
@@ -94,8 +86,7 @@ def _sunk(body: Body) -> list[Step]:
         sites[word].append(body)
     steps = []
     for old in reversed(body.steps):
-        blocks = tuple(Body(each.parameters, [*each.steps], each.results) for each in old.blocks)
-        step = Step(old.kind, old.inputs, old.outputs, old.detail, blocks)
+        step = old.with_blocks(lambda each: Body(each.parameters, [*each.steps], each.results))
         homes = {site for output in step.outputs for site in sites[output]}
         home = homes.pop() if len(homes) == 1 and not any(_touches(step)) else body
         if home is body:
@@ -105,7 +96,7 @@ def _sunk(body: Body) -> list[Step]:
         has_arms = home is body and step.kind is Kind.IF
         for word in words(step.inputs) if has_arms else step.reads():
             sites[word].append(home)
-        for arm in blocks if has_arms else ():
+        for arm in step.blocks if has_arms else ():
             for word in arm.reads():
                 sites[word].append(arm)
     return steps[::-1]

@@ -13,8 +13,7 @@ def with_delay_lines(body: Body) -> Body:
     steps: list[Step] = []
     last_use: dict[str, Step] = {}  # of each place
     for old in body.steps:
-        blocks = tuple(map(with_delay_lines, old.blocks))
-        step = Step(old.kind, old.inputs, old.outputs, old.detail, blocks)
+        step = old.with_blocks(with_delay_lines)
         loop = last_use.get(step.detail) if step.kind is Kind.STORE else None
         if loop and (cells := _take_move(loop, step.inputs[1])):
             value, first = step.inputs
@@ -59,9 +58,7 @@ def with_pointers(body: Body) -> Body:
     """An address that goes up by one each round, and is used once in it, is carried instead."""
     steps = []
     for old in body.steps:
-        step = Step(
-            old.kind, old.inputs, old.outputs, old.detail, tuple(map(with_pointers, old.blocks))
-        )
+        step = old.with_blocks(with_pointers)
         if step.kind is Kind.REPEAT and isinstance(further := step.inputs[0], int):
             _carry_pointers(step, further)
         steps.append(step)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
@@ -47,6 +47,11 @@ class Step:
     def has_effect(self) -> bool:
         """Of its own, whatever its blocks do."""
         return self.kind in (Kind.STORE, Kind.FOREVER, Kind.STOP) or self.detail is PORTS
+
+    def with_blocks(self, change: Callable[[Body], Body]) -> Step:
+        """A copy, which may then be changed in place."""
+        blocks = tuple(map(change, self.blocks))
+        return Step(self.kind, self.inputs, self.outputs, self.detail, blocks)
 
     def carried(self) -> list[tuple[Operand, Word, Operand]]:
         """Of a loop: each value's first operand, parameter and next operand."""

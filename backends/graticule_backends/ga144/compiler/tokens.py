@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import cycle, islice, zip_longest
-from typing import cast
+from itertools import islice, zip_longest
 
+from graticule_analysis.ir.dataflow import constants_of
 from graticule_analysis.ir.intervals import Interval, hull
-from graticule_analysis.ir.model import Buffer, Function, Op, Value
+from graticule_analysis.ir.model import Function, Op, Value, buffer_of, scalar_of
 from graticule_backends.ga144.instructions import MASK, WORD_BITS, signed
 from graticule_language.formats import INT32, Fixed, Integer
 from graticule_language.types import (
@@ -82,10 +82,6 @@ class Layout:
         """A token without cells still takes one, so that both ends wait for each other."""
         return max(1, sum(map(limb_count, self.bounds)))
 
-    def holds(self, row: Sequence[Number]) -> bool:
-        cells = zip(map(to_whole, row, self.kinds), self.bounds, strict=True)
-        return all(low <= whole <= high for whole, (low, high) in cells)
-
     def encode(self, row: Sequence[Number]) -> list[int]:
         cells = zip(map(to_whole, row, self.kinds), map(limb_count, self.bounds), strict=True)
         return [limb & MASK for cell in cells for limb in to_limbs(*cell)] or [0]
@@ -132,8 +128,7 @@ def _within(declared: Bounds | None, kind: Cell) -> Interval | None:
 
 def sent_layout(function: Function, port: int, ints: Mapping[Value, Interval]) -> Layout:
     """For all that a kernel sends on a port, or for a function's result."""
-    operations = list(function.body.walk())
-    constants = {each.results[0]: each.attribute for each in operations if each.op is Op.CONSTANT}
+    operations, constants = list(function.body.walk()), constants_of(function.body)
 
     def bounds(value: Value, kind: Cell) -> Interval:
         if value in constants:
@@ -142,7 +137,7 @@ def sent_layout(function: Function, port: int, ints: Mapping[Value, Interval]) -
 
     if not function.ports:
         result = function.body.parameters[-1]
-        kinds = cells_of(result)
+        kinds = buffer_of(result).kinds()
         stores = [each.operands[1:] for each in operations if each.operands[:1] == (result,)]
         stored = [
             [bounds(value, kind) for cell, value in stores if constants.get(cell, index) == index]
@@ -158,15 +153,6 @@ def sent_layout(function: Function, port: int, ints: Mapping[Value, Interval]) -
     ]
     if not rows:
         return Layout.of(scalars(function.ports[port].token))
-    kinds = tuple(_kind(value) for value in rows[0])
+    kinds = tuple(map(scalar_of, rows[0]))
     columns = zip(zip(*rows, strict=True), kinds, strict=True)
     return Layout.of(kinds, [hull(bounds(each, kind) for each in row) for row, kind in columns])
-
-
-def _kind(value: Value) -> Cell:
-    return cast("Cell", value.type)
-
-
-def cells_of(buffer: Value) -> tuple[Cell, ...]:
-    shape = cast("Buffer", buffer.type)
-    return tuple(islice(cycle(shape.pattern), shape.length))

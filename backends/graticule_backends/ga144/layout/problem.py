@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from graticule_analysis.checks.colocation.floor import Tile
 from graticule_analysis.checks.colocation.problem import Clause
+from graticule_language.policies import Spacing
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,15 +15,6 @@ class Board:
     tiles: tuple[Tile, ...]
     neighbours: tuple[tuple[int, ...], ...]  # by their numbers in `tiles`
     pins: tuple[int, ...]
-
-
-class Spacing(NamedTuple):
-    """The hops between two stations lie between two bounds."""
-
-    first: int
-    second: int
-    least: float
-    most: float
 
 
 @dataclass(frozen=True, slots=True)

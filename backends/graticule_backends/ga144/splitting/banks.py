@@ -8,20 +8,19 @@ holds only tables has no flag, and is sent no cell.
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
-from typing import cast
 
 from graticule_analysis.ir.intervals import Interval
-from graticule_analysis.ir.model import Block, Buffer, Op, Operation, Value
+from graticule_analysis.ir.model import Block, Buffer, Op, Operation, Value, buffer_of
+from graticule_analysis.ir.rewriting import rewritten
 from graticule_backends.ga144.compiler.tokens import (
     LIMB_BITS,
     LIMB_MASK,
     Layout,
-    cells_of,
     limb_count,
     to_whole,
 )
 from graticule_backends.ga144.compiler.wide import anything_in
-from graticule_backends.ga144.splitting.pieces import End, Piece, Wire, Workshop, rewritten
+from graticule_backends.ga144.splitting.pieces import End, Piece, Wire, Workshop
 from graticule_language.formats import Fixed
 from graticule_language.types import Scalar
 
@@ -35,7 +34,7 @@ class Memory:
     def __init__(self, shop: Workshop, arrays: Sequence[Value]) -> None:
         self._shop = shop
         self.arrays = arrays
-        lengths = [cast("Buffer", each.type).length for each in arrays]
+        lengths = [buffer_of(each).length for each in arrays]
         self.length = sum(lengths)
         self.limbs = max(limb_count(shop.range_of(each)) for each in arrays)
         self._starts = dict(zip(arrays, accumulate(lengths, initial=0), strict=False))
@@ -78,7 +77,7 @@ class Memory:
     def contents(self) -> list[int]:
         cells: list[int] = []
         for array in self.arrays:
-            kinds, first = cells_of(array), self._shop.statics[array].attribute or ()
+            kinds, first = buffer_of(array).kinds(), self._shop.statics[array].attribute or ()
             cells += (to_whole(x or 0, kind) for x, kind in zip(first, kinds, strict=False))
             cells += [0] * (len(kinds) - len(first))
         return cells

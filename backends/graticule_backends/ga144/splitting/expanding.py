@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from fractions import Fraction
 from itertools import product
-from typing import cast
 
 from graticule_analysis.ir.intervals import Interval, hull
-from graticule_analysis.ir.model import Block, Op, Operation, Value
+from graticule_analysis.ir.model import Block, Op, Operation, Value, scalar_of
 from graticule_backends.ga144.compiler.tokens import (
     LIMB_BITS,
     LIMB_MASK,
@@ -41,7 +40,7 @@ def expanded(shop: Workshop, it: Operation) -> Operations | None:
     maths = _Maths(shop, it)
     (result,), numbers = it.results, list(map(maths.whole, it.operands))
     fractions, wanted = list(map(_fraction, it.operands)), _fraction(result)
-    most = max(map(abs, all_of(cast("Cell", result.type))))
+    most = max(map(abs, all_of(scalar_of(result))))
     match it.op:
         case Op.MUL:
             integer = integer_format(result.type)

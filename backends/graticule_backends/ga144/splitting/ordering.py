@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from heapq import heapify, heappop, heappush
 
 from graticule_analysis.ir.model import Op, Operation, Value
-from graticule_backends.ga144.splitting.pieces import Operations, Workshop, has, walk
+from graticule_backends.ga144.splitting.pieces import Operations, Workshop, has
 from graticule_backends.ga144.splitting.regions import Region, ties, weight
 
 Step = tuple[Operation, ...]
@@ -74,7 +74,7 @@ def _flattened(shop: Workshop, work: Operations) -> Iterator[Operation]:
 
     for each in work:
         is_long = each.op is Op.IF and weight(shop, (each,)) > _HEAVIEST_BRANCH
-        if not is_long or not all(map(is_harmless, walk((each,)))):
+        if not is_long or not all(map(is_harmless, each.walk())):
             yield each
             continue
         yes, no = each.blocks

@@ -6,13 +6,26 @@ Constants, tables and arrays belong to no piece, and are declared in each that r
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, cast
 
+from graticule_analysis.ir.dataflow import definitions, uses
 from graticule_analysis.ir.intervals import Interval, hull
-from graticule_analysis.ir.model import Block, Buffer, Function, Op, Operation, Origin, Quire, Value
-from graticule_backends.ga144.compiler.startup import STATIC
+from graticule_analysis.ir.model import (
+    STATICS,
+    Block,
+    Buffer,
+    Function,
+    Op,
+    Operation,
+    Origin,
+    Quire,
+    Value,
+    scalar_of,
+    walk,
+)
+from graticule_analysis.ir.rewriting import rewritten
 from graticule_backends.ga144.compiler.tokens import Layout, all_of, limb_count, to_whole
 from graticule_backends.ga144.design import PORTS
 from graticule_language.types import NOTHING, Cell, Number, Scalar
@@ -49,39 +62,8 @@ class Piece:
         return len(self.ends) > PORTS
 
 
-def walk(operations: Iterable[Operation]) -> Iterator[Operation]:
-    return Block((), tuple(operations), ()).walk()
-
-
 def has(operations: Iterable[Operation], *ops: Op) -> bool:
     return any(each.op in ops for each in walk(operations))
-
-
-def uses(operations: Iterable[Operation]) -> Iterator[Value]:
-    for each in walk(operations):
-        yield from each.operands
-        for block in each.blocks:
-            yield from block.results
-
-
-def definitions(operations: Iterable[Operation]) -> Iterator[Value]:
-    for each in walk(operations):
-        yield from each.results
-        for block in each.blocks:
-            yield from block.parameters
-
-
-def rewritten(
-    operations: Operations, change: Callable[[Operation], Iterable[Operation]]
-) -> tuple[Operation, ...]:
-    """With each operation changed, after those in its blocks. One with no change stays itself."""
-
-    def inside(it: Operation) -> Operation:
-        blocks = [replace(x, operations=rewritten(x.operations, change)) for x in it.blocks]
-        is_same = [x.operations for x in blocks] == [x.operations for x in it.blocks]
-        return it if is_same else replace(it, blocks=tuple(blocks))
-
-    return tuple(new for each in operations for new in change(inside(each)))
 
 
 class Workshop:
@@ -103,7 +85,7 @@ class Workshop:
 
     def reads(self, operations: Operations) -> list[Value]:
         """What they need from other operations, in order."""
-        own = set(definitions(operations))
+        own = definitions(operations)
         return [
             x for x in dict.fromkeys(uses(operations)) if x not in own and x not in self.statics
         ]
@@ -120,7 +102,7 @@ class Workshop:
         return cells * limb_count(self.range_of(value))
 
     def layout(self, values: Sequence[Value]) -> Layout:
-        kinds = tuple(cast("Cell", each.type) for each in values)
+        kinds = tuple(map(scalar_of, values))
         return Layout(kinds, tuple(map(self.range_of, values)))
 
     # New code.
@@ -163,11 +145,11 @@ class Workshop:
         return Piece((self.forever(round_),), (End(before, True), End(after, False)), is_link=True)
 
     def without_statics(self, operations: Operations) -> tuple[Operation, ...]:
-        self.statics |= {x.results[0]: x for x in walk(operations) if x.op in STATIC}
+        self.statics |= {x.results[0]: x for x in walk(operations) if x.op in STATICS}
         for value in self.statics:
             if (number := self.known(value)) is not None and not isinstance(value.type, Quire):
-                self.bounds[value] = Interval(*[to_whole(number, cast("Cell", value.type))] * 2)
-        return rewritten(operations, lambda each: () if each.op in STATIC else (each,))
+                self.bounds[value] = Interval(*[to_whole(number, scalar_of(value))] * 2)
+        return rewritten(operations, lambda each: () if each.op in STATICS else (each,))
 
     def substituted(self, operations: Operations, new: Mapping[Value, Value]) -> Operations:
         def row(values: Sequence[Value]) -> tuple[Value, ...]:

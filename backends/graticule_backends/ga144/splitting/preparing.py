@@ -3,10 +3,23 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from graticule_analysis.ir.dataflow import uses
 from graticule_analysis.ir.intervals import Interval, hull
-from graticule_analysis.ir.model import Block, Endpoint, Function, Op, Operation, Value
+from graticule_analysis.ir.model import (
+    PORT_OPERATIONS,
+    WAITING,
+    Block,
+    Endpoint,
+    Function,
+    Op,
+    Operation,
+    Value,
+    buffer_of,
+    walk,
+)
+from graticule_analysis.ir.rewriting import rewritten
 from graticule_backends.ga144.compiler.startup import preloaded
-from graticule_backends.ga144.compiler.tokens import Layout, cells_of
+from graticule_backends.ga144.compiler.tokens import Layout
 from graticule_backends.ga144.splitting.pieces import (
     DELAY,
     End,
@@ -15,9 +28,6 @@ from graticule_backends.ga144.splitting.pieces import (
     Wire,
     Workshop,
     has,
-    rewritten,
-    uses,
-    walk,
 )
 from graticule_backends.ga144.splitting.regions import Region
 from graticule_backends.ga144.splitting.streaming import streamed
@@ -32,7 +42,7 @@ def whole(shop: Workshop, layouts: Sequence[Layout]) -> Piece:
     body, contents = preloaded(kernel)
 
     def with_layout(it: Operation) -> Iterator[Operation]:
-        if it.op not in (Op.SEND, Op.RECV) or (port := shop.known(it.operands[0])) is None:
+        if it.op not in PORT_OPERATIONS or (port := shop.known(it.operands[0])) is None:
             yield it
             return
         for value, (low, high) in zip(it.results, layouts[port].bounds, strict=False):
@@ -63,7 +73,7 @@ def _call(shop: Workshop, arguments: Layout, answer: Layout) -> Operations:
         return [each for each in walk(work) if each.operands[:1] == (buffer,)]
 
     for buffer in parameters:
-        cells, loads = [next(remaining) for _ in cells_of(buffer)], accesses(buffer)
+        cells, loads = [next(remaining) for _ in range(buffer_of(buffer).length)], accesses(buffer)
         if all(shop.known(each.operands[1]) is not None for each in loads):
             aliases |= {x.results[0]: cells[shop.known(x.operands[1])] for x in loads}
             dropped.add(buffer)
@@ -116,7 +126,7 @@ def as_pipeline(shop: Workshop, piece: Piece) -> Region | None:
     (body,) = piece.operations[0].blocks
     if body.parameters or len(body.operations) < 3:
         return None
-    ends = [each for each in body.operations if has((each,), Op.SEND, Op.RECV, Op.LOOP)]
+    ends = [each for each in body.operations if has((each,), *WAITING)]
     if [each.op for each in ends] != [Op.RECV, Op.SEND] or not all(x.attribute for x in ends):
         return None
     work = tuple(each for each in body.operations if each not in ends)

@@ -4,21 +4,20 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from graticule_analysis.ir.model import Buffer, Op, Operation, Quire, Value
-from graticule_backends.ga144.splitting.pieces import (
-    End,
-    Operations,
-    Piece,
-    Wire,
-    Workshop,
-    definitions,
-    has,
-    rewritten,
-    uses,
+from graticule_analysis.ir.dataflow import definitions, uses
+from graticule_analysis.ir.model import (
+    PORT_OPERATIONS,
+    WAITING,
+    Buffer,
+    Op,
+    Operation,
+    Quire,
+    Value,
     walk,
 )
+from graticule_analysis.ir.rewriting import rewritten
+from graticule_backends.ga144.splitting.pieces import End, Operations, Piece, Wire, Workshop, has
 
-_OUTWARD = (Op.SEND, Op.RECV, Op.LOOP)
 _COPIED_TABLE = 16  # words, up to which each node that reads a table has its own
 # Rough words of code on single words. They only guide the search, which compiles what it tries.
 _WEIGHTS = {Op.MUL: 7, Op.DIV: 20, Op.SQRT: 25, Op.FLOOR_DIV: 15, Op.MOD: 15, Op.ACCUMULATE: 20}
@@ -40,7 +39,7 @@ def weight(shop: Workshop, operations: Operations) -> int:
     def of(it: Operation) -> int:
         numbers = [x for x in (*it.operands, *it.results) if not isinstance(x.type, Buffer | Quire)]
         words = [shop.words(each) for each in numbers if each not in shop.statics]
-        if it.op in (Op.SEND, Op.RECV):
+        if it.op in PORT_OPERATIONS:
             return 1 + sum(words) // 2
         return _WEIGHTS.get(it.op, _USUAL_WEIGHT) * (3 * max(words, default=1) - 2)
 
@@ -120,7 +119,7 @@ class _Finder:
             if each not in stays:
                 waiting.append(each)
             else:
-                is_needed = not set(definitions(waiting)).isdisjoint(uses((each,)))
+                is_needed = not definitions(waiting).keys().isdisjoint(uses((each,)))
                 is_due = has(waiting, Op.CHECK) or ties(shop, waiting) or has((each,), Op.LOOP)
                 if waiting and (is_needed or is_due or len(later) == 1):
                     flush()
@@ -133,7 +132,7 @@ class _Finder:
 
     def _stays(self, it: Operation) -> bool:
         is_pinned = any(tie in self._pinned for tie in ties(self._shop, (it,)))
-        return is_pinned or it in self._kept or has((it,), *_OUTWARD)
+        return is_pinned or it in self._kept or has((it,), *WAITING)
 
 
 def calling(shop: Workshop, piece: Piece, regions: Sequence[Region]) -> Piece:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
+from graticule_analysis.ir.dataflow import uses
 from graticule_analysis.ir.model import Buffer, Operation, Value
 from graticule_backends.errors import ProgramError
 from graticule_backends.ga144.caching import node_code
@@ -14,7 +15,7 @@ from graticule_backends.ga144.instructions import RAM_WORDS
 from graticule_backends.ga144.splitting.banks import Memory
 from graticule_backends.ga144.splitting.expanding import expanded
 from graticule_backends.ga144.splitting.ordering import Step, steps_of
-from graticule_backends.ga144.splitting.pieces import Operations, Piece, Wire, Workshop, uses
+from graticule_backends.ga144.splitting.pieces import Operations, Piece, Wire, Workshop
 from graticule_backends.ga144.splitting.preparing import finished
 from graticule_backends.ga144.splitting.regions import Region, calling, regions_of, ties, weight
 from graticule_language.diagnostics import Diagnostic

@@ -9,11 +9,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from graticule_analysis.ir.dataflow import uses
 from graticule_analysis.ir.intervals import Interval
 from graticule_analysis.ir.model import Block, Op, Operation, Value
+from graticule_analysis.ir.rewriting import rewritten, with_blocks
 from graticule_backends.ga144.compiler.tokens import Layout, limb_count
 from graticule_backends.ga144.compiler.wide import anything_in
-from graticule_backends.ga144.splitting.pieces import Operations, Piece, Workshop, rewritten, uses
+from graticule_backends.ga144.splitting.pieces import Operations, Piece, Workshop
 from graticule_language.types import Scalar
 
 _WORD = Layout((Scalar.INT,), (anything_in(1),))
@@ -45,8 +47,7 @@ def streamed(shop: Workshop, piece: Piece) -> Operations:
         return tuple(done)
 
     def in_blocks(it: Operation) -> Iterator[Operation]:
-        blocks = tuple(replace(each, operations=in_block(each.operations)) for each in it.blocks)
-        yield replace(it, blocks=blocks) if blocks else it
+        yield with_blocks(it, lambda block: replace(block, operations=in_block(block.operations)))
 
     if not piece.is_link:
         return in_block(rewritten(piece.operations, in_blocks))

@@ -44,8 +44,9 @@ class Load(NamedTuple):
     lock_value: float = 0  # the objects that one lock counts
 
 
-DMA_IN, DMA_OUT, MEMORY, DESCRIPTORS, LOCKS, WORDS, LOCK_VALUE = RESOURCES = range(len(Load()))
-SUMMED = RESOURCES[:WORDS]
+RESOURCES = range(len(Load()))
+SUMMED = RESOURCES[:-2]
+DMA_IN, DMA_OUT, MEMORY = RESOURCES[:3]
 _NOTHING = Load()
 
 

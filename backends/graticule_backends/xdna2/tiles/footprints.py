@@ -6,10 +6,10 @@ from typing import NamedTuple, cast
 from graticule_analysis.checks.colocation.memory import Stored, bytes_of
 from graticule_analysis.code import kernel_state
 from graticule_analysis.ir.arithmetic import NumberFormat
-from graticule_analysis.ir.model import Function, Op, Value
+from graticule_analysis.ir.model import Function, Op, Value, buffer_of
 from graticule_analysis.systems.network import BoundKernel
 from graticule_backends.xdna2.cores import STACK_BYTES, Plan, Port
-from graticule_backends.xdna2.objects import WORD_BYTES, buffer_bytes, buffer_of, object_shape
+from graticule_backends.xdna2.objects import WORD_BYTES, buffer_bytes, object_shape
 from graticule_language.query import Database, bulky_query
 from graticule_language.types import Cell, holds_array, scalar_count
 

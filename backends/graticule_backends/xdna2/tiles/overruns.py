@@ -17,7 +17,7 @@ from graticule_backends.xdna2.tiles.demands import Demands
 from graticule_backends.xdna2.tiles.ledger import Charge, Overrun
 from graticule_backends.xdna2.tiles.streams import Cut
 from graticule_language.diagnostics import Code, Diagnostic, Label
-from graticule_language.prose import listed
+from graticule_language.prose import abridged, listed
 
 RESOURCE_NAMES = (
     "DMA channels in",
@@ -77,7 +77,7 @@ def _terms(demands: Demands, charge: Charge, resource: int) -> Sequence[Stored]:
 
 def _added(terms: Sequence[Stored], resource: int) -> str:
     if resource in (DMA_IN, DMA_OUT):
-        return _every([each.description for each in terms])
+        return abridged([each.description for each in terms], _MOST_TERMS)
     terms = sorted(terms, key=lambda each: -each.size)
     words = [f"{each.size:,} for {each.description}" for each in terms[:_MOST_TERMS]]
     if rest := sum(each.size for each in terms[_MOST_TERMS:]):
@@ -85,14 +85,9 @@ def _added(terms: Sequence[Stored], resource: int) -> str:
     return " + ".join(words) if resource in SUMMED else listed(words)
 
 
-def _every(words: Sequence[str]) -> str:
-    rest = len(words) - _MOST_TERMS
-    return listed([*words[:_MOST_TERMS], *[f"{rest:,} more"] * (rest > 0)])
-
-
 def _channels(demands: Demands, flows: Sequence[int]) -> str:
     channels = (demands.network.channels[demands.puzzle.flows[each].channel] for each in flows)
-    return _every([f"`{each.name}`" for each in channels])
+    return abridged([f"`{each.name}`" for each in channels], _MOST_TERMS)
 
 
 def cut_diagnostic(demands: Demands, cut: Cut) -> Diagnostic:

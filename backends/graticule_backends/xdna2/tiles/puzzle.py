@@ -8,6 +8,7 @@ from typing import NamedTuple
 from graticule_analysis.checks.colocation.floor import Tile
 from graticule_analysis.checks.colocation.problem import Problem
 from graticule_backends.xdna2.tiles.array import Array, Role, role_of
+from graticule_language.policies import Spacing
 
 
 class Task(NamedTuple):
@@ -37,15 +38,6 @@ class Flow(NamedTuple):
     @property
     def tasks(self) -> list[int]:
         return [each.task for each in self.ends if each.task is not None]
-
-
-class Spacing(NamedTuple):
-    """The hops that a policy allows between two tasks."""
-
-    first: int
-    second: int
-    least: float
-    most: float
 
 
 @dataclass(frozen=True)

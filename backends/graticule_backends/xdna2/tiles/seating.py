@@ -10,7 +10,8 @@ from graticule_analysis.checks.colocation.floor import AXES, Tile
 from graticule_analysis.checks.colocation.problem import Together
 from graticule_backends.xdna2.tiles.array import Role, role_of
 from graticule_backends.xdna2.tiles.ledger import Ledger, Overrun
-from graticule_backends.xdna2.tiles.puzzle import Puzzle, Spacing
+from graticule_backends.xdna2.tiles.puzzle import Puzzle
+from graticule_language.policies import Spacing
 
 # In hops: what a FIFO costs for taking DMAs, and a task for not being on the sort of tile that
 # suits it.

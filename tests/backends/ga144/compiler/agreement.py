@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from itertools import cycle
 
 from graticule_analysis.ir.interpreter import Budget, Program, Receive, Send
+from graticule_analysis.ir.model import buffer_of
 from graticule_analysis.selection.queries import select_function, select_system
 from graticule_backends.ga144.compiler import compile_node, declared_layout, sent_layout
-from graticule_backends.ga144.compiler.tokens import cells_of
 from graticule_backends.targets import find_chip
 from graticule_language import modules
 from graticule_language.diagnostics import Diagnostic, DiagnosticError
@@ -54,7 +54,11 @@ class Node:
             ]
             self.inward = [n for n, x in enumerate(function.ports) if x.direction is Direction.IN]
         else:
-            kinds = [kind for buffer in function.body.parameters[:-1] for kind in cells_of(buffer)]
+            kinds = [
+                kind
+                for buffer in function.body.parameters[:-1]
+                for kind in buffer_of(buffer).kinds()
+            ]
             arguments = Tuple(tuple(each.type for each in function.parameters))
             self.layouts = [
                 declared_layout(arguments, kinds),
