@@ -10,6 +10,14 @@ if TYPE_CHECKING:
     from graticule_backends.placement.plan import Plan
 
 
+# Four bytes a character still leave room for a suffix in a file's name.
+_LONGEST_STEM = 60
+
+
+def file_stem(name: str) -> str:
+    return name[:_LONGEST_STEM]
+
+
 @dataclass(frozen=True, slots=True)
 class Artifacts:
     files: Mapping[str, bytes]  # by path relative to the output folder

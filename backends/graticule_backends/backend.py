@@ -9,7 +9,7 @@ from graticule_analysis.ir.arithmetic import NumberFormat
 from graticule_analysis.ir.interpreter import Budget, Kernel, Row
 from graticule_analysis.ir.model import Function
 from graticule_analysis.systems.network import Network
-from graticule_backends.artifacts import Artifacts
+from graticule_backends.artifacts import Artifacts, file_stem
 from graticule_backends.errors import ProgramError
 from graticule_language.chips import Chip
 from graticule_language.diagnostics import Code, Diagnostic
@@ -24,9 +24,6 @@ if TYPE_CHECKING:
     from graticule_backends.running.scheduler import Allowance, Outcome
     from graticule_backends.spiking.recording import Recording
     from graticule_backends.spiking.stimulus import Stimulus
-
-# Four bytes a character still leave room for a suffix in a file's name.
-_LONGEST_STEM = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +53,7 @@ class Job:
     @property
     def stem(self) -> str:
         """What the files of a build are named after."""
-        return self.entry.name[:_LONGEST_STEM]
+        return file_stem(self.entry.name)
 
     @property
     def bodies(self) -> tuple[Function, ...]:
@@ -86,7 +83,7 @@ class NetworkJob:
 
     @property
     def stem(self) -> str:
-        return self.entry.name[:_LONGEST_STEM]
+        return file_stem(self.entry.name)
 
 
 class Startable(Protocol):

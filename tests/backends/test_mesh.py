@@ -10,6 +10,7 @@ import pytest
 from graticule_analysis.systems.flatten import network
 from graticule_backends.errors import ProgramError
 from graticule_backends.mesh import build_system
+from graticule_backends.output import publish
 from graticule_language.elaborate.chips import chip
 from tests.analysis.placements import random_case
 from tests.support import EXAMPLES, Source
@@ -56,6 +57,23 @@ def test_pins_bind_only_the_chips_that_the_system_names():
     with pytest.raises(ProgramError) as raised:
         build_system(*subject(text, "sensor", "tiny"))
     assert [each.code for each in raised.value.diagnostics] == ["resource-exceeded"]
+
+
+def test_kernels_with_very_long_names_get_files_of_their_own(tmp_path):
+    name = "θ" * 200
+    text = f"""
+        chip board {{ topology = grid(2, 1); }}
+        kernel {name}a(in x: int, out y: int) {{ loop {{ send(y, recv(x)); }} }}
+        kernel {name}b(in x: int, out y: int) {{ loop {{ send(y, -recv(x)); }} }}
+        system top(in x: int, out y: int) on board {{
+            chan c: int;
+            node first = {name}a(x, c);
+            node second = {name}b(c, y);
+        }}
+    """
+    artifacts = build_system(*subject(text))
+    publish(tmp_path, artifacts.files, artifacts.report)
+    assert len(list(tmp_path.glob("kernels/*.ir"))) == 2
 
 
 def compare(seeds):

@@ -9,7 +9,7 @@ from graticule_analysis.checks.colocation.memory import footprints
 from graticule_analysis.code import kernel_code
 from graticule_analysis.ir.printer import print_function
 from graticule_analysis.systems.network import BoundKernel, Network
-from graticule_backends.artifacts import Artifacts
+from graticule_backends.artifacts import Artifacts, file_stem
 from graticule_backends.errors import ProgramError, UsageError, stop_at_errors, succeeded
 from graticule_backends.mesh.continuity import Earlier
 from graticule_backends.mesh.listing import Listing
@@ -72,7 +72,7 @@ def _code_files(db: Database, network: Network) -> tuple[dict[BoundKernel, str],
     by_text: dict[bytes, str] = {}
     uses: Counter[str] = Counter()
     for kernel in dict.fromkeys(process.kernel for process in network.processes):
-        name = kernel.declaration.name
+        name = file_stem(kernel.declaration.name)
         text = print_function(succeeded(kernel_code(db, kernel, True))).encode()
         if text not in by_text:
             uses[name.lower()] += 1

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 from graticule_analysis.ir.model import Function
 from graticule_backends.abi.kernels import Site
+from graticule_backends.artifacts import file_stem
 from graticule_backends.c.expressions import Dialect
 from graticule_backends.c.header import about_ports, kernel_types
 from graticule_backends.c.kernel import kernel_code
 from graticule_backends.c.names import escaped
 from graticule_backends.c.text import comment
-
-_LONGEST_STEM = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +31,7 @@ def kernel_of(function: Function, number: int, dialect: Dialect) -> Kernel:
         f"#define GRAT_STATE_BYTES_{escaped(name)} {code.state_bytes}",
         *code.lines,
     ]
-    path = f"kernels/{escaped(function.name)[:_LONGEST_STEM]}_{number}.h"
+    path = f"kernels/{file_stem(escaped(function.name))}_{number}.h"
     return Kernel(name, path, _guarded(f"GRAT_KERNEL_{number}_H", lines), code.sites)
 
 
