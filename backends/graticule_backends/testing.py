@@ -74,7 +74,7 @@ def _cells(type_: Type, path: str) -> Iterator[tuple[str, Unit]]:
         algebra = type_.form.algebra
         for blade, _ in type_.form.stored:
             name = "" if type_.form.is_real else f".{algebra.blade_name(blade)}"
-            yield path + name, type_.unit / algebra.blade_unit(blade)
+            yield path + name, type_.coefficient_unit(blade)
 
 
 def _amount(number: Number, unit: Unit) -> str:

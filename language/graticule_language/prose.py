@@ -39,3 +39,8 @@ def quoted(source: str) -> str:
     if len(text) > _LONGEST_QUOTE:
         text = text[: _LONGEST_QUOTE - 1] + "…"
     return f"`{text}`"
+
+
+def printable(text: str) -> str:
+    """With a space for each character that could end or disguise a comment's line."""
+    return text if text.isprintable() else "".join(x if x.isprintable() else " " for x in text)

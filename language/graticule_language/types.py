@@ -161,6 +161,10 @@ class Quantity:
     bounds: Bounds | None = None
     generic: str | None = None  # the type parameter that this real stands in for
 
+    def coefficient_unit(self, blade: Blade) -> Unit:
+        """Where basis vectors have units, it is not that of the whole."""
+        return self.unit / self.form.algebra.blade_unit(blade)
+
 
 @dataclass(frozen=True, slots=True)
 class Tuple:

@@ -43,7 +43,7 @@ def _closeness(firing: Firing) -> Type:
     if given.offset:
         raise scales.point_misused(firing, tolerance, given, "a tolerance")
     # A point is dimensionless, but its tolerance is more naturally in its coordinates' metres.
-    units = (inner.unit / inner.form.algebra.blade_unit(blade) for blade in inner.form.blades)
+    units = map(inner.coefficient_unit, inner.form.blades)
     unit = next((each for each in units if each.dimension == given.dimension), inner.unit)
     step = Quantity(step_of(unit) if unit.offset else unit)
     conformance.expect(firing, tolerance, Expectation(step, "the tolerance"))

@@ -8,6 +8,7 @@ from math import prod
 from graticule_analysis.ir.model import Function
 from graticule_language import types
 from graticule_language.types import Cell, Scalar, Type
+from graticule_language.units.unit import Unit
 
 Path = tuple[str | int, ...]
 
@@ -26,6 +27,13 @@ class Stream:
     @property
     def size(self) -> int:
         return prod(self.shape)
+
+    @property
+    def units(self) -> tuple[Unit, ...]:
+        """Of each of its `blades`."""
+        if not isinstance(self.leaf, types.Quantity) or self.leaf.form.is_real:
+            return ()
+        return tuple(self.leaf.coefficient_unit(blade) for blade, _ in self.leaf.form.stored)
 
     @property
     def blades(self) -> tuple[str, ...]:

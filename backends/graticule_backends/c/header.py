@@ -15,7 +15,7 @@ from graticule_backends.c.text import Lines, comment
 from graticule_backends.soft.conversions import is_encoded
 from graticule_language.display import show_type, show_unit
 from graticule_language.formats import Fixed
-from graticule_language.types import Cell, Quantity, Scalar, scalars
+from graticule_language.types import Cell, Scalar, scalars
 
 _ENTRIES = {
     Entry.CALL: "One call.",
@@ -152,13 +152,11 @@ def _failures(function: Function) -> list[str]:
 
 
 def _contents(stream: Stream) -> str:
-    if not isinstance(stream.leaf, Quantity) or not stream.blades:
+    if not stream.blades:
         return show_type(stream.leaf)
-    algebra = stream.leaf.form.algebra
-    units = [stream.leaf.unit / algebra.blade_unit(blade) for blade, _ in stream.leaf.form.stored]
     blades = (
         f"{blade} [{show_unit(unit)}]" if unit.plain.powers else blade
-        for blade, unit in zip(stream.blades, units, strict=True)
+        for blade, unit in zip(stream.blades, stream.units, strict=True)
     )
     return f"{show_type(stream.leaf)} as {', '.join(blades)}"
 

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import accumulate
 
+from graticule_language.prose import printable
+
 _WIDTH = 100
 _INDENT = "    "
 # The end of a comment, the start of a nested one, and a trigraph.
@@ -40,11 +42,9 @@ def _wrapped_prose(line: str) -> list[str]:
 
 
 def _harmless(text: str) -> str:
-    if not text.isprintable():
-        text = "".join(each if each.isprintable() else " " for each in text)
-    printable = text.rstrip()
+    text = printable(text).rstrip()
     # A backslash at the end would join the next line to this one.
-    return _MEANINGFUL_PAIRS.sub(" ", printable) + ("." if printable.endswith("\\") else "")
+    return _MEANINGFUL_PAIRS.sub(" ", text) + ("." if text.endswith("\\") else "")
 
 
 class Lines:

@@ -71,11 +71,9 @@ def _leaf(stream: Stream) -> dict[str, str]:
         return {}
     entries = _unit(leaf.unit)
     if stream.blades:
-        algebra = leaf.form.algebra
-        units = (leaf.unit / algebra.blade_unit(blade) for blade, _ in leaf.form.stored)
-        entries["signature"] = array(algebra.signature)
+        entries["signature"] = array(leaf.form.algebra.signature)
         entries["blades"] = array(map(string, stream.blades))
-        entries["blade_units"] = array(string(show_unit(unit)) for unit in units)
+        entries["blade_units"] = array(string(show_unit(unit)) for unit in stream.units)
     return entries
 
 

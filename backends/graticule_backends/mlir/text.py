@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from typing import NamedTuple, Protocol
 
 from graticule_backends.mlir.cells import FLOATS, bits_of
+from graticule_language.formats import Integer
+from graticule_language.prose import printable
 
 _VALUE = re.compile(r"%\w+")
 
@@ -62,8 +64,7 @@ def literal(value: float, element: str) -> str:
         return str(value)
     bits = bits_of(element)
     if element not in FLOATS:
-        half = 1 << bits - 1
-        return str((int(value) + half) % (2 * half) - half)
+        return str(Integer(bits).round(value))
     format_ = FLOATS[element]
     value = float(format_.round(value))
     if not math.isfinite(value):
@@ -73,7 +74,7 @@ def literal(value: float, element: str) -> str:
 
 
 def comment(text: str) -> str:
-    return "// " + "".join(each if each.isprintable() else " " for each in text)
+    return f"// {printable(text)}"
 
 
 def listing(values: Sequence[Ssa]) -> tuple[str, str]:

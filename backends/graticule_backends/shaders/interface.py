@@ -151,7 +151,6 @@ class Shapes:
 
 
 def _coefficients(quantity: Quantity) -> Iterator[tuple[str, Shape, str]]:
-    (stream,), form = streams(quantity), quantity.form
-    for name, (blade, _) in zip(stream.blades, form.stored, strict=True):
-        unit = quantity.unit / form.algebra.blade_unit(blade)
+    (stream,) = streams(quantity)
+    for name, unit in zip(stream.blades, stream.units, strict=True):
         yield name, Basic.FLOAT, f"[{show_unit(unit)}]" if unit.plain.powers else ""

@@ -64,7 +64,7 @@ class Column:
         type_ = self.slot.type
         if not isinstance(type_, Quantity):
             return ONE
-        return (type_.unit / type_.form.algebra.blade_unit(self.blade)).plain
+        return type_.coefficient_unit(self.blade).plain
 
     @property
     def is_generic(self) -> bool:

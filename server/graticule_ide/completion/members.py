@@ -136,7 +136,7 @@ def _grade(algebra: Algebra, number: int) -> Item:
 
 
 def _coefficient(site: Site, quantity: Quantity, name: str, blade: Blade) -> Item:
-    unit = quantity.unit / quantity.form.algebra.blade_unit(blade)
+    unit = quantity.coefficient_unit(blade)
     what = "The scalar part" if blade == SCALAR else f"A coefficient of grade {grade(blade)}"
     fixed = ", fixed by the type" if blade in dict(quantity.form.fixed) else ""
     return Item(name, Kind.FIELD, Rank.LOCAL, site.reader.type(Quantity(unit)), f"{what}{fixed}.")
