@@ -1,9 +1,9 @@
 """Runs the scalar IR. What it does is the definition of the language."""
 
-from collections.abc import Callable, Generator, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import cycle, repeat
-from typing import Any, cast
+from typing import Any
 
 from graticule_analysis.ir.arithmetic import (
     FLOAT64,
@@ -13,7 +13,17 @@ from graticule_analysis.ir.arithmetic import (
     is_ready,
 )
 from graticule_analysis.ir.early_exit import EarlyExit, early_exit
-from graticule_analysis.ir.model import Block, Buffer, Function, Kind, Op, Operation, Value, kind_of
+from graticule_analysis.ir.model import (
+    STATICS,
+    Block,
+    Function,
+    Kind,
+    Op,
+    Operation,
+    Value,
+    buffer_of,
+    kind_of,
+)
 from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
 from graticule_language.places import Place
 from graticule_language.types import Number
@@ -76,6 +86,7 @@ _Slots = list[Any]
 # An operation that can wait, or holds blocks, returns a generator that does its work.
 _Step = Callable[[_Slots], Kernel | None]
 _BUDGET_SLOT = 0
+_ONCE = range(1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,13 +94,23 @@ class _Routine:
     parameters: Sequence[int]
     steps: Sequence[_Step]
     results: Sequence[int]
+    cost: int
     place: Place
 
-    def run(self, slots: _Slots) -> Kernel:
-        slots[_BUDGET_SLOT].spend(1 + len(self.steps), self.place)
-        for step in self.steps:
-            if (rest := step(slots)) is not None:
-                yield from rest
+    def handing(self, targets: Sequence[int]) -> "_Routine":
+        """With a last step, which is free, that moves its results there."""
+        return replace(self, steps=(*self.steps, _move(targets, self.results))) if targets else self
+
+    def run(self, slots: _Slots, rounds: Iterable[object] = _ONCE) -> Kernel:
+        """All the rounds of a loop share one generator, which is dear to make."""
+        budget, steps, cost = slots[_BUDGET_SLOT], self.steps, self.cost
+        for _ in rounds:
+            budget.left -= cost
+            if budget.left < 0:
+                budget.spend(0, self.place)
+            for step in steps:
+                if (rest := step(slots)) is not None:
+                    yield from rest
 
 
 class Program:
@@ -107,7 +128,7 @@ class Program:
         slots = self._new_slots(budget)
         *inputs, output = self._function.body.parameters
         for parameter, row in zip(inputs, rows, strict=True):
-            slots[self._slots[parameter]] = self._cells(row, cycle(_buffer(parameter).pattern))
+            slots[self._slots[parameter]] = self._cells(row, cycle(buffer_of(parameter).pattern))
         result = slots[self._slots[output]] = _undefined(output)
         for _ in self._body.run(slots):
             pass  # a function has no ports to wait on
@@ -140,21 +161,21 @@ class Program:
         parameters = self._define(block.parameters)
         steps = []
         for operation in block.operations:
-            if operation.op in (Op.CONSTANT, Op.TABLE, Op.ALLOCATE):
+            if operation.op in STATICS:
                 self._set_up(operation)
             else:
                 steps.append(self._step(operation))
-        return _Routine(parameters, steps, self._locate(block.results), place)
+        return _Routine(parameters, steps, self._locate(block.results), block.steps, place)
 
     def _set_up(self, operation: Operation) -> None:
         (value,), (slot,) = operation.results, self._define(operation.results)
         match operation.op:
             case Op.CONSTANT:
                 self._initial[slot] = as_kind(operation.attribute, kind_of(value), self._number)
-            case Op.TABLE if is_ready(operation.attribute, _buffer(value).pattern, self._number):
+            case Op.TABLE if is_ready(operation.attribute, buffer_of(value).pattern, self._number):
                 self._initial[slot] = operation.attribute.cells
             case Op.TABLE:
-                kinds = cycle(_buffer(value).pattern)
+                kinds = cycle(buffer_of(value).pattern)
                 self._initial[slot] = self._cells(operation.attribute, kinds)
             case Op.ALLOCATE:
                 self._allocated.append(value)
@@ -166,7 +187,7 @@ class Program:
         results = self._define(operation.results)
         match operation.op:
             case Op.IF:
-                return _branch(operands[0], blocks[0], blocks[1], results)
+                return _branch(operands[0], blocks[0].handing(results), blocks[1].handing(results))
             case Op.FOR:
                 return _counted_loop(operands, blocks[0], results, early_exit(operation))
             case Op.LOOP:
@@ -185,35 +206,36 @@ class Program:
         return _arithmetic(computation_of(operation, self._number), operands, results[0])
 
 
-def _buffer(value: Value) -> Buffer:
-    return cast("Buffer", value.type)
-
-
 def _undefined(buffer: Value) -> list[Any]:
     """Not zeros, so that reading a cell before it is written cannot go unnoticed."""
-    return [None] * _buffer(buffer).length
+    return [None] * buffer_of(buffer).length
 
 
-def _move(slots: _Slots, targets: Sequence[int], sources: Sequence[int]) -> None:
-    """All at once, since a loop may swap what it carries."""
-    if len(targets) < 2:
-        if targets:
-            slots[targets[0]] = slots[sources[0]]
-        return
-    for target, value in zip(targets, [slots[source] for source in sources], strict=True):
-        slots[target] = value
+def _move(targets: Sequence[int], sources: Sequence[int]) -> _Step:
+    def one(slots: _Slots) -> None:
+        slots[targets[0]] = slots[sources[0]]
+
+    def several(slots: _Slots) -> None:
+        # All at once, since a loop may swap what it carries.
+        for target, value in zip(targets, [slots[source] for source in sources], strict=True):
+            slots[target] = value
+
+    return one if len(targets) == 1 else several
 
 
 def _arithmetic(compute: Callable[..., Number], operands: Sequence[int], result: int) -> _Step:
     first, last = operands[0], operands[-1]
 
+    def unary(slots: _Slots) -> None:
+        slots[result] = compute(slots[first])
+
     def binary(slots: _Slots) -> None:
         slots[result] = compute(slots[first], slots[last])
 
-    def general(slots: _Slots) -> None:
-        slots[result] = compute(*[slots[operand] for operand in operands])
+    def ternary(slots: _Slots) -> None:
+        slots[result] = compute(slots[first], slots[operands[1]], slots[last])
 
-    return binary if len(operands) == 2 else general
+    return (unary, binary, ternary)[len(operands) - 1]
 
 
 def _load(buffer: int, cell: int, result: int) -> _Step:
@@ -244,13 +266,8 @@ def failed_check(message: str, place: Place) -> Diagnostic:
     return Diagnostic(Code.OUT_OF_RANGE, message, place, hint=hint)
 
 
-def _branch(condition: int, if_true: _Routine, if_false: _Routine, results: list[int]) -> _Step:
-    def branch(slots: _Slots) -> Kernel:
-        taken = if_true if slots[condition] else if_false
-        yield from taken.run(slots)
-        _move(slots, results, taken.results)
-
-    return branch
+def _branch(condition: int, if_true: _Routine, if_false: _Routine) -> _Step:
+    return lambda slots: (if_true if slots[condition] else if_false).run(slots)
 
 
 def _counted_loop(
@@ -258,27 +275,27 @@ def _counted_loop(
 ) -> _Step:
     start, stop, *initial = operands
     index, *carried = body.parameters
+    enter, body, leave = _move(carried, initial), body.handing(carried), _move(results, carried)
 
-    def loop(slots: _Slots) -> Kernel:
-        _move(slots, carried, initial)
+    def rounds(slots: _Slots) -> Iterator[None]:
+        enter(slots)
         for position in range(slots[start], slots[stop]):
             if exit_ and slots[carried[exit_.position]] == exit_.when:
                 break
             slots[index] = position
-            yield from body.run(slots)
-            _move(slots, carried, body.results)
-        _move(slots, results, carried)
+            yield
+        leave(slots)
 
-    return loop
+    return lambda slots: body.run(slots, rounds(slots))
 
 
 def _endless_loop(initial: list[int], body: _Routine) -> _Step:
+    enter, body = _move(body.parameters, initial), body.handing(body.parameters)
+
     def loop(slots: _Slots) -> Kernel:
-        _move(slots, body.parameters, initial)
+        enter(slots)
         while True:
-            for _ in range(TURNS_BETWEEN_PAUSES):
-                yield from body.run(slots)
-                _move(slots, body.parameters, body.results)
+            yield from body.run(slots, range(TURNS_BETWEEN_PAUSES))
             yield None
 
     return loop
