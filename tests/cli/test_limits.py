@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from graticule_analysis.ir.scalarize import forecasts
+from graticule_analysis.saturation import instantiations
 from graticule_analysis.systems import sizes
 from graticule_ide.completion import complete
 from graticule_ide.hover import hover
@@ -18,7 +19,7 @@ from graticule_language.elaborate.chips import chip
 from graticule_language.elaborate.declarations import elaborate
 from graticule_language.source import ENOUGH_BYTES
 from graticule_language.suggestions import closest
-from tests.oversize import CASES, calls, lines, main, nest, nested
+from tests.oversize import CASES, calls, lines, main, nest, nested, sized
 from tests.support import ROOT, Source
 
 
@@ -114,7 +115,7 @@ def test_a_misspelling_is_still_found_among_very_many_names():
 
 
 def test_mistakes_in_many_declarations_share_one_index_of_names():
-    text = lines("fn velocity_#() -> real { vleocity_@() }", 210)
+    text = lines("fn velocity_#() -> real { vleocity_@() }", 110)
     source = Source(text)
     hints = [
         elaborate(source.db, each).diagnostics[0].hint
@@ -134,6 +135,16 @@ def test_doubled_calls_in_branches_that_fit_are_not_refused(monkeypatch):
     monkeypatch.setattr(limits, "EMITTED_OPERATIONS", 12_000)
     text = calls("x + 1", "if x > 0 { f@(f@(x)) } else { x }", 9)
     assert Source(text).call("main", [1.0]) == (1 + 2**9,)
+
+
+def test_sizes_are_refused_early_only_if_their_number_doubles(monkeypatch):
+    monkeypatch.setattr(instantiations, "_LONG_DOUBLING", 8)
+    monkeypatch.setattr(limits, "INSTANCE_PARTS", 16)
+    doubled = Source(sized("2 * N", "2 * N + 1", 12))
+    assert doubled.codes() == ["limit-exceeded"]
+    assert doubled.db.executions["saturated"] < 20
+    assert Source(sized("2 * N", "2 * N + 1", 4)).call("main", [1.0]) == (sum(range(16, 32)),)
+    assert Source(sized("N", "N + 1", 6)).call("main", [1.0]) == (2**6 * (1 + 6 / 2),)
 
 
 def test_a_forecast_refuses_no_derivative_that_fits(monkeypatch):

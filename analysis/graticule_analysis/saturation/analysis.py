@@ -11,6 +11,7 @@ from graticule_analysis.checks.wording import Wording
 from graticule_analysis.saturation import worklist
 from graticule_analysis.saturation.firing import Firing, Surroundings, Value
 from graticule_analysis.saturation.guesses import Guesses
+from graticule_analysis.saturation.instantiations import Instantiations
 from graticule_analysis.saturation.numbers import Demands, NumberUses
 from graticule_analysis.saturation.results import Saturated
 from graticule_language.diagnostics import Code, Diagnostic, Severity, has_errors
@@ -25,10 +26,13 @@ class Fixpoint:
     firings: Mapping[Vertex, Firing]
 
 
-def fixpoint(db: Database, graph: Hypergraph, arguments: Sequence[Type] = ()) -> Fixpoint:
+def fixpoint(
+    db: Database, graph: Hypergraph, arguments: Sequence[Type] = (), is_called: bool = False
+) -> Fixpoint:
     values: dict[Vertex, Value] = {}
     given = dict(zip(_untyped(graph), arguments, strict=False))
-    around = Surroundings(db, graph, Wording(db, graph), Terms(db), values, given)
+    instantiations = Instantiations(is_called)
+    around = Surroundings(db, graph, Wording(db, graph), Terms(db), values, given, instantiations)
     firings = worklist.saturate(around, values)
     for vertex, edge in graph.with_rule(Rule.CARRY):
         following = values[edge.feedback[0]]
@@ -38,8 +42,10 @@ def fixpoint(db: Database, graph: Hypergraph, arguments: Sequence[Type] = ()) ->
     return Fixpoint(around, dict(sorted(firings.items())))
 
 
-def analyse(db: Database, graph: Hypergraph, arguments: Sequence[Type] = ()) -> Saturated:
-    state = fixpoint(db, graph, arguments)
+def analyse(
+    db: Database, graph: Hypergraph, arguments: Sequence[Type] = (), is_called: bool = False
+) -> Saturated:
+    state = fixpoint(db, graph, arguments, is_called)
     around, firings = state.around, state.firings.values()
     types = {vertex: value.type for vertex, value in around.values.items()}
     parameter_units = [

@@ -15,11 +15,9 @@ from graticule_language.algebra.clifford import REALS, SCALAR
 from graticule_language.diagnostics import Code, Label, has_errors
 from graticule_language.elaborate.declarations import definition
 from graticule_language.elaborate.results import Constant, Header
-from graticule_language.hypergraph import Callee, Expectation, Parameter, Vertex
+from graticule_language.hypergraph import Callee, Expectation, Parameter, Size, Vertex
 from graticule_language.places import Declaration
 from graticule_language.types import (
-    INT,
-    REAL,
     UNKNOWN,
     Bare,
     Direction,
@@ -183,19 +181,33 @@ def _signature(
     if instantiations.excess:
         return instance, None
     arguments = tuple(map_leaves(each, _shape_only) for each in untyped)
-    # Whole bare numbers make a type parameter `int`, unless only `real` works.
-    for bare_as in (INT, REAL):
-        inferred = generics.infer(firing, callee, header, given, bare_as) if header.generics else ()
+    place, signature = firing.graph.place(firing.vertex), None
+    for inferred in generics.candidates(firing, callee, header, given):
         instance = Instance(callee.declaration, arguments, inferred)
+        if not instantiations.is_called and (stated := _for_stand_ins(firing, instance)):
+            return instance, stated
+        if not instantiations.admits(firing.db, instance, place):
+            return instance, None
         signature = instances.signature(firing.db, instance)
         if signature is None:
             break
-        instantiations.add(instance, signature, firing.graph.place(firing.vertex))
+        instantiations.add(signature, place)
         if instantiations.excess:
             return instance, None
         if not has_errors(signature.findings.diagnostics):
             break
     return instance, signature
+
+
+def _for_stand_ins(firing: Firing, instance: Instance) -> Signature | None:
+    """A fully typed callee is checked with stand-in sizes of its own, so others show nothing."""
+    sizes = [each for each in instance.generics if isinstance(each, Size) and each.spelling]
+    if instance.arguments or not sizes or len(sizes) < len(instance.generics):
+        return None
+    header = definition(firing.db, instance.declaration, instance.generics)
+    if not isinstance(header, Header) or header.result is None:
+        return None
+    return Signature(header.parameters, header.result)
 
 
 def _shape_only(leaf: Type) -> Type:

@@ -135,8 +135,17 @@ def _is_geometric(type_: Type) -> bool:
     )
 
 
+def _can_be_nonzero(type_: Type) -> bool:
+    if isinstance(type_, Bare):
+        return not type_.zero
+    return isinstance(type_, Quantity) and bool(type_.form.blades)
+
+
 def _conform(firing: Firing, found: Type, expected: Type, reason: Requirement) -> None:
     match found, expected:
+        # A type parameter may stand for a multivector without blades, which has room for nothing.
+        case _, Quantity(form=Form(own, ())) if own is not REALS and _can_be_nonzero(found):
+            raise _Incompatible(expected, found)
         case Quantity(), Quantity() if common_algebra(found.form, expected.form):
             firing.equate(found.unit, expected.unit, reason)
             scales.check_passing(firing, reason.found, found.unit, expected.unit)

@@ -1,7 +1,7 @@
 """One application of an edge's rule: what it can read, and what it leaves for the checks."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from graticule_analysis.checks.dimensions.equations import (
@@ -54,7 +54,7 @@ class Surroundings:
     terms: Terms
     values: Mapping[Vertex, Value]
     arguments: Mapping[Vertex, Type]  # of the untyped parameters
-    instantiations: Instantiations = field(default_factory=Instantiations)
+    instantiations: Instantiations
 
 
 class Firing:

@@ -3,13 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import count
+from functools import reduce
+from itertools import count, product
 
 from graticule_analysis.saturation.firing import Firing
+from graticule_language.algebra.clifford import REALS
 from graticule_language.diagnostics import Code
 from graticule_language.elaborate.results import Generic, Header
 from graticule_language.hypergraph import Callee, Size
 from graticule_language.types import (
+    INT,
     REAL,
     Array,
     Bare,
@@ -26,25 +29,44 @@ from graticule_language.types import (
 from graticule_language.units.unit import ONE, AtomKind, Unit
 
 
-def infer(
-    firing: Firing, callee: Callee, header: Header, given: Sequence[Type], bare_as: Type
-) -> tuple[Generic, ...]:
-    """`bare_as` is what a type becomes if all that it is matched with is whole bare numbers."""
+def candidates(
+    firing: Firing, callee: Callee, header: Header, given: Sequence[Type]
+) -> Iterator[tuple[Generic, ...]]:
+    """The narrowest first. A whole bare number is an `int`, and a multivector that is always zero
+    stays one, unless only `real` works."""
+    found = _matched(firing, callee, header, given)
+    tried = set()
+    for keeps_zeros, bare_as in product((True, False), (INT, REAL)):
+        arguments = tuple(
+            each if isinstance(each, Size) else _closed(name, each, bare_as, keeps_zeros)
+            for name, each in found.items()
+        )
+        if arguments not in tried:
+            tried.add(arguments)
+            yield arguments
+
+
+def _matched(
+    firing: Firing, callee: Callee, header: Header, given: Sequence[Type]
+) -> dict[str, Generic]:
+    """A type is the first that it meets, widened to cover the others. The call checks the fit."""
+    if not header.generics:
+        return {}
     found: dict[str, list[Generic]] = defaultdict(list)
     for name, size in callee.sizes:
         found[name].append(size)
     for type_, parameter in zip(given, header.parameters, strict=True):
         for name, generic in _matches(header, parameter.type, type_):
             found[name].append(generic)
-    arguments: list[Generic] = []
+    arguments: dict[str, Generic] = {}
     for name, stand_in in header.generics:
         if not found[name]:
             hint = f"give it by name, as in `{name} = 4`" if isinstance(stand_in, Size) else None
             message = f"the arguments do not say what `{name}` of `{callee.declaration.name}` is"
             raise firing.error(Code.TYPE_MISMATCH, message, hint=hint)
         types = [each for each in found[name] if not isinstance(each, Size)]
-        arguments.append(_argument(name, types, bare_as) if types else found[name][0])
-    return tuple(arguments)
+        arguments[name] = reduce(_widened, types) if types else found[name][0]
+    return arguments
 
 
 def _matches(header: Header, pattern: Type | None, given: Type) -> Iterator[tuple[str, Generic]]:
@@ -70,11 +92,7 @@ def _without_unit(leaf: Type) -> Type:
     return replace(leaf, unit=ONE) if isinstance(leaf, Quantity) else leaf
 
 
-def _argument(name: str, candidates: Sequence[Type], bare_as: Type) -> Type:
-    """The first candidate, widened to cover the others. The call checks that they all fit it."""
-    covering = candidates[0]
-    for other in candidates[1:]:
-        covering = _widened(covering, other)
+def _closed(name: str, covering: Type, bare_as: Type, keeps_zeros: bool) -> Type:
     numbers = count()
 
     def close(leaf: Type) -> Type:
@@ -87,15 +105,13 @@ def _argument(name: str, candidates: Sequence[Type], bare_as: Type) -> Type:
                 unit = leaf.unit.plain
                 if any(atom.kind is not AtomKind.NAMED for atom, _ in unit.powers):
                     unit = Unit.variable(f"'{name}{next(numbers) or ''}")
-                return replace(leaf, unit=unit, bounds=None, form=_never_empty(leaf.form))
+                # `0[m]` has no blades either, but stands for a real.
+                is_kept = leaf.form.blades or (keeps_zeros and leaf.form.algebra is not REALS)
+                form = leaf.form if is_kept else REAL.form
+                return replace(leaf, unit=unit, bounds=None, form=form)
         return leaf
 
     return map_leaves(covering, close)
-
-
-def _never_empty(form: Form) -> Form:
-    """`0[m]` has no blades, but stands for a real."""
-    return form if form.blades else REAL.form
 
 
 def _widened(left: Type, right: Type) -> Type:

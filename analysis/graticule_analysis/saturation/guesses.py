@@ -5,6 +5,7 @@ An error that other arguments might cure waits for a call. Any other is reported
 
 from collections.abc import Collection, Mapping
 
+from graticule_analysis.reachability import reachable
 from graticule_analysis.saturation.firing import Firing
 from graticule_language.diagnostics import Diagnostic
 from graticule_language.hypergraph import VERSION_RULES, Hypergraph, Rule, Vertex
@@ -24,8 +25,10 @@ class Guesses:
     ) -> None:
         stand_ins = (vertex for vertex, type_ in types.items() if _has_stand_in(type_))
         starts = {*untyped, *stand_ins}
-        self.dependent = _reached(graph, starts, frozenset(Rule))
-        self._shapeless = _reached(graph, starts, _PASSING_RULES)
+        edges = graph.edges.items() if starts else ()
+        arcs = [(x, vertex) for vertex, edge in edges for x in (*edge.sources, *edge.feedback)]
+        passing = (arc for arc in arcs if graph.edges[arc[1]].rule in _PASSING_RULES)
+        self.dependent, self._shapeless = reachable(starts, arcs), reachable(starts, passing)
 
     def may_explain(self, firing: Firing, diagnostic: Diagnostic) -> bool:
         if diagnostic in firing.incurable:
@@ -35,14 +38,3 @@ class Guesses:
 
 def _has_stand_in(type_: Type) -> bool:
     return any(isinstance(leaf, Quantity) and leaf.generic for leaf in leaves(type_))
-
-
-def _reached(graph: Hypergraph, starts: set[Vertex], through: frozenset[Rule]) -> set[Vertex]:
-    reached = set(starts)
-    count = 0
-    while count != len(reached):
-        count = len(reached)
-        for vertex, edge in graph.edges.items():
-            if edge.rule in through and not reached.isdisjoint((*edge.sources, *edge.feedback)):
-                reached.add(vertex)
-    return reached

@@ -18,7 +18,8 @@ from graticule_language.units.naming import coherent
 @bulky_query
 def saturated(db: Database, instance: Instance) -> Saturated:
     graph = elaborate(db, instance.declaration, instance.generics).graph
-    return analysis.analyse(db, graph, instance.arguments)
+    is_called = bool(instance.arguments or instance.generics)
+    return analysis.analyse(db, graph, instance.arguments, is_called)
 
 
 @query

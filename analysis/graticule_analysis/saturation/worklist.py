@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from functools import cache
 from heapq import heappop, heappush
 
 from graticule_analysis.saturation import (
@@ -86,6 +87,7 @@ def _fire(firing: Firing, rules: Mapping[Rule, Callable[[Firing], Value]]) -> Va
     return firing.fresh(UNKNOWN)
 
 
+@cache
 def _rules() -> Mapping[Rule, Callable[[Firing], Value]]:
     """Built on use, since the rule for a call leads back to this module."""
     return {

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from graticule_analysis.ir.model import Block, Function, Op, Operation, Value
 from graticule_language.types import Array, Int
 
 _HIGH_ORDER = 4  # from which the growth of a derivative is taken to go on
 _LONG_DOUBLING = 8  # levels of calls, after which it is taken to go on
+_LONG_RISE = 8  # orders, after which a growth that has never slowed is taken not to
 
 
 class Literals:
@@ -102,7 +103,7 @@ class Doubling:
 @dataclass(order=True, slots=True)
 class _Draft:
     order: int = 0  # that the derivative of it has
-    size: int = 0
+    sizes: tuple[int, ...] = ()  # its own, after those of the few orders below
     width: int = 0  # the most values that one of its loops carries
     doublings: int = 0  # of that width, from order to order without a break
 
@@ -125,11 +126,26 @@ class Orders:
         inner, operations = self._closed, list(draft.walk())
         width = max((len(each.results) for each in operations if each.op is Op.FOR), default=0)
         doublings = inner.doublings + 1 if 0 < 2 * inner.width <= width else 0
-        own = _Draft(inner.order + 1, len(operations), width, doublings)
+        sizes = (*inner.sizes[-_LONG_RISE:], len(operations))
+        own = _Draft(inner.order + 1, sizes, width, doublings)
         self._inner[-1] = max(self._inner[-1], own)
-        around = len(self._inner) - 1
-        if own.order <= _HIGH_ORDER or own.size <= inner.size:
+        if own.order <= _HIGH_ORDER or sizes[-1] <= sizes[-2]:
             return 0
-        # Each emits every operation again, and a tangent beside it.
-        steady = 2 * around * own.size
-        return max(steady, width << around) if doublings >= _HIGH_ORDER else steady
+        around = len(self._inner) - 1
+        steady = _steady_work(sizes, around)
+        return max(steady, _last_size(own, around)) if doublings >= _HIGH_ORDER else steady
+
+
+def _steady_work(sizes: tuple[int, ...], around: int) -> int:
+    """Each derivative emits every operation again, and a tangent beside it."""
+    rises = [later - earlier for earlier, later in pairwise(sizes)]
+    rise = rises[-1] if len(rises) == _LONG_RISE and rises == sorted(rises) else 0
+    return around * (2 * sizes[-1] + (around + 1) * rise)
+
+
+def _last_size(draft: _Draft, around: int) -> int:
+    """Of the outermost derivative of a loop. A factor of growth that falls, falls towards two."""
+    first, second, last = draft.sizes[-3:]
+    if last * first >= second * second:
+        return int(last ** (around + 2) // second ** (around + 1))
+    return (last if last >= 2 * second else draft.width) << around
