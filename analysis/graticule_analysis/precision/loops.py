@@ -5,12 +5,14 @@ more passes keep, hold at all. One pass settles a sum or a first-order filter. A
 shrinks its state only over many, in which affine forms keep the signs that cancel.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from math import inf
 
 from graticule_analysis.ir.arithmetic import format_of
-from graticule_analysis.ir.model import Op, Operation, Quire, kind_of
+from graticule_analysis.ir.dataflow import carried_values, controls
+from graticule_analysis.ir.model import COMPARISONS, Op, Operation, Quire, kind_of
 from graticule_analysis.precision import bounds, exact
 from graticule_analysis.precision import intervals as iv
 from graticule_analysis.precision.ascent import (
@@ -31,7 +33,6 @@ from graticule_analysis.precision.bounds import (
     exactly,
     independent,
 )
-from graticule_analysis.precision.conditions import COMPARISONS
 from graticule_analysis.precision.memory import Writable
 from graticule_analysis.precision.state import Run, State, Unreachable
 from graticule_language.formats import Format
@@ -61,9 +62,9 @@ class _Loop:
         (self.body,) = operation.blocks
         self.stores = state.layout.stores(operation)
         self.is_counted = operation.op is Op.FOR
-        self.carried = self.body.parameters[self.is_counted :]
+        self.carried = carried_values(operation)
         operands = [state.values[each] for each in operation.operands]
-        self.current = operands[2 * self.is_counted :]
+        self.current = operands[len(controls(operation)) :]
         self.fewest = self.most = inf
         self.astray = None
         if self.is_counted:
@@ -214,9 +215,14 @@ class _Loop:
 
     def _invariant(self, stride: int) -> _Box:
         ascent, box, formats = Ascent(self._landmarks()), self.seen, self._formats()
+        delays, hurried = self._long_delays(), 0
         with self.state.trial():
             while True:
                 ascent.is_hurried = self.state.is_exhausted
+                hurried += ascent.is_hurried
+                if hurried > _ROUNDS:  # a long chain of values would be given up one at a time
+                    return [*map(anything, formats)]
+                box = _handed_on(box, delays)
                 entered, after = self._sweep(box, stride)
                 ceilings = self._ceilings(entered, after, stride)
                 raised = [
@@ -238,6 +244,22 @@ class _Loop:
                 if self._is_close(earlier, box):
                     break
         return box
+
+    def _long_delays(self) -> list[tuple[int, int]]:
+        """Each carried value that a pass copies, and where to, from the head of a delay line on.
+
+        Empty unless there is a line so long that waiting for it to fill would be dear.
+        """
+        places = {value: place for place, value in enumerate(self.carried)}
+        sources = {to: places[x] for to, x in enumerate(self.body.results) if x in places}
+        following = defaultdict(list)
+        for to, source in sources.items():
+            following[source].append(to)
+        line = [(place, 0) for place in places.values() if place not in sources]
+        for place, depth in line:
+            line += ((to, depth + 1) for to in following[place])
+        is_long = any(depth > max(self.passes, _ROUNDS) for _, depth in line)
+        return [(sources[to], to) for to, depth in line if depth] if is_long else []
 
     def _ceilings(self, entered: Sequence[Bound], after: _Box, stride: int) -> list[Ends]:
         """How far each end can get in all the passes, if none moves it further than these did."""
@@ -289,6 +311,13 @@ def _is_lost(bound: Bound, format_: Format | None) -> bool:
 
 def _covering(a: _Box | None, b: _Box) -> _Box:
     return b if a is None else [cover(pair) for pair in zip(a, b, strict=True)]
+
+
+def _handed_on(box: _Box, delays: Sequence[tuple[int, int]]) -> _Box:
+    box = box.copy()
+    for source, to in delays:
+        box[to] = cover((box[to], box[source]))
+    return box
 
 
 def _meeting(a: _Box, b: _Box) -> _Box:

@@ -153,6 +153,27 @@ def test_a_delay_line_keeps_its_input(length):
     assert (*bound.range[:2], bound.error) == (-1, 1, HALF_ULP / 2)
 
 
+def chain_of_variables(length, factor=""):
+    state = " ".join(f"var v{at} = 0.0;" for at in range(length))
+    shifts = " ".join(f"v{at} = {factor}v{at - 1};" for at in range(length - 1, 0, -1))
+    return filtering(state, f"send(y, v{length - 1}); {shifts} v0 = recv(x);")
+
+
+def test_a_delay_line_of_many_variables_keeps_its_input():
+    bound = output_of(chain_of_variables(150))
+    assert (*bound.range[:2], bound.error) == (-1, 1, HALF_ULP / 2)
+
+
+def test_a_long_chain_that_computes_is_given_up_in_fewer_passes_than_it_has_links():
+    system = "system s(in x: real, out y: real) { node a = k(x, y); }"
+    source, steps = Source(chain_of_variables(60, "0.5 * ") + system), []
+    (process,) = flattened(source.db, source.declaration("s")).processes
+    subject = Subject(kernel_code(source.db, process.kernel, True))
+    found = analyse(subject, steps=100, checkpoint=lambda: steps.append(None))
+    assert found.sent[1][0].error == math.inf
+    assert 60 < len(steps) < 30 * 60  # there is a checkpoint before each operation
+
+
 def test_a_moving_average_over_a_ring():
     step = "w[at] = recv(x); at = (at + 1) % 8; send(y, sum(w) / 8);"
     bound = output_of(filtering("var w = [0.0; 8]; var at = 0;", step))
