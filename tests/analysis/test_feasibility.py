@@ -199,3 +199,23 @@ def test_traffic_follows_the_rates_back_from_the_required_output():
     found = traffic_of(source.db, network(source.db, source.declaration("top")))
     # Five outputs a second are 2.5 periods.
     assert [(each.volume, each.rate) for each in found] == [(15, Fraction(75, 2)), (4, 10)]
+
+
+def test_a_channel_of_empty_values_has_no_rate_to_explain():
+    source = Source("""
+    struct Tick {}
+    kernel p(in x: int, out t: Tick, out c[3]: int) {
+        loop { let v = recv(x); send(t, Tick()); for i in 0..3 { send(c[i], v); } }
+    }
+    kernel q(in t: Tick, in c[3]: int, out y: int) {
+        loop { let _t = recv(t); send(y, recv(c[0]) + recv(c[1]) + recv(c[2])); }
+    }
+    chip board { topology = grid(2, 2); link_bandwidth = 6[kB/s]; }
+    system top(in x: int, out y: int) on board {
+        chan t: Tick; chan c[3]: int; node m = p(x, t, c); node n = q(t, c, y);
+        require throughput >= 1[kHz];
+    }""")
+    (found,) = placement_diagnostics(source)
+    labels = [label.message for label in found.labels]
+    assert "`t` goes from `m` to `n`" in labels
+    assert "`c[0]` goes from `m` to `n`: 4 B a value at 1 kHz" in labels

@@ -94,5 +94,5 @@ def _rated(
     fastest = {in_step.find(writer): (pace, place) for pace, writer, place in sorted(paces)}
     for each in traffic:
         pace, place = fastest.get(in_step.find(each.writer), (Fraction(0), None))
-        is_rated = pace > 0 and each.values
+        is_rated = pace > 0 and each.values and each.size
         yield each._replace(rate=pace * each.volume, requirement=place) if is_rated else each

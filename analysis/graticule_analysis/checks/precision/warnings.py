@@ -49,8 +49,8 @@ def first_causes(hazards: Iterable[Hazard]) -> Iterator[Hazard]:
     for hazard in hazards:
         call = call_of(hazard)
         place = call or hazard.operation.origin.place
-        inside = (x for x in seen if x.declaration == place.declaration)
-        if not any(x == place or (call and x.span.through(call.span) == call.span) for x in inside):
+        near = (x for x in seen if x.declaration == place.declaration)
+        if not any(x == place or (call and call.span.covers(x.span)) for x in near):
             seen.append(place)
             yield hazard
 
