@@ -11,7 +11,7 @@ from enum import StrEnum
 from fractions import Fraction
 
 from graticule_analysis.ir.cost import counted_arithmetic
-from graticule_analysis.ir.model import Function, Op, Operation
+from graticule_analysis.ir.model import ELEMENTARY, Function, Op, Operation
 from graticule_language.chips import COST_SETTINGS, Chip
 from graticule_language.chips.fabric import Link, LinkClass, LinkKind, NodeClass, PowerState
 from graticule_language.chips.prices import Prices
@@ -48,12 +48,11 @@ _DEFAULTS = {
 }
 _DEFAULT_OPS = {Work.MUL: 2, Work.DIV: 10, Work.MATH: 20, Work.MEMORY: 1, Work.PORT: 1}
 
-_MATH = (Op.SQRT, Op.EXP, Op.LOG, Op.SIN, Op.COS, Op.TAN, Op.ASIN, Op.ACOS, Op.ATAN2, Op.POW)
 _ARITHMETIC_WORK = {
     Op.MUL: Work.MUL,
     Op.ACCUMULATE: Work.MUL,
     **dict.fromkeys((Op.DIV, Op.FLOOR_DIV, Op.MOD), Work.DIV),
-    **dict.fromkeys(_MATH, Work.MATH),
+    **dict.fromkeys((Op.SQRT, *ELEMENTARY), Work.MATH),
 }
 _OTHER_WORK = {Op.LOAD: Work.MEMORY, Op.STORE: Work.MEMORY, Op.SEND: Work.PORT, Op.RECV: Work.PORT}
 

@@ -31,7 +31,9 @@ class Interpreter(Evaluator):
         reals = body.demands.reals(reals=bare_numbers(body.raw_types[result]) if as_real else ())
         type_ = body.type_of(result, reals)
         return attempt(
-            lambda: _value(db, functions.region_function(db, body, part.body, [type_], {}, reals))
+            lambda: evaluated(
+                db, functions.region_function(db, body, part.body, [type_], {}, reals)
+            )
         )
 
     def polynomials(
@@ -60,7 +62,7 @@ def constant_value(
     db: Database, declaration: Declaration, reals: frozenset[int]
 ) -> Constant | Diagnostic | None:
     return attempt(
-        lambda: _value(db, required(functions.structured(db, Instance(declaration), reals)))
+        lambda: evaluated(db, required(functions.structured(db, Instance(declaration), reals)))
     )
 
 
@@ -78,6 +80,6 @@ def run_now(
         raise DiagnosticError(diagnostic) from None
 
 
-def _value(db: Database, structured: Function) -> Constant:
+def evaluated(db: Database, structured: Function) -> Constant:
     function = required(scalarize(db, structured, False))
     return Constant(structured.result, run_now(function, Program(function), ()))

@@ -92,11 +92,7 @@ class _Comparison:
 
     def outcome(self, circuit: Circuit) -> Proof | _Differs | None:
         problem = self._problem
-        expected = {
-            (number, blade): term
-            for number, goal in enumerate(problem.goals)
-            for blade, term in self._product(goal.formula, goal.blades).items()
-        }
+        expected = self._product(problem.goal.formula, problem.goal.blades)
         wires = self._wires(circuit)
         found = {key: wires[at] if sign > 0 else -wires[at] for key, (at, sign) in circuit.outputs}
         ideal = Ideal(problem.facts, self._meter)
@@ -105,7 +101,7 @@ class _Comparison:
             ours, theirs = found.get(key, _ZERO), expected.get(key, _ZERO)
             cofactors = ideal.cofactors(ours.polynomial - theirs.polynomial)
             if cofactors is None:
-                return None if ideal.has_given_up else _Differs(key[1])
+                return None if ideal.has_given_up else _Differs(key)
             multiples = (f"(* {written(x, self._names)} {facts[n]})" for n, x in cofactors.items())
             self._zeros.append(f"(- {ours.text} {theirs.text} {real_sum(multiples)})")
         some_differ = some_nonzero(self._zeros)

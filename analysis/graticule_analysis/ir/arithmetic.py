@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, TypeGuard
 
 from graticule_analysis.ir import rounding
-from graticule_analysis.ir.model import Kind, Op, Operation, Quire, kind_of
+from graticule_analysis.ir.model import COMPARISONS, Kind, Op, Operation, Quire, kind_of
 from graticule_analysis.ir.rounding import Computation
 from graticule_language.formats import FLOAT32 as FLOAT32
 from graticule_language.formats import FLOAT64 as FLOAT64
@@ -78,7 +78,7 @@ def computation(
 ) -> Computation:
     """The function that `op` is when its last operand has that kind."""
     own = format_of(kind, number)
-    if op in _COMPARISONS and isinstance(own, Posit | Fixed):
+    if op in COMPARISONS and isinstance(own, Posit | Fixed):
         return rounding.compared(_ON_ANY[op], own)
     if op in _ON_ANY:
         return _ON_ANY[op]
@@ -164,12 +164,10 @@ def _on_ints(op: Op, target: Integer) -> Computation:
     return lambda a, b: ((compute(a, b) - lowest) & mask) + lowest
 
 
-_COMPARISONS = (Op.EQUAL, Op.NOT_EQUAL, Op.LESS, Op.LESS_EQUAL)
-
 _RESULT_KINDS: Mapping[Op, Scalar] = {
     Op.TO_REAL: Scalar.REAL,
     Op.FLOOR: Scalar.INT,
-    **dict.fromkeys(_COMPARISONS, Scalar.BOOL),
+    **dict.fromkeys(COMPARISONS, Scalar.BOOL),
 }
 
 _ON_ANY: Mapping[Op, Computation] = {

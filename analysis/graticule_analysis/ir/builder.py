@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import cycle
-from typing import Any, cast
+from typing import Any
 
 from graticule_analysis.ir import folds
 from graticule_analysis.ir.arithmetic import (
-    ARITHMETIC,
     NumberFormat,
     as_kind,
     computation,
@@ -24,13 +23,13 @@ from graticule_analysis.ir.model import (
     Block,
     Buffer,
     Expansion,
-    Function,
     Kind,
     Op,
     Operation,
     Origin,
     Size,
     Value,
+    buffer_of,
     kind_of,
 )
 from graticule_language import limits
@@ -39,16 +38,9 @@ from graticule_language.formats import FLOAT64, Fixed, Integer
 from graticule_language.packed import Packed
 from graticule_language.types import Cell, Number, Scalar, is_int
 
-CountedBody = Callable[[Value, Sequence[Value]], Sequence[Value]]
-
 _COMMUTATIVE = frozenset(
     (Op.ADD, Op.MUL, Op.BIT_AND, Op.BIT_OR, Op.BIT_XOR, Op.EQUAL, Op.NOT_EQUAL, Op.AND, Op.OR)
 )
-_LIBRARY_CALLS = frozenset(
-    (Op.EXP, Op.LOG, Op.SIN, Op.COS, Op.TAN, Op.ASIN, Op.ACOS, Op.ATAN2, Op.POW)
-)
-# Computing both sides of a branch pays while they are this short, since a batch then vectorises.
-_SPECULATED_OPERATIONS = 48
 # Storage counts as work too, so that no body can ask for unbounded memory.
 _CELLS_PER_OPERATION = 256
 
@@ -184,7 +176,7 @@ class Builder:
         self.spend(1)
         if op is Op.ACCUMULATE:  # never shared, as a quire is used once
             result = Value(operands[0].type)
-            self._append(op, operands, (result,))
+            self.append(op, operands, (result,))
             return result
         last = kind_of(operands[-1])
         kind = kind or result_kind(op, last)
@@ -209,7 +201,7 @@ class Builder:
             if bounds.low == bounds.high:
                 return self.integer(bounds.low)
             self._intervals[result] = bounds
-        self._append(op, operands, (result,))
+        self.append(op, operands, (result,))
         return self._share(key, result)
 
     def cast(self, value: Value, kind: Kind) -> Value:
@@ -225,7 +217,7 @@ class Builder:
         if not self.is_drafting or value in self._constants:
             return value
         result = Value(value.type)
-        self._append(Op.HOLD, (value,), (result,))
+        self.append(Op.HOLD, (value,), (result,))
         return result
 
     def length(self, square: Value) -> Value:
@@ -239,7 +231,7 @@ class Builder:
         """Stops the run, at the current origin, unless the condition holds."""
         key = (Op.CHECK, condition)
         if self.known(condition) is not True and key not in self._shared:
-            self._append(Op.CHECK, (condition,), (), message)
+            self.append(Op.CHECK, (condition,), (), message)
             self._share(key, condition)
 
     # Buffers and ports.
@@ -278,7 +270,7 @@ class Builder:
     def load(self, buffer: Value, cell: Value, kind: Kind | None = None) -> Value:
         """The cell must be valid. Its kind may be left out if the buffer has only one."""
         self.spend(1)
-        kind = kind or cast("Buffer", buffer.type).pattern[0]
+        kind = kind or buffer_of(buffer).pattern[0]
         contents, position = self._read_only.get(buffer), self.known(cell)
         if contents is not None and position is not None:
             return self.constant(contents[int(position)], kind)
@@ -286,24 +278,24 @@ class Builder:
         if key in self._shared:
             return self._shared[key]
         result = Value(kind)
-        self._append(Op.LOAD, (buffer, cell), (result,))
+        self.append(Op.LOAD, (buffer, cell), (result,))
         return self._share(key, result) if self.is_read_only(buffer) else result
 
     def store(self, buffer: Value, cell: Value, value: Value) -> None:
         self.spend(1)
-        self._append(Op.STORE, (buffer, cell, value), ())
+        self.append(Op.STORE, (buffer, cell, value), ())
 
     def send(self, port: Value, row: Sequence[Value]) -> None:
         self.spend(1)
-        self._append(Op.SEND, (port, *row), ())
+        self.append(Op.SEND, (port, *row), ())
 
     def receive(self, port: Value, kinds: Sequence[Kind]) -> Sequence[Value]:
         self.spend(1 + len(kinds))
         row = tuple(map(Value, kinds))
-        self._append(Op.RECV, (port,), row)
+        self.append(Op.RECV, (port,), row)
         return row
 
-    # Control flow.
+    # Blocks, of which `control` makes branches and loops.
 
     @contextmanager
     def inside(self, scope: Scope) -> Iterator[None]:
@@ -325,103 +317,19 @@ class Builder:
             yield scope
         self.is_drafting = outer
 
-    def repeat(self, count: int, carried: Sequence[Value], body: CountedBody) -> Sequence[Value]:
-        """A FOR from 0, never unrolled. `body(index, carried)` gives the next carried values."""
-        return self.count(self.integer(0), self.integer(count), carried, body)
-
-    def count(
-        self, start: Value, stop: Value, carried: Sequence[Value], body: CountedBody
-    ) -> Sequence[Value]:
-        indices = Interval(self.interval(start).low, self.interval(stop).high - 1)
-        if indices.high < indices.low:
-            return carried
-        index, parameters, scope = Value(Scalar.INT), _like(carried), Scope()
+    def counter(self, indices: Interval) -> Value:
+        """The index of a loop."""
+        index = Value(Scalar.INT)
         self._intervals[index] = indices
-        with self.inside(scope):
-            following = body(index, parameters)
-        block = self._close(scope, (index, *parameters), following)
-        results = _like(carried)
-        self._append(Op.FOR, (start, stop, *carried), results, blocks=(block,))
-        return [
-            first if later is parameter else result
-            for first, parameter, later, result in zip(
-                carried, parameters, following, results, strict=True
-            )
-        ]
+        return index
 
-    def replaceable(
-        self, callee: Function, buffers: Sequence[Value], body: Callable[[], None]
-    ) -> None:
-        """What an `extern` function's kernel, passed those buffers, may be called instead of."""
-        scope, first = Scope(), self.integer(0)
-        with self.inside(scope):
-            body()
-            for position, buffer in enumerate(buffers):
-                cell = Value(cast("Buffer", buffer.type).pattern[0])
-                self._append(Op.LOAD, (buffer, first), (cell,), position)
-        block = self._close(scope, (Value(Scalar.INT),), ())
-        self._append(Op.FOR, (first, self.integer(1)), (), callee, (block,))
-
-    def forever(
-        self, carried: Sequence[Value], body: Callable[[Sequence[Value]], Sequence[Value]]
-    ) -> None:
-        parameters, scope = _like(carried), Scope()
-        with self.inside(scope):
-            following = body(parameters)
-        block = self._close(scope, parameters, following)
-        self._append(Op.LOOP, tuple(carried), (), blocks=(block,))
-
-    def branch(
-        self,
-        condition: Value,
-        if_true: tuple[Scope, Sequence[Value]],
-        if_false: tuple[Scope, Sequence[Value]],
-    ) -> Sequence[Value]:
-        """Joins two finished scopes, each with its results: by SELECTs if it can, else an IF."""
-        operations = (*if_true[0].operations, *if_false[0].operations)
-        if len(operations) <= _SPECULATED_OPERATIONS and all(map(self._is_harmless, operations)):
-            pairs = zip(self._hoist(*if_true), self._hoist(*if_false), strict=True)
-            return [self.emit(Op.SELECT, condition, *pair) for pair in pairs]
-        blocks = tuple(self._close(scope, (), values) for scope, values in (if_true, if_false))
-        results = _like(if_true[1])
-        self._append(Op.IF, (condition,), results, blocks=blocks)
-        return [
-            first if first is second else result
-            for first, second, result in zip(if_true[1], if_false[1], results, strict=True)
-        ]
-
-    def _close(self, scope: Scope, parameters: Sequence[Value], results: Sequence[Value]) -> Block:
+    def close(self, scope: Scope, parameters: Sequence[Value], results: Sequence[Value]) -> Block:
         self._keep_sizes(scope)
         if scope.has_ended:
             results = [self.constant(0, kind_of(result)) for result in results]
         return Block(tuple(parameters), tuple(scope.operations), tuple(results))
 
-    def _is_harmless(self, operation: Operation) -> bool:
-        """Whether it is cheap, and safe to run even where its branch is not taken."""
-        match operation.op:
-            case Op.FLOOR_DIV | Op.MOD:
-                return self.interval(operation.operands[1]).low > 0
-            case Op.ACCUMULATE:
-                return False
-            case Op.LOAD:
-                return self.known(operation.operands[1]) is not None
-        return operation.op in ARITHMETIC and operation.op not in _LIBRARY_CALLS
-
-    def _hoist(self, scope: Scope, values: Sequence[Value]) -> list[Value]:
-        """Emits a scope's operations again in the current one, where they can be shared."""
-        origin = self.origin
-        moved: dict[Value, Value] = {}
-        for operation in scope.operations:
-            self.origin, (result,) = operation.origin, operation.results
-            operands = [moved.get(operand, operand) for operand in operation.operands]
-            if operation.op is Op.LOAD:
-                moved[result] = self.load(operands[0], operands[1], kind_of(result))
-            else:
-                moved[result] = self.emit(operation.op, *operands, kind=kind_of(result))
-        self.origin = origin
-        return [moved.get(value, value) for value in values]
-
-    def _append(
+    def append(
         self,
         op: Op,
         operands: tuple[Value, ...],
@@ -429,6 +337,7 @@ class Builder:
         attribute: Any = None,
         blocks: tuple[Block, ...] = (),
     ) -> None:
+        """As it is: neither folded, shared nor counted."""
         if not self._scope.has_ended:
             operation = Operation(op, operands, results, self.origin, attribute, blocks)
             self._scope.operations.append(operation)
@@ -441,7 +350,3 @@ class Builder:
     def _share(self, key: Hashable, value: Value) -> Value:
         self._shared[key] = self._scope.shared[key] = value
         return value
-
-
-def _like(values: Sequence[Value]) -> tuple[Value, ...]:
-    return tuple(Value(value.type) for value in values)

@@ -63,8 +63,9 @@ def cost_varies(function: Function) -> bool:
 
 def cost_report(function: Function) -> dict[str, object]:
     """As JSON."""
-    varies = {"cost_varies": True} if cost_varies(function) else {}
-    return {"cost": asdict(cost(function)), **varies}
+    counter = _Counter(function.body)
+    report: dict[str, object] = {"cost": asdict(counter.block(function.body))}
+    return report | {"cost_varies": True} if counter.varies else report
 
 
 def counted_arithmetic(body: Block) -> set[Operation]:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from graticule_analysis.ir.model import Block, Op, Operation, Value
+from graticule_analysis.ir.model import WAITING, Block, Op, Operation, Value
 from graticule_language.types import Scalar
 
-_EFFECTS = frozenset((Op.STORE, Op.CHECK, Op.SEND, Op.RECV, Op.LOOP))
+_EFFECTS = WAITING | {Op.STORE, Op.CHECK}
 
 
 @dataclass(frozen=True, slots=True)

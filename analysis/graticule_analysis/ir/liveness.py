@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from graticule_analysis.ir.model import Block, Op, Operation, Value
+from graticule_analysis.ir.dataflow import carried_values, controls, copies
+from graticule_analysis.ir.model import WAITING, Block, Op, Operation, Value
 
 Live = set[Value | Operation]
 Reads = Callable[[Operation], Sequence[Value]]
 
-_EFFECTS = frozenset((Op.CHECK, Op.SEND, Op.RECV, Op.LOOP))
+_EFFECTS = WAITING | {Op.CHECK}
 
 
 def live_parts(body: Block, reads: Reads = lambda operation: operation.operands) -> Live:
@@ -56,26 +57,11 @@ class _Dependencies:
                 self.needs[operation].extend(self.reads(operation))
 
     def _add_control(self, operation: Operation) -> None:
-        controls = _control_count(operation)
-        self.needs[operation].extend(self.reads(operation)[:controls])
+        self.needs[operation].extend(self.reads(operation)[: len(controls(operation))])
+        for source, target in copies(operation):
+            self.needs[target].append(source)
         for block in operation.blocks:
             self.add_block(block, operation)
-            carried = _carried(operation, block)
-            for result, source in zip(operation.results, carried or block.results, strict=False):
-                self.needs[result].append(source)
-            for value, first, later in zip(
-                carried, operation.operands[controls:], block.results, strict=False
-            ):
-                self.needs[value] += (first, later)
-
-
-def _control_count(operation: Operation) -> int:
-    """How many operands come before the carried values."""
-    return {Op.IF: 1, Op.FOR: 2, Op.LOOP: 0}[operation.op]
-
-
-def _carried(operation: Operation, block: Block) -> tuple[Value, ...]:
-    return block.parameters[1:] if operation.op is Op.FOR else block.parameters
 
 
 def _live_operations(block: Block, live: Live) -> tuple[Operation, ...]:
@@ -89,7 +75,8 @@ def _live_operations(block: Block, live: Live) -> tuple[Operation, ...]:
 
 def _pruned(operation: Operation, live: Live) -> Operation:
     """A branch or loop without the results and carried values that nothing reads."""
-    slots = _carried(operation, operation.blocks[0]) or operation.results
+    is_loop = operation.op is not Op.IF
+    slots = carried_values(operation) if is_loop else operation.results
 
     def kept(values: tuple[Value, ...]) -> tuple[Value, ...]:
         """The slots are the last of the values."""
@@ -97,7 +84,6 @@ def _pruned(operation: Operation, live: Live) -> Operation:
         pairs = zip(values[fixed:], slots, strict=True)
         return (*values[:fixed], *(value for value, slot in pairs if slot in live))
 
-    is_loop = operation.op is not Op.IF
     blocks = [
         Block(
             kept(block.parameters) if is_loop else (),

@@ -164,6 +164,11 @@ def scalar_of(value: Value) -> Cell:
     return cast("Cell", value.type)
 
 
+def type_of(value: Value) -> Type:
+    """Of a value at the structured level."""
+    return cast("Type", value.type)
+
+
 def buffer_of(value: Value) -> Buffer:
     return cast("Buffer", value.type)
 

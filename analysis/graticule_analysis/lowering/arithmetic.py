@@ -4,8 +4,8 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
 
-from graticule_analysis.ir.model import Op, Value
-from graticule_analysis.lowering.emitter import Emitter, type_of
+from graticule_analysis.ir.model import Op, Value, type_of
+from graticule_analysis.lowering.emitter import Emitter
 from graticule_analysis.saturation.formats import SHIFTS
 from graticule_language.algebra.clifford import REALS, Product
 from graticule_language.formats import (

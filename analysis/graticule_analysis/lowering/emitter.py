@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from graticule_analysis.ir.model import Block, Op, Operation, Origin, Value
 from graticule_analysis.lowering import literals
@@ -58,9 +58,7 @@ class Emitter:
         self.graph = body.graph
         self.reals = reals
         self.values: dict[Vertex, Value] = {}
-        self.tokens: dict[
-            Vertex, Type
-        ] = {}  # what is sent for each port parameter, or each assertion
+        self.tokens: dict[Vertex, Type] = {}  # what each port parameter or assertion sends
         self.barrier_ports: list[tuple[int, Direction]] = []  # used at the top of each `loop`
         self.operations: list[Operation] = []
         self.vertex: Vertex = next(iter(body.graph.edges), 0)  # the one being lowered
@@ -159,7 +157,3 @@ class Emitter:
             yield self.operations
         finally:
             self.operations, self.vertex = operations, vertex
-
-
-def type_of(value: Value) -> Type:
-    return cast("Type", value.type)

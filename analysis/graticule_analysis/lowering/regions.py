@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from graticule_analysis import evaluation
 from graticule_analysis.ir.arithmetic import INT_MAX
-from graticule_analysis.ir.model import Block, Op, Operation, Origin, Value
+from graticule_analysis.ir.model import Block, Op, Operation, Origin, Value, type_of
 from graticule_analysis.lowering import arithmetic, derivatives, functions
 from graticule_analysis.lowering.borrowing import escaping_reads
-from graticule_analysis.lowering.emitter import Emitter, required, type_of
+from graticule_analysis.lowering.emitter import Emitter, required
 from graticule_analysis.saturation.results import Instance
 from graticule_language.formats import FLOAT64
 from graticule_language.hypergraph import Edge, Region, Rule, Vertex

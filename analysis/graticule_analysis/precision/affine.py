@@ -8,6 +8,7 @@ from math import inf
 
 from graticule_analysis.ir.model import Origin
 from graticule_analysis.precision.intervals import TINY, Interval
+from graticule_language.components import postorder
 
 _MOST_TERMS = 400
 SLACK = 2.0**-50  # covers the few roundings that any one coefficient goes through here
@@ -145,16 +146,6 @@ def _links(node: Unknown | Affine) -> Sequence[tuple[float, Unknown | Affine]]:
     return [(abs(size), unknown) for unknown, size in node.terms.items() if size]
 
 
-def _latest_first(form: Affine) -> list[Unknown | Affine]:
-    order: list[Unknown | Affine] = []
-    seen: set[Unknown | Affine] = set()
-    pending: list[tuple[Unknown | Affine, bool]] = [(form, False)]
-    while pending:
-        node, is_done = pending.pop()
-        if is_done:
-            order.append(node)
-        elif node not in seen:
-            seen.add(node)
-            pending.append((node, True))
-            pending.extend((each, False) for _, each in _links(node) if each not in seen)
-    return order[::-1]
+def _latest_first(form: Unknown | Affine) -> list[Unknown | Affine]:
+    order = postorder([form], lambda node: (each for _, each in reversed(_links(node))))
+    return list(order)[::-1]

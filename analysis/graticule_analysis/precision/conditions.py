@@ -9,13 +9,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
 
-from graticule_analysis.ir.model import Op, Operation, Origin, Value
+from graticule_analysis.ir.model import COMPARISONS, Op, Operation, Origin, Value
 from graticule_analysis.precision import affine, exact
 from graticule_analysis.precision import intervals as iv
 from graticule_analysis.precision.bounds import MAYBE_NAN, Bound, independent, resting_on
 from graticule_analysis.precision.intervals import TINY, Interval, between
 
-COMPARISONS = frozenset((Op.EQUAL, Op.NOT_EQUAL, Op.LESS, Op.LESS_EQUAL))
 CONNECTIVES = frozenset((Op.NOT, Op.AND, Op.OR))
 UNDECIDED = Interval(0.0, 1.0)
 _DEEPEST = 6  # how far into a condition's `and`s and `or`s to look

@@ -9,7 +9,17 @@ from typing import Any, cast
 
 from graticule_analysis.ir.arithmetic import computation_of, format_of
 from graticule_analysis.ir.folds import Inexact, Meant, meant_by, number_of
-from graticule_analysis.ir.model import Block, Buffer, Op, Operation, Origin, Quire, Value, kind_of
+from graticule_analysis.ir.model import (
+    COMPARISONS,
+    Block,
+    Op,
+    Operation,
+    Origin,
+    Quire,
+    Value,
+    buffer_of,
+    kind_of,
+)
 from graticule_analysis.precision import branches, conditions, exact, integers, loops, reals
 from graticule_analysis.precision import intervals as iv
 from graticule_analysis.precision.bounds import (
@@ -54,9 +64,9 @@ class Machine:
         parameters = self.layout.subject.function.parameters
         for buffer, parameter, row in zip(body.parameters, parameters, arguments, strict=False):
             origin = Origin(parameter.place, parameter.type)
-            self._hold(buffer, self._entering(row, _buffer(buffer).pattern, origin))
+            self._hold(buffer, self._entering(row, buffer_of(buffer).pattern, origin))
         outputs = body.parameters[len(parameters) :]
-        state.buffers.update({each: Writable(_buffer(each)) for each in outputs})
+        state.buffers.update({each: Writable(buffer_of(each)) for each in outputs})
         with suppress(Unreachable):
             self.run(body)
             return tuple(cell for each in outputs for cell in state.buffers[each].row() if cell)
@@ -93,7 +103,7 @@ class Machine:
             case Op.FOR | Op.LOOP:
                 loops.loop(state, self.run, operation)
             case Op.ALLOCATE:
-                state.buffers[operation.results[0]] = Writable(_buffer(operation.results[0]))
+                state.buffers[operation.results[0]] = Writable(buffer_of(operation.results[0]))
             case Op.TABLE:
                 self._hold(operation.results[0], self._table(operation))
             case Op.STORE:
@@ -120,7 +130,7 @@ class Machine:
         state.spent += (
             1 + sum(len(x.noise.terms) + len(x.shape.terms) for x in operands) / _TERMS_A_STEP
         )
-        if op in conditions.COMPARISONS or op in conditions.CONNECTIVES:
+        if op in COMPARISONS or op in conditions.CONNECTIVES:
             return conditions.truth(op, operands, origin)
         is_square = len(operands) > 1 and operation.operands[-2] is operation.operands[-1]
         if op is Op.ACCUMULATE:
@@ -209,7 +219,7 @@ class Machine:
         return cells
 
     def _table(self, operation: Operation) -> list[Bound]:
-        pattern, origin = _buffer(operation.results[0]).pattern, operation.origin
+        pattern, origin = buffer_of(operation.results[0]).pattern, operation.origin
         cells = list(zip(meant_by(operation), cycle(pattern)))
         distinct = dict.fromkeys(cells)
         is_listed = len(distinct) <= _LISTED_CELLS or isinstance(origin, Inexact)
@@ -233,7 +243,7 @@ class Machine:
 
     def _load(self, operation: Operation) -> Bound:
         buffer, index = operation.operands
-        cells = self._cells(index, _buffer(buffer).length)
+        cells = self._cells(index, buffer_of(buffer).length)
         held = self._read_only.get(buffer) or self.state.buffers[buffer]
         self.state.spent += 0.25 + (
             len(held.known) / 16 if isinstance(held, Writable) and len(cells) > 1 else 0
@@ -251,7 +261,7 @@ class Machine:
 
     def _store(self, operation: Operation) -> None:
         state, (buffer, index, value) = self.state, operation.operands
-        cells, held = self._cells(index, _buffer(buffer).length), state.buffers[buffer]
+        cells, held = self._cells(index, buffer_of(buffer).length), state.buffers[buffer]
         state.spent += 0.25 + (len(held.known) / 2 if len(cells) > 1 else 0)
         astray = operation.origin if state.values[index].error else None
         held.store(cells, state.values[value], astray)
@@ -318,7 +328,3 @@ class Machine:
             raise Unreachable
         self.state.spent += len(kinds) * (1 + len(rows) / 4) / 2
         return [independent(reduce(hull, cells)) for cells in zip(*rows, strict=True)]
-
-
-def _buffer(value: Value) -> Buffer:
-    return cast("Buffer", value.type)

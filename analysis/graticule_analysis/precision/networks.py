@@ -11,6 +11,7 @@ from graticule_analysis.precision.bounds import Bound
 from graticule_analysis.precision.inputs import Source, promised
 from graticule_analysis.precision.state import Subject
 from graticule_analysis.systems.network import Network
+from graticule_language.components import postorder
 from graticule_language.formats import Format
 from graticule_language.types import Direction
 
@@ -85,18 +86,12 @@ class _Flow:
         return [(port, x.channel) for port, x in connections if x.direction is Direction.IN]
 
     def _writers_first(self) -> dict[int, int]:
-        order: dict[int, int] = {}
-        seen: set[int] = set()
-        pending = [(each, False) for each in reversed(range(len(self.subjects)))]
-        while pending:
-            process, is_done = pending.pop()
-            if is_done:
-                order[process] = len(order)
-            elif process not in seen:
-                seen.add(process)
-                written = (self.writers.get(channel) for _, channel in self._inputs(process))
-                pending += [(process, True), *((each[0], False) for each in written if each)]
-        return order
+        def writers(process: int) -> list[int]:
+            written = (self.writers.get(channel) for _, channel in reversed(self._inputs(process)))
+            return [each[0] for each in written if each]
+
+        order = postorder(range(len(self.subjects)), writers)
+        return {process: position for position, process in enumerate(order)}
 
     def sweep(self, is_rising: bool) -> bool:
         """Whether something was sent that a reader had not allowed for."""

@@ -1,7 +1,7 @@
 """What rounding to each format does to a range, and the most that it can lose there."""
 
 import math
-from functools import cache
+from functools import lru_cache
 from math import inf
 
 from graticule_analysis.precision import intervals as iv
@@ -13,12 +13,12 @@ _POSIT_EXPONENT_BITS = 2
 _POSIT_WORST_RELATIVE = 3.0
 
 
-@cache
+@lru_cache(maxsize=1024)
 def limits(format_: Format) -> Interval:
     return around(format_.lowest, format_.highest)
 
 
-@cache
+@lru_cache(maxsize=1024)
 def finest(format_: Format) -> float:
     """A power of two of which every value is a multiple."""
     match format_:

@@ -3,12 +3,14 @@
 `if x > 0 { sqrt(x) } else { 0 }` takes the root on every run, but uses it only on some.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
 from graticule_analysis.ir.arithmetic import ARITHMETIC
+from graticule_analysis.ir.dataflow import uses
 from graticule_analysis.ir.model import Block, Op, Operation, Value
+from graticule_analysis.ir.rewriting import with_blocks
 
 _DEEPEST = 40
 _MOST_COPIES = 4
@@ -32,7 +34,7 @@ def with_branches(block: Block, depth: int = 0) -> Block:
     operations = []
     for condition, group in groupby(kept, _condition):
         if condition is None:
-            operations += [_nested(each, depth) for each in group]
+            operations += [with_blocks(x, lambda inner: with_branches(inner, depth)) for x in group]
         else:
             operations += [_branch(each, sunk, depth) for each in _independent(list(group), sunk)]
     return replace(block, operations=tuple(operations))
@@ -40,12 +42,6 @@ def with_branches(block: Block, depth: int = 0) -> Block:
 
 def _condition(operation: Operation) -> Value | None:
     return operation.operands[0] if operation.op is Op.SELECT else None
-
-
-def _nested(operation: Operation, depth: int) -> Operation:
-    if not operation.blocks:
-        return operation
-    return replace(operation, blocks=tuple(with_branches(x, depth) for x in operation.blocks))
 
 
 def _short_circuited(block: Block) -> tuple[Block, set[Value]]:
@@ -84,16 +80,8 @@ def _sides(block: Block, partial: set[Value]) -> dict[Value, _Sides]:
             is_arm = operation.op is Op.SELECT and position and own is None
             want(operand, frozenset([(operation.operands[0], position)]) if is_arm else own)
         for inner in operation.blocks:
-            sides.update(dict.fromkeys(_reads(inner)))
+            sides.update(dict.fromkeys((*inner.results, *uses(inner.operations))))
     return sides
-
-
-def _reads(block: Block) -> Iterator[Value]:
-    yield from block.results
-    for operation in block.operations:
-        yield from operation.operands
-        for inner in operation.blocks:
-            yield from _reads(inner)
 
 
 def _needed(results: Sequence[Value], sunk: _Sunk) -> tuple[Operation, ...]:

@@ -51,8 +51,7 @@ class Layout:
     def stores(self, operation: Operation) -> tuple[Value, ...]:
         """The buffers that a branch or a loop may write."""
         if operation not in self._stores:
-            inner = (each for block in operation.blocks for each in block.walk())
-            buffers = (each.operands[0] for each in inner if each.op is Op.STORE)
+            buffers = (each.operands[0] for each in operation.walk() if each.op is Op.STORE)
             self._stores[operation] = tuple(dict.fromkeys(buffers))
         return self._stores[operation]
 

@@ -7,6 +7,7 @@ error is only recorded, `refuses_...` gives True, and the rule goes on with the 
 from graticule_analysis.saturation.firing import Firing
 from graticule_analysis.saturation.operands import Operand
 from graticule_language.algebra.clifford import REALS
+from graticule_language.components import postorder
 from graticule_language.diagnostics import Code
 from graticule_language.hypergraph import VERSION_RULES
 
@@ -79,11 +80,6 @@ def _refuse(firing: Firing, operand: Operand, problem: str, hint: str) -> bool:
 
 
 def _may_widen(firing: Firing, operand: Operand) -> bool:
-    pending, seen = [operand.vertex], {operand.vertex}
-    while pending:
-        edge = firing.graph.edges[pending.pop()]
-        if edge.rule in VERSION_RULES:
-            return True
-        pending += [source for source in edge.sources if source not in seen]
-        seen.update(edge.sources)
-    return False
+    edges = firing.graph.edges
+    behind = postorder([operand.vertex], lambda vertex: edges[vertex].sources)
+    return any(edges[each].rule in VERSION_RULES for each in behind)

@@ -1,15 +1,25 @@
 """Estimates where the values of selected code live, and says why."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import takewhile
 from math import ceil
 from typing import Any, cast
 
-from graticule_analysis.ir.model import Block, Buffer, Function, Op, Operation, Quire, Value
+from graticule_analysis.ir.dataflow import free_values
+from graticule_analysis.ir.model import (
+    STATICS,
+    Block,
+    Buffer,
+    Function,
+    Op,
+    Operation,
+    Quire,
+    Value,
+    buffer_of,
+)
 from graticule_analysis.selection.result import Selection
-from graticule_analysis.selection.transform import STATICS
 from graticule_language.chips import Chip
 from graticule_language.chips.numerics import Numerics
 from graticule_language.elaborate.declarations import elaborate
@@ -109,7 +119,7 @@ class _Tally:
         yield self._item((), busiest - room, Home.STACK, "more live than the registers hold")
 
     def _static(self, operation: Operation, name: str, is_kept: bool) -> Item:
-        buffer = cast("Buffer", operation.results[0].type)
+        buffer = buffer_of(operation.results[0])
         if operation.op is Op.TABLE:
             return self.array(
                 name, buffer, Home.CONSTANTS, "constant, and indexed as the code runs"
@@ -155,22 +165,12 @@ def _busiest(block: Block, ignored: set[Value]) -> int:
     for operation in reversed(block.operations):
         ended = live.intersection(operation.results)
         live -= ended
-        begun = set(_read_by(operation)) - ignored - live
+        begun = set(free_values(operation)) - ignored - live
         live |= begun
         size += sum(_bytes(x.type) for x in begun) - sum(_bytes(x.type) for x in ended)
         outer = ignored | live if operation.blocks else ignored
         most = max(most, size + max((_busiest(b, outer) for b in operation.blocks), default=0))
     return most
-
-
-def _read_by(operation: Operation) -> Sequence[Value]:
-    """Its operands, and what its blocks take from around it."""
-    read = list(operation.operands)
-    for block in operation.blocks:
-        own = {*block.parameters, *(x for each in block.operations for x in each.results)}
-        inner = (*block.results, *(x for each in block.operations for x in _read_by(each)))
-        read += (each for each in inner if each not in own)
-    return read
 
 
 def _bits(kind: Any) -> int:

@@ -62,14 +62,11 @@ def _fixed(chip: Chip, cost: int) -> list[Offer]:
     numerics = chip.numerics
     unit = numerics.word_bits or numerics.multiplier_bits or _USUAL_WORD
     longest = numerics.fixed_bits or _LONGEST_WORD
-    if numerics.word_bits:
-        counts = range(1, ceil(longest / unit) + 1)
-        return [Offer(Representation(word=min(n * unit, longest)), cost * n**2) for n in counts]
     return [
         Offer(
             Representation(word=min(count * unit, longest)),
             cost * count**2,
-            max(SHORTEST_WORD, (count - 1) * unit + 1),
+            None if numerics.word_bits else max(SHORTEST_WORD, (count - 1) * unit + 1),
         )
         for count in range(1, ceil(longest / unit) + 1)
     ]

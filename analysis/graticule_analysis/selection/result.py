@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import cycle
-from typing import cast
 
 from graticule_analysis.checks.precision.limits import WITHOUT_CHIP, verdict
-from graticule_analysis.ir.intervals import Interval
+from graticule_analysis.ir.intervals import Interval, hull
 from graticule_analysis.ir.liveness import without_dead_code
-from graticule_analysis.ir.model import Buffer, Function, Op, Operation, Value
+from graticule_analysis.ir.model import Function, Op, Operation, Value, buffer_of
 from graticule_analysis.selection.accuracy import jumps, output_share
 from graticule_analysis.selection.coverage import Reach, reach_of, span_of
 from graticule_analysis.selection.fixed.inference import overflowing
@@ -104,8 +103,7 @@ class Selection:
                 own = Interval(
                     *map(fixed.steps if fixed else int, (bound.range.low, bound.range.high))
                 )
-                other = found.get(value, own)
-                found[value] = Interval(min(own.low, other.low), max(own.high, other.high))
+                found[value] = hull((own, found.get(value, own)))
         return {value: each for value, each in found.items() if value not in lost}
 
     @cached_property
@@ -195,7 +193,7 @@ def _finished(draft: Draft) -> Function:
         if result and operation.op is Op.CONSTANT and isinstance(result.type, RealFormat):
             return [replace(operation, attribute=result.type.round(operation.attribute))]
         if result and operation.op is Op.TABLE:
-            cells = zip(operation.attribute, cycle(cast("Buffer", result.type).pattern))
+            cells = zip(operation.attribute, cycle(buffer_of(result).pattern))
             rounded = (k.round(x) if isinstance(k, RealFormat) else x for x, k in cells)
             return [replace(operation, attribute=tuple(rounded))]
         return [operation]

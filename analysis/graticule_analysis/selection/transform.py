@@ -1,52 +1,45 @@
 """Copies of a scalar body, with some operations replaced or some kinds changed."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from graticule_analysis.ir.dataflow import defined_by
 from graticule_analysis.ir.model import (
+    STATICS,
     Block,
     Buffer,
     Function,
     Length,
-    Op,
     Operation,
     Quire,
     Size,
     Value,
 )
+from graticule_analysis.ir.rewriting import Change, rewritten_block
 from graticule_language.formats import RealFormat
 from graticule_language.types import Scalar
 
-STATICS = frozenset((Op.CONSTANT, Op.TABLE, Op.ALLOCATE))
 
-Replacement = Callable[[Operation], Sequence[Operation]]
-
-
-def replaced(code: Function, replacement: Replacement) -> Function:
+def replaced(code: Function, replacement: Change) -> Function:
     """A replacement defines the same results. Its constants join the others, at the top."""
     statics: list[Operation] = []
 
-    def block(old: Block) -> Block:
-        operations = []
-        for operation in old.operations:
-            if operation.blocks:
-                operations.append(replace(operation, blocks=tuple(map(block, operation.blocks))))
-                continue
-            for each in replacement(operation):
-                (statics if each.op in STATICS else operations).append(each)
-        return replace(old, operations=tuple(operations))
+    def in_place(operation: Operation) -> Iterator[Operation]:
+        for each in replacement(operation):
+            if each.op in STATICS:
+                statics.append(each)
+            else:
+                yield each
 
-    body = block(code.body)
+    body = rewritten_block(code.body, in_place)
     return replace(code, body=replace(body, operations=(*statics, *body.operations)))
 
 
 def values_of(code: Function) -> Iterator[tuple[Value, Operation | None]]:
     """Each with the operation that defines it, or None for the body's own parameters."""
     yield from ((value, None) for value in code.body.parameters)
-    for operation in code.body.walk():
-        for values in (operation.results, *(block.parameters for block in operation.blocks)):
-            yield from ((value, operation) for value in values)
+    yield from ((value, each) for each in code.body.walk() for value in defined_by(each))
 
 
 def kinds_in(value: Value) -> tuple[Any, ...]:

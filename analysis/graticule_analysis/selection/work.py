@@ -12,7 +12,7 @@ from graticule_analysis.checks.precision.marking import with_literals
 from graticule_analysis.ir.interpreter import Budget, Program
 from graticule_analysis.ir.model import Function
 from graticule_analysis.lowering.functions import structured, structured_kernel
-from graticule_analysis.precision.analysis import Precision, analyse
+from graticule_analysis.precision.analysis import DEFAULT_STEPS, Precision, analyse
 from graticule_analysis.precision.bounds import Bound
 from graticule_analysis.precision.inputs import promised
 from graticule_analysis.precision.intervals import Interval
@@ -78,7 +78,8 @@ class Work:
             type_ = self.code[0].result
             steps = self.finer_steps
             enough = goal(self.limits, type_) if self.limits and not is_for_ranges else True
-            body = analyse(subjects[0], None, steps, enough) if steps else analyse(subjects[0])
+            subdivide = enough if steps else False
+            body = analyse(subjects[0], None, steps or DEFAULT_STEPS, subdivide, self.db.checkpoint)
             return Analysis([body], (Output("result", None, type_, body.result),))
         found = analyse_network(
             self.network, subjects, checkpoint=self.db.checkpoint, arriving=arriving

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from graticule_analysis.ir.model import Block, Function, Op, Parameter, Value
+from graticule_analysis.ir.model import Block, Function, Op, Parameter, Value, type_of
 from graticule_analysis.ir.scalarize import scalarize
-from graticule_analysis.lowering.emitter import Emitter, Unlowerable, attempt, required, type_of
+from graticule_analysis.lowering.emitter import Emitter, Unlowerable, attempt, required
 from graticule_analysis.lowering.functions import lowerable
 from graticule_analysis.saturation.analysis import analyse
 from graticule_analysis.saturation.results import Instance, Saturated

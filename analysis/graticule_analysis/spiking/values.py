@@ -9,12 +9,10 @@ from fractions import Fraction
 from itertools import repeat
 from pathlib import PurePath
 
-from graticule_analysis.evaluation import run_now
-from graticule_analysis.ir.interpreter import Program
+from graticule_analysis.evaluation import evaluated
 from graticule_analysis.ir.model import Block, Function
-from graticule_analysis.ir.scalarize import scalarize
 from graticule_analysis.lowering import literals
-from graticule_analysis.lowering.emitter import Emitter, required
+from graticule_analysis.lowering.emitter import Emitter
 from graticule_analysis.lowering.regions import Regions
 from graticule_analysis.saturation.results import Saturated
 from graticule_analysis.spiking.network import Normal, Table, Uniform, Values
@@ -179,8 +177,7 @@ class Evaluation:
             result = code.converted(region.results[0], type_)
         block = Block((), tuple(operations), (result,))
         structured = Function(place.declaration.name, place, (), type_, (), block)
-        function = required(scalarize(self.db, structured, False))
-        return run_now(function, Program(function), ())
+        return evaluated(self.db, structured).row
 
     def _wanted(self, vertex: Vertex) -> Wanted:
         detail: Wanted | Generated = self.graph.edges[vertex].detail

@@ -1,4 +1,4 @@
-"""Disjoint sets of a system's processes."""
+"""Disjoint sets of numbers, such as those of a system's processes."""
 
 from collections.abc import Iterable
 

@@ -4,6 +4,7 @@ import random
 
 import numpy as np
 
+from graticule_analysis.ir import control
 from graticule_analysis.ir.builder import Builder
 from graticule_analysis.ir.interpreter import run_function
 from graticule_analysis.ir.model import Buffer, Function, Op, Origin
@@ -71,7 +72,10 @@ def test_an_operation_in_a_loop_is_not_shared_with_what_follows_it():
         def step(_, carried):
             return [code.emit(Op.ADD, carried[0], code.emit(Op.MUL, x, y))]
 
-        return [*code.repeat(3, [x], step), code.emit(Op.MUL, x, y)]
+        return [
+            *control.count(code, code.integer(0), code.integer(3), [x], step),
+            code.emit(Op.MUL, x, y),
+        ]
 
     function = of_two_reals(compute)
     assert arithmetic(function) == [Op.MUL, Op.ADD, Op.MUL]
@@ -86,7 +90,7 @@ def test_unread_carried_values_and_buffers_go():
             code.store(unread, index, code.emit(Op.DIV, carried[0], y))
             return [code.emit(Op.MUL, carried[0], y), code.emit(Op.ADD, carried[1], y)]
 
-        return code.repeat(4, [x, x], step)[1:]
+        return control.count(code, code.integer(0), code.integer(4), [x, x], step)[1:]
 
     function = of_two_reals(compute)
     assert arithmetic(function) == [Op.ADD]

@@ -7,10 +7,21 @@ the place of what varies, so that nothing else can be confused with it, not even
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple, cast
 
+from graticule_analysis.ir import control
 from graticule_analysis.ir.arithmetic import ARITHMETIC
 from graticule_analysis.ir.builder import Builder, Scope
+from graticule_analysis.ir.dataflow import copies
 from graticule_analysis.ir.derivatives.rules import Rule, Tangent
-from graticule_analysis.ir.model import Block, Buffer, Op, Operation, Quire, Value, kind_of
+from graticule_analysis.ir.model import (
+    Block,
+    Buffer,
+    Op,
+    Operation,
+    Quire,
+    Value,
+    buffer_of,
+    kind_of,
+)
 from graticule_analysis.reachability import reachable
 from graticule_language.types import is_real
 
@@ -72,7 +83,7 @@ class Forward:
             lane = _Lane(reachable([*seeds, *outputs], self._flows), seeds)
             for buffer in self._written:
                 if buffer in lane.varying:
-                    layout = cast("Buffer", buffer.type)
+                    layout = buffer_of(buffer)
                     shadow = self._code.allocate(layout.pattern, layout.length)
                     lane.tangents[buffer] = Cells(shadow, self._code.integer(0))
             self._lanes.append(lane)
@@ -150,7 +161,7 @@ class Forward:
             return scope, self._row(slots, block.results)
 
         if (is_taken := code.known(condition)) is None:
-            self._bind(slots, slots, code.branch(condition, *map(side, operation.blocks)))
+            self._bind(slots, slots, control.branch(code, condition, *map(side, operation.blocks)))
         else:
             taken = operation.blocks[0 if is_taken else 1]
             self._run(taken)
@@ -167,7 +178,7 @@ class Forward:
             return self._row(slots, body.results)
 
         bounds = self._value(start), self._value(stop)
-        last = self._code.count(*bounds, self._row(slots, first), iterate)
+        last = control.count(self._code, *bounds, self._row(slots, first), iterate)
         self._bind(slots, operation.results, last)
 
     def _row(self, slots: Sequence[Value], sources: Sequence[Value]) -> list[Value]:
@@ -217,15 +228,8 @@ def _flows(operation: Operation) -> Iterator[tuple[Value, Value]]:
             pairs = []
         case Op.STORE:
             pairs = [(operands[2], operands[0])]
-        case Op.IF:
-            pairs = [
-                x for side in operation.blocks for x in zip(side.results, results, strict=True)
-            ]
-        case Op.FOR:
-            (body,) = operation.blocks
-            slots = body.parameters[1:]
-            ends = ((operands[2:], slots), (body.results, slots), (slots, results))
-            pairs = [pair for each in ends for pair in zip(*each, strict=True)]
+        case Op.IF | Op.FOR:
+            pairs = list(copies(operation))
         case _:
             pairs = [(operand, result) for operand in operands for result in results]
     return (pair for pair in pairs if all(map(_can_vary, pair)))

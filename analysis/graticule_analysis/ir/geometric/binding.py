@@ -8,7 +8,6 @@ from graticule_analysis.ir.builder import Builder
 from graticule_analysis.ir.geometric.multivector import Multivector
 from graticule_analysis.ir.geometric.optimiser.circuit import Circuit, Gate, Kind
 from graticule_analysis.ir.geometric.optimiser.problem import Operand
-from graticule_analysis.ir.geometric.optimiser.stages import Output
 from graticule_analysis.ir.model import Op, Value
 from graticule_language.algebra.clifford import Blade
 from graticule_language.algebra.polynomial import Polynomial
@@ -37,7 +36,7 @@ class Binding:
         """Those that speak only of these inputs."""
         return tuple(dict.fromkeys(fact for holder in holders for fact in self._facts_of(holder)))
 
-    def emit(self, circuit: Circuit) -> dict[Output, Value]:
+    def emit(self, circuit: Circuit) -> dict[Blade, Value]:
         builder, wires = self._builder, list(self._numbers)
         for step in circuit.steps:
             if isinstance(step, Gate):
@@ -45,8 +44,8 @@ class Binding:
             else:
                 wires.append(builder.real(nearest_double(step)))
         return {
-            output: wires[wire] if sign > 0 else builder.emit(Op.NEG, wires[wire])
-            for output, (wire, sign) in circuit.outputs
+            blade: wires[wire] if sign > 0 else builder.emit(Op.NEG, wires[wire])
+            for blade, (wire, sign) in circuit.outputs
         }
 
     def _operand(self, coefficients: Mapping[Blade, Value]) -> Operand:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import add
 
+from graticule_analysis.ir import control
 from graticule_analysis.ir.builder import Builder
 from graticule_analysis.ir.geometric.binding import Binding
 from graticule_analysis.ir.geometric.multivector import Multivector
@@ -71,8 +72,7 @@ class Context:
         circuit = (cheapest if self.optimise else as_written)(self.db, problem)
         expansion = Expansion(problem, circuit, self.builder.origin.place)
         self.builder.expansions.setdefault(problem, expansion)
-        outputs = binding.emit(circuit)
-        return Element(self, {blade: value for (_, blade), value in outputs.items()})
+        return Element(self, binding.emit(circuit))
 
     def blades_of(self, product: Product, left: Element, right: Element) -> Blades:
         """Those of the product whose coefficients do not cancel. Nothing is emitted."""
@@ -96,7 +96,7 @@ class Context:
     ) -> tuple[Binding, Problem]:
         binding = Binding(self.builder, [factor.coefficients for factor in factors])
         goal = Goal(from_left(product, binding.operands), wanted)
-        return binding, Problem(self.algebra, (goal,), binding.facts(self.fact_holders))
+        return binding, Problem(self.algebra, goal, binding.facts(self.fact_holders))
 
     def _is_small(
         self, product: Product, factors: Sequence[Element], wanted: Blades | None
@@ -258,4 +258,4 @@ def iterate(
     def body(index: Value, row: Sequence[Value]) -> Sequence[Value]:
         return packed(step(index, unpacked(row)))
 
-    return unpacked(builder.count(builder.integer(0), count, packed(start), body))
+    return unpacked(control.count(builder, builder.integer(0), count, packed(start), body))

@@ -1,7 +1,9 @@
 """Solves a linear system in loops, by Gaussian elimination with partial pivoting."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 
+from graticule_analysis.ir import control
 from graticule_analysis.ir.builder import Builder
 from graticule_analysis.ir.geometric.reals import Real
 from graticule_analysis.ir.geometric.tables import stored
@@ -21,6 +23,7 @@ def solve(
 class _System:
     def __init__(self, builder: Builder, size: int) -> None:
         self._builder = builder
+        self._each = partial(control.for_each, builder)
         self._size = size
         self._cells = builder.allocate((Scalar.REAL,), size * (size + 1))
         self._zero = builder.integer(0)
@@ -73,14 +76,9 @@ class _System:
             is_larger = abs(self._get(row, step)) > abs(self._get(best[0], step))
             return (self._builder.emit(Op.SELECT, is_larger.value, row, best[0]),)
 
-        return self._builder.count(self._after(step), self._last_column, (step,), larger)[0]
-
-    def _each(self, start: Value, stop: Value, action: Callable[[Value], None]) -> None:
-        def body(index: Value, _: Sequence[Value]) -> Sequence[Value]:
-            action(index)
-            return ()
-
-        self._builder.count(start, stop, (), body)
+        return control.count(self._builder, self._after(step), self._last_column, (step,), larger)[
+            0
+        ]
 
     def _after(self, index: Value) -> Value:
         return self._builder.emit(Op.ADD, index, self._builder.integer(1))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from graticule_analysis.ir import control
 from graticule_analysis.ir.builder import Builder
 from graticule_analysis.ir.geometric.optimiser.problem import table_entries
 from graticule_analysis.ir.model import Op, Value
@@ -53,13 +54,12 @@ def looped_product(
     lefts, rights = stored(builder, signed), stored(builder, right)
     columns = [builder.table((Scalar.INT,), column) for column in zip(*rest, strict=True)]
 
-    def add_term(index: Value, _: Sequence[Value]) -> Sequence[Value]:
+    def add_term(index: Value) -> None:
         first, second, cell = (builder.load(column, index) for column in columns)
         term = builder.emit(Op.MUL, builder.load(lefts, first), builder.load(rights, second))
         builder.store(totals, cell, builder.emit(Op.ADD, builder.load(totals, cell), term))
-        return ()
 
-    builder.repeat(len(rest), (), add_term)
+    control.repeat(builder, len(rest), add_term)
     cells = _positions(table.results).items()
     return {blade: builder.load(totals, builder.integer(cell)) for blade, cell in cells}
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import cast
 
+from graticule_analysis.ir import control
 from graticule_analysis.ir.model import Op, Value
 from graticule_analysis.ir.scalarize.storage import Storage
 from graticule_analysis.ir.scalarize.values import (
@@ -43,13 +44,12 @@ class Arrays:
             return self.pack(type_, [element(code.integer(n)) for n in range(type_.length)])
         view = storage.allocate(type_)
 
-        def fill(index: Value, _: Sequence[Value]) -> Sequence[Value]:
+        def fill(index: Value) -> None:
             value = element(index)
             start = storage.element_start(type_, view.start, index)
             storage.write(type_.element, value, view.buffer, start)
-            return ()
 
-        code.repeat(type_.length, (), fill)
+        control.repeat(code, type_.length, fill)
         return storage.read(type_, view.buffer, view.start)
 
     def checked(self, type_: Array, index: Value) -> Value:
@@ -139,5 +139,5 @@ class Arrays:
             return registers(code, type_, combine(so_far, term(index)))
 
         first = registers(code, type_, total)
-        last = code.count(code.integer(start), code.integer(length), first, step)
+        last = control.count(code, code.integer(start), code.integer(length), first, step)
         return with_registers(code, type_, total, last)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import cast
 
+from graticule_analysis.ir import control
 from graticule_analysis.ir.derivatives.forward import Cells, Forward, Held
 from graticule_analysis.ir.derivatives.shapes import shadow_type, tangent_type
 from graticule_analysis.ir.liveness import without_dead_code
@@ -77,17 +78,13 @@ class Derivative:
         code, storage, zero = self._code, self._storage, self._code.real(0)
         basis, table = storage.allocate(Array(seed, 1)), Array(tangent_type(self._gives), count)
 
-        def clear(index: Value, _: Sequence[Value]) -> Sequence[Value]:
-            code.store(basis.buffer, index, zero)
-            return ()
-
         def column(index: Value) -> Lowered:
             code.store(basis.buffer, index, code.real(1))
             (tangent,) = self._tangents(seed, [storage.read(seed, basis.buffer, basis.start)])
             code.store(basis.buffer, index, zero)
             return tangent
 
-        code.repeat(count, (), clear)
+        control.repeat(code, count, lambda index: code.store(basis.buffer, index, zero))
         self._forward.hoist()
         columns = self._arrays.tabulate(table, column, unroll=False)
         return lambda index: self._arrays.element(table, columns, index)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import cast
 
+from graticule_analysis.ir import control
 from graticule_analysis.ir.model import Op, Quire, Value
 from graticule_analysis.ir.scalarize.arrays import Arrays
 from graticule_analysis.ir.scalarize.values import (
@@ -44,7 +45,7 @@ def exact_total(
 
     quires: Sequence[Value] = [code.constant(0, Quire(kind))] * len(terms)
     if all(map(arrays.storage.is_large, types)):
-        quires = code.repeat(types[0].length, quires, add)
+        quires = control.count(code, code.integer(0), code.integer(types[0].length), quires, add)
     else:
         for position in range(types[0].length):
             quires = add(code.integer(position), quires)

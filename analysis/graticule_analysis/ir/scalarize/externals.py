@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from graticule_analysis.ir import control
 from graticule_analysis.ir.model import Function, Value
 from graticule_analysis.ir.scalarize.storage import Storage, buffer_for
 from graticule_analysis.ir.scalarize.values import Lowered, View
@@ -37,7 +38,7 @@ def external_call(
         return target
 
     buffers = [buffer(each) for each in external.arguments if isinstance(each, Passed)]
-    code.replaceable(
-        callee, buffers, lambda: storage.write(callee.result, inlined(), result, first)
+    control.replaceable(
+        code, callee, buffers, lambda: storage.write(callee.result, inlined(), result, first)
     )
     return storage.read(callee.result, result, first)

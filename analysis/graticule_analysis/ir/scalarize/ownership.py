@@ -3,21 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from graticule_analysis.ir.dataflow import all_blocks, use_counts
 from graticule_analysis.ir.model import Block, Operation, Value
 
 
 def temporaries(body: Block) -> frozenset[Value]:
     """The sole results of operations that are read once, in the block that makes them."""
-    reads: Counter[Value] = Counter()
+    reads = use_counts(body) + Counter(body.results)
     local: set[Value] = set()
-    pending = [body]
-    while pending:
-        block = pending.pop()
-        operands = [value for operation in block.operations for value in operation.operands]
-        reads.update((*operands, *block.results))
+    for block in all_blocks(body):
         made = {each.results[0] for each in block.operations if len(each.results) == 1}
-        local.update(made.intersection(operands))
-        pending.extend(inner for operation in block.operations for inner in operation.blocks)
+        local.update(made.intersection(x for each in block.operations for x in each.operands))
     return frozenset(value for value in local if reads[value] == 1)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import cast
 
+from graticule_analysis.ir import control
 from graticule_analysis.ir.builder import Builder
 from graticule_analysis.ir.folds import Meant
 from graticule_analysis.ir.model import Buffer, Op, Value
@@ -178,21 +179,19 @@ class Storage:
         code, type_ = self.code, source.type
         pattern = _pattern(type_)
 
-        def move_cell(cell: Value, _: Sequence[Value]) -> Sequence[Value]:
+        def move_cell(cell: Value) -> None:
             scalar = code.load(source.buffer, code.emit(Op.ADD, source.start, cell), pattern[0])
             code.store(target.buffer, code.emit(Op.ADD, target.start, cell), scalar)
-            return ()
 
-        def move_element(index: Value, _: Sequence[Value]) -> Sequence[Value]:
+        def move_element(index: Value) -> None:
             here, there = (self.element_start(type_, end.start, index) for end in (source, target))
             element = self.read(type_.element, source.buffer, here)
             self._write(type_.element, element, target.buffer, there)
-            return ()
 
         if len(pattern) > 1:
-            code.repeat(type_.length, (), move_element)
+            control.repeat(code, type_.length, move_element)
         else:
-            code.repeat(scalar_count(type_), (), move_cell)
+            control.repeat(code, scalar_count(type_), move_cell)
 
     def copy(self, view: View) -> View:
         fresh = self.allocate(view.type)

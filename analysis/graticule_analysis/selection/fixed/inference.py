@@ -10,11 +10,12 @@ from graticule_analysis.precision.analysis import Precision
 from graticule_analysis.precision.bounds import Bound
 from graticule_analysis.precision.hazards import Hazard, Risk
 from graticule_analysis.selection.fixed import layouts
-from graticule_analysis.selection.fixed.layouts import Groups, Row
+from graticule_analysis.selection.fixed.layouts import Row
 from graticule_analysis.selection.fixed.rewrite import Draft, in_fixed_point
 from graticule_analysis.selection.fixed.widths import Extent
 from graticule_analysis.selection.transform import values_of
 from graticule_analysis.selection.work import Work
+from graticule_analysis.systems.partition import Partition
 from graticule_language.formats import Fixed
 from graticule_language.types import Scalar
 
@@ -61,24 +62,27 @@ class Inference:
 
     def _port_rows(self) -> dict[int, tuple[Row, ...]]:
         """Both ends of a channel agree, and so do the ports that one operation chooses among."""
-        groups, sized = Groups(), []
+        groups, sized = Partition(), []
+        numbers: dict[tuple[int, int], int] = {}  # of each word and channel
         ports = {
-            body: [(word, channel) for channel in self._work.channels_of(body)]
+            body: [
+                numbers.setdefault((word, x), len(numbers)) for x in self._work.channels_of(body)
+            ]
             for body, word in self._words.items()
         }
         for body, extents in self._extents.items():
             for transfer, used in layouts.transfers(self._code[body], extents):
                 groups.join(ports[body][each] for each in used)
                 sized.append((ports[body][used[0]], extents, layouts.row_of(transfer)))
-        sizes: defaultdict[Hashable, dict[int, float]] = defaultdict(dict)
+        sizes: defaultdict[int, dict[int, float]] = defaultdict(dict)
         for port, extents, row in sized:
-            known = sizes[groups.leader(port)]
+            known = sizes[groups.find(port)]
             for cell, value in enumerate(row):
                 if value.type is Scalar.REAL:
                     known[cell] = max(known.get(cell, 0.0), layouts.size_of(extents, [value]))
         return {
             body: tuple(
-                layouts.token_row(end.token, sizes[groups.leader(port)], word)
+                layouts.token_row(end.token, sizes[groups.find(port)], word)
                 for end, port in zip(self._code[body].ports, ports[body], strict=True)
             )
             for body, word in self._words.items()

@@ -2,12 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import cycle
 from typing import cast
 
-from graticule_analysis.ir.model import Buffer, Function, Op, Operation, Quire, Value
+from graticule_analysis.ir.dataflow import constants_of, copies
+from graticule_analysis.ir.model import Buffer, Function, Op, Operation, Quire, Value, buffer_of
 from graticule_analysis.selection.fixed.widths import Extent, constant_format, fitted, whole_bits
+from graticule_analysis.systems.partition import Partition
 from graticule_language.formats import Fixed
 from graticule_language.types import Array, Cell, Direction, Scalar, Type, scalars
 
@@ -42,7 +44,7 @@ def token_row(type_: Type, sizes: Mapping[int, float], word: int) -> Row:
 def buffer_layouts(code: Function, extents: Extents, word: int) -> dict[Value, Buffer]:
     """Of those that hold plain reals."""
     operations = list(code.body.walk())
-    cells = {each.results[0]: each.attribute for each in operations if each.op is Op.CONSTANT}
+    cells = constants_of(code.body)
     sizes: defaultdict[Value, dict[int | None, float]] = defaultdict(dict)
     for access in (each for each in operations if each.op in (Op.LOAD, Op.STORE)):
         buffer, index, value = *access.operands, *access.results
@@ -67,62 +69,39 @@ def buffer_layouts(code: Function, extents: Extents, word: int) -> dict[Value, B
 
 
 def _holds_reals(buffer: Value) -> bool:
-    return Scalar.REAL in cast("Buffer", buffer.type).pattern
+    return Scalar.REAL in buffer_of(buffer).pattern
 
 
 def _with_reals_as(buffer: Value, format_: Fixed) -> Buffer:
-    old = cast("Buffer", buffer.type)
+    old = buffer_of(buffer)
     return Buffer(tuple(format_ if k is Scalar.REAL else k for k in old.pattern), old.length)
 
 
 def _table_format(table: Operation, word: int) -> Fixed:
-    kinds = cycle(cast("Buffer", table.results[0].type).pattern)
+    kinds = cycle(buffer_of(table.results[0]).pattern)
     cells = zip(table.attribute, kinds, strict=False)
     numbers = {x for x, kind in cells if kind is Scalar.REAL and math.isfinite(x)} - {0.0} or {0.0}
     fraction = max(constant_format(each, word).fraction for each in numbers)
     return fitted(whole_bits(max(map(abs, numbers)), word), word, fraction)
 
 
-class Groups:
-    """Things that must have one format."""
-
-    def __init__(self) -> None:
-        self._leaders: dict[Hashable, Hashable] = {}
-
-    def leader(self, member: Hashable) -> Hashable:
-        while (above := self._leaders.get(member, member)) != member:
-            self._leaders[member] = self._leaders.get(above, above)
-            member = above
-        return member
-
-    def join(self, members: Iterable[Hashable]) -> None:
-        leaders = list(map(self.leader, members))
-        self._leaders.update((each, leaders[0]) for each in leaders)
-
-
 def quire_factors(code: Function, extents: Extents, word: int) -> dict[Value, Fixed]:
     """For each quire of plain reals but the constant zero, the format of all its factors."""
-    plain, groups = Quire(Scalar.REAL), Groups()
+    plain, groups, zeros = Quire(Scalar.REAL), Partition(), constants_of(code.body)
     operations = list(code.body.walk())
-    zeros = {each.results[0] for each in operations if each.op is Op.CONSTANT}
-    quires: list[Value] = []
-    for operation in operations:
-        chains: Iterable[Sequence[Value]] = ()
-        if operation.op is Op.ACCUMULATE:
-            chains = [(operation.operands[0], *operation.results)]
-        elif operation.op is Op.FOR:
-            body = operation.blocks[0]
-            carried = operation.operands[2:], body.parameters[1:], body.results, operation.results
-            chains = zip(*carried, strict=True)
-        for chain in chains:
-            members = [each for each in chain if each.type == plain and each not in zeros]
-            groups.join(members)
-            quires += members
-    sizes: defaultdict[Hashable, float] = defaultdict(float)
-    for operation in (each for each in operations if each.op is Op.ACCUMULATE):
-        leader = groups.leader(operation.results[0])
-        sizes[leader] = max(sizes[leader], size_of(extents, operation.operands[1:]))
-    return {each: full_word(sizes[groups.leader(each)], word) for each in quires}
+    sums = [each for each in operations if each.op is Op.ACCUMULATE]
+    links = [(each.operands[0], *each.results) for each in sums]
+    links += (pair for each in operations if each.op is Op.FOR for pair in copies(each))
+    quires: dict[Value, int] = {}
+    for link in links:
+        members = (each for each in link if each.type == plain and each not in zeros)
+        groups.join(quires.setdefault(each, len(quires)) for each in members)
+    sizes: defaultdict[int, float] = defaultdict(float)
+    for each in sums:
+        if each.results[0] in quires:
+            group = groups.find(quires[each.results[0]])
+            sizes[group] = max(sizes[group], size_of(extents, each.operands[1:]))
+    return {each: full_word(sizes[groups.find(number)], word) for each, number in quires.items()}
 
 
 def transfers(code: Function, extents: Extents) -> Iterator[tuple[Operation, list[int]]]:

@@ -1,14 +1,25 @@
 """Gives each plain real of one body a fixed-point format, from the extent of its values."""
 
 import math
-from collections import ChainMap, Counter
+from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import Any
 
 from graticule_analysis.ir import folds
+from graticule_analysis.ir.dataflow import carried_values, controls, initial_values, use_counts
 from graticule_analysis.ir.folds import Meant
-from graticule_analysis.ir.model import Block, Buffer, Function, Op, Operation, Origin, Quire, Value
+from graticule_analysis.ir.model import (
+    COMPARISONS,
+    Block,
+    Function,
+    Op,
+    Operation,
+    Origin,
+    Quire,
+    Value,
+    buffer_of,
+)
 from graticule_analysis.selection.fixed import layouts
 from graticule_analysis.selection.fixed.elementary import EXPANSIONS
 from graticule_analysis.selection.fixed.layouts import Extents, Row, full_word, size_of
@@ -18,9 +29,7 @@ from graticule_analysis.selection.transform import copied_sizes
 from graticule_language.formats import Fixed
 from graticule_language.types import Scalar
 
-_COMPARISONS = (Op.EQUAL, Op.NOT_EQUAL, Op.LESS, Op.LESS_EQUAL)
-_ALIGNED = frozenset((Op.ADD, Op.SUB, Op.NEG, Op.ABS, Op.MIN, Op.MAX, Op.SELECT, *_COMPARISONS))
-_CONTROLS = {Op.IF: 1, Op.FOR: 2, Op.LOOP: 0}
+_ALIGNED = frozenset((Op.ADD, Op.SUB, Op.NEG, Op.ABS, Op.MIN, Op.MAX, Op.SELECT, *COMPARISONS))
 _LARGEST_EXPONENT = 700
 
 
@@ -55,12 +64,7 @@ class _Rewriter:
         self._buffers = layouts.buffer_layouts(code, extents, word)
         self._factors = layouts.quire_factors(code, extents, word)
         self._rows = {each: ports[used[0]] for each, used in layouts.transfers(code, extents)}
-        self._uses = Counter(
-            value
-            for each in code.body.walk()
-            for values in (each.operands, *(block.results for block in each.blocks))
-            for value in values
-        )
+        self._uses = use_counts(code.body)
         self._copies: dict[Value, Value] = {}
         self._numbers: dict[Value, Any] = {}
         self._meant: dict[Value, Meant] = {}
@@ -128,11 +132,14 @@ class _Rewriter:
                 self._add(old, map(self._own, operands), [None] * len(results))
 
     def _control(self, old: Operation) -> None:
-        count = _CONTROLS[old.op]
-        carried = old.blocks[0].parameters[old.op is Op.FOR :]
-        rows = (old.operands[count:], carried, old.results, *(each.results for each in old.blocks))
+        rows = (
+            initial_values(old),
+            carried_values(old),
+            old.results,
+            *(each.results for each in old.blocks),
+        )
         kinds = [self._merged(column) for column in zip(*filter(None, rows), strict=True)]
-        first = (*map(self._own, old.operands[:count]), *map(self._as, rows[0], kinds))
+        first = (*map(self._own, controls(old)), *map(self._as, rows[0], kinds))
         blocks = []
         for block in old.blocks:
             own = [None] * (old.op is Op.FOR) + kinds
@@ -206,8 +213,8 @@ class _Rewriter:
     def _cell(self, access: Operation, value: Value) -> Any:
         if value.type is not Scalar.REAL:
             return value.type
-        pattern = cast("Buffer", self._copies[access.operands[0]].type).pattern
-        plain = cast("Buffer", access.operands[0].type).pattern
+        pattern = buffer_of(self._copies[access.operands[0]]).pattern
+        plain = buffer_of(access.operands[0]).pattern
         return pattern[
             self._numbers.get(access.operands[1], plain.index(Scalar.REAL)) % len(pattern)
         ]

@@ -21,7 +21,6 @@ from graticule_analysis.ir.geometric.optimiser.problem import (
     Goal,
     Operand,
     Problem,
-    Reverse,
     Sum,
     Times,
     from_left,
@@ -29,7 +28,7 @@ from graticule_analysis.ir.geometric.optimiser.problem import (
 from graticule_analysis.ir.geometric.optimiser.search import as_written, cheapest
 from graticule_analysis.ir.geometric.optimiser.stages import Stages
 from graticule_analysis.ir.model import Op
-from graticule_language.algebra.clifford import Product
+from graticule_language.algebra.clifford import Product, reverse_sign
 from graticule_language.algebra.polynomial import Polynomial
 from graticule_language.query import Database
 from tests.analysis.ir.geometric.harness import (
@@ -59,14 +58,6 @@ def evaluated(circuit, input_count):
     return {output: wires[wire].scaled(sign) for output, (wire, sign) in circuit.outputs}
 
 
-def values_of(circuit, problem, inputs):
-    results = np.zeros((len(problem.goals), 1 << problem.algebra.size))
-    for output, polynomial in evaluated(circuit, problem.input_count).items():
-        terms = polynomial.terms.items()
-        results[output] = sum(float(k) * np.prod(inputs[list(key)]) for key, k in terms)
-    return results
-
-
 def variables(blades, first):
     return Operand(tuple((b, Polynomial.variable(first + n)) for n, b in enumerate(blades)))
 
@@ -83,25 +74,15 @@ def unit_motor():
 
 
 def sandwich(a, x):
-    return from_left(Product.GEOMETRIC, (a, x, Reverse(a)))
-
-
-def test_a_motor_becomes_a_matrix_in_the_best_known_count():
-    m, facts = unit_motor()
-    columns = PGA.form(3).blades
-    goals = tuple(Goal(sandwich(m, constant(blade)), None) for blade in columns)
-    problem = Problem(PGA.algebra, goals, facts)
-    circuit, motor = cheapest(Database(), problem), PGA.rotor(np.random.default_rng(1))
-    expected = [PGA.times(motor, np.eye(16)[blade], PGA.reverse(motor)) for blade in columns]
-    assert_close(values_of(circuit, problem, motor[list(MOTOR.blades)]), np.array(expected))
-    assert circuit.cost == (25 + 21, 25)
+    reverse = Operand(tuple((b, value.scaled(reverse_sign(b))) for b, value in a.coefficients))
+    return from_left(Product.GEOMETRIC, (a, x, reverse))
 
 
 def test_a_sandwich_inside_a_larger_formula_is_still_found():
     m, facts = unit_motor()
     point = Sum(((1, variables(POINT.blades[:3], 8)), (1, constant(POINT.blades[3]))))
     formula = Times(Product.OUTER, sandwich(m, point), variables(PGA.form(1).blades, 11))
-    circuit = cheapest(Database(), Problem(PGA.algebra, (Goal(formula, None),), facts))
+    circuit = cheapest(Database(), Problem(PGA.algebra, Goal(formula, None), facts))
     # Moving the point, and then ax + by + cz + d.
     assert circuit.cost == (21 + 18 + 3 + 3, 21 + 3)
 
@@ -120,13 +101,14 @@ def test_optimising_changes_no_polynomial_and_never_costs_more():
             return operands[rng.integers(len(operands))]
         left, right = formula(operands, depth - 1), formula(operands, rng.integers(depth))
         product = products[min(rng.integers(7), rng.integers(4))]
-        shapes = (sandwich(right, left), Sum(((1, left), (-2, right))), Times(product, left, right))
+        moved = sandwich(formula(operands, 0), left)
+        shapes = (moved, Sum(((1, left), (-2, right))), Times(product, left, right))
         return shapes[min(rng.integers(6), 2)]
 
     improved = 0
     for space in [G3, PGA, Space(1, 1, 1)] * 25:
         operands = [operand(space) for _ in range(3)]
-        problem = Problem(space.algebra, (Goal(formula(operands, 2), None),))
+        problem = Problem(space.algebra, Goal(formula(operands, 2), None))
         plain, best = as_written(db, problem), cheapest(db, problem)
         expected, found = (
             {key: value for key, value in evaluated(circuit, problem.input_count).items() if value}
@@ -148,7 +130,7 @@ def test_optimising_changes_no_polynomial_and_never_costs_more():
     ids=["sums", "variables", "weights"],
 )
 def test_each_factoring_saves_what_it_should(factoring, outputs, cost):
-    form = Stages(4, {}, {(0, blade): Polynomial(terms) for blade, terms in enumerate(outputs)})
+    form = Stages(4, {}, {blade: Polynomial(terms) for blade, terms in enumerate(outputs)})
     circuit = circuit_of(factoring(form))
     assert evaluated(circuit, 4) == form.outputs
     assert circuit.cost[0] == cost < circuit_of(form).cost[0]
@@ -205,7 +187,7 @@ def test_the_code_does_not_depend_on_hash_seeds():
         "from tests.analysis.ir.geometric.test_optimiser import *\n"
         "m, facts = unit_motor()\n"
         "goal = Goal(sandwich(m, variables(PGA.form(1, 2).blades, 8)), None)\n"
-        "print(cheapest(Database(), Problem(PGA.algebra, (goal,), facts)))"
+        "print(cheapest(Database(), Problem(PGA.algebra, goal, facts)))"
     )
     printed = {
         subprocess.check_output(

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
-from graticule_analysis.ir.geometric.optimiser.stages import Output, Stages
+from graticule_analysis.ir.geometric.optimiser.stages import Stages
 from graticule_analysis.ir.geometric.optimiser.terms import magnitude
+from graticule_language.algebra.clifford import Blade
 from graticule_language.algebra.polynomial import Monomial, Polynomial, Rational
 
 
@@ -34,7 +35,7 @@ class Circuit:
     """The wires are numbered: first the inputs, then one for each gate or constant."""
 
     steps: tuple[Gate | Rational, ...]
-    outputs: tuple[tuple[Output, Signed], ...]
+    outputs: tuple[tuple[Blade, Signed], ...]
 
     @property
     def cost(self) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""What the optimiser is asked: formulas over operands, as plain data that can key a cache."""
+"""What the optimiser is asked: a formula over operands, as plain data that can key a cache."""
 
 from __future__ import annotations
 
@@ -18,11 +18,6 @@ class Operand:
 
 
 @dataclass(frozen=True, slots=True)
-class Reverse:
-    inner: Formula
-
-
-@dataclass(frozen=True, slots=True)
 class Times:
     product: Product
     left: Formula
@@ -34,7 +29,7 @@ class Sum:
     addends: tuple[tuple[Rational, Formula], ...]  # each with its weight
 
 
-Formula = Operand | Reverse | Times | Sum
+Formula = Operand | Times | Sum
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,20 +43,18 @@ class Problem:
     """The inputs are the variables from 0, and each fact is a polynomial in them that is zero."""
 
     algebra: Algebra
-    goals: tuple[Goal, ...]
+    goal: Goal
     facts: tuple[Polynomial, ...] = ()
 
     @cached_property
     def input_count(self) -> int:
-        return 1 + max((n for goal in self.goals for n in inputs_of(goal.formula)), default=-1)
+        return 1 + max(inputs_of(self.goal.formula), default=-1)
 
 
 def inputs_of(formula: Formula) -> frozenset[int]:
     match formula:
         case Operand(coefficients):
             return frozenset(number for _, value in coefficients for number in value.variables)
-        case Reverse(inner):
-            return inputs_of(inner)
         case Times(_, left, right):
             return inputs_of(left) | inputs_of(right)
         case Sum(addends):

@@ -6,7 +6,6 @@ from graticule_analysis.ir.geometric.optimiser.problem import (
     Formula,
     Goal,
     Operand,
-    Reverse,
     Sum,
     Times,
     from_left,
@@ -24,8 +23,6 @@ _ASSOCIATIVE = (Product.GEOMETRIC, *_EXTERIOR)
 def neighbours(formula: Formula) -> Iterator[Formula]:
     """The formula with one rewrite made, anywhere in it."""
     match formula:
-        case Reverse(inner):
-            yield from map(Reverse, neighbours(inner))
         case Times(product, left, right):
             yield from _of_three_factors(formula)
             yield from (Times(product, other, right) for other in neighbours(left))
@@ -76,8 +73,6 @@ def with_differences(formula: Formula, expander: Expander) -> Formula:
     match formula:
         case Operand():
             return formula
-        case Reverse(inner):
-            return Reverse(with_differences(inner, expander))
         case Sum(addends):
             return Sum(tuple((k, with_differences(addend, expander)) for k, addend in addends))
         case Times(product, left, right) if product not in _EXTERIOR:

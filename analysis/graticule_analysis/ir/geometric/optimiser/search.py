@@ -1,10 +1,10 @@
-"""Chooses the cheapest way found to compute a problem's goals.
+"""Chooses the cheapest way found to compute a problem's goal.
 
 The formula as written, product by product, is always a candidate, so the answer is never worse.
 Budgets count terms, not time, so the answer is the same on every machine.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ from graticule_analysis.ir.geometric.optimiser.factoring import (
     scale_variables,
     share_sums,
 )
-from graticule_analysis.ir.geometric.optimiser.problem import Goal, Problem
+from graticule_analysis.ir.geometric.optimiser.problem import Problem
 from graticule_analysis.ir.geometric.optimiser.rewrites import neighbours, with_differences
 from graticule_analysis.ir.geometric.optimiser.stages import Expander, Stager, Stages, WorkSpent
 from graticule_language.algebra.clifford import Blade
@@ -30,13 +30,13 @@ _FACTORING_GAIN = 4
 
 @query
 def as_written(db: Database, problem: Problem) -> Circuit:
-    return circuit_of(Stager(problem, {}).stages(problem.goals))
+    return circuit_of(Stager(problem, {}).stages(problem.goal))
 
 
 @query
 def possible_blades(db: Database, problem: Problem) -> tuple[Blade, ...]:
-    """Those on which a goal's coefficient is not seen to cancel."""
-    return tuple(blade for _, blade in Stager(problem, {}).stages(problem.goals).outputs)
+    """Those on which the goal's coefficient is not seen to cancel."""
+    return tuple(Stager(problem, {}).stages(problem.goal).outputs)
 
 
 @query
@@ -44,7 +44,7 @@ def cheapest(db: Database, problem: Problem) -> Circuit:
     expanded, expander = [], Expander(problem)
     expander.work_left = _EXPANDED_TERMS
     with suppress(WorkSpent):
-        expanded.append(expander.stages(problem.goals))
+        expanded.append(expander.stages(problem.goal))
     staged = _best_staging(db, problem, Stager(problem, expander.values))
     best = circuit_of(staged)
     forms = [staged, *(form for form in expanded if form.outputs != staged.outputs)]
@@ -60,26 +60,21 @@ def cheapest(db: Database, problem: Problem) -> Circuit:
 
 
 def _best_staging(db: Database, problem: Problem, stager: Stager) -> Stages:
-    """Descends from the written formulas, one rewrite at a time."""
-    exact = Expander(problem)
-    relative = tuple(replace(g, formula=with_differences(g.formula, exact)) for g in problem.goals)
-    costs = {goals: circuit_of(stager.stages(goals)).cost for goals in (relative, problem.goals)}
+    """Descends from the written formula, one rewrite at a time."""
+    goal = problem.goal
+    relative = replace(goal, formula=with_differences(goal.formula, Expander(problem)))
+    costs = {each: circuit_of(stager.stages(each)).cost for each in (relative, goal)}
     stager.work_left = _REWRITTEN_TERMS
     explored = None
     with suppress(WorkSpent):
         while (best := min(costs, key=costs.__getitem__)) != explored:
             explored = best
-            for goals in _rewritten(best):
+            for formula in neighbours(best.formula):
                 db.checkpoint()
-                if goals not in costs and len(costs) < _REWRITES_TRIED:
-                    costs[goals] = circuit_of(stager.stages(goals)).cost
+                other = replace(best, formula=formula)
+                if other not in costs and len(costs) < _REWRITES_TRIED:
+                    costs[other] = circuit_of(stager.stages(other)).cost
     return stager.stages(min(costs, key=costs.__getitem__))
-
-
-def _rewritten(goals: Sequence[Goal]) -> Iterator[tuple[Goal, ...]]:
-    for position, goal in enumerate(goals):
-        for formula in neighbours(goal.formula):
-            yield (*goals[:position], replace(goal, formula=formula), *goals[position + 1 :])
 
 
 def _factorings(form: Stages) -> Iterator[Stages]:

@@ -10,17 +10,15 @@ from graticule_analysis.ir.geometric.optimiser.problem import (
     Goal,
     Operand,
     Problem,
-    Reverse,
     Sum,
     Times,
     table_entries,
 )
 from graticule_analysis.ir.geometric.optimiser.terms import Terms, is_simple, ratio, times
-from graticule_language.algebra.clifford import Blade, reverse_sign
+from graticule_language.algebra.clifford import Blade
 from graticule_language.algebra.polynomial import Polynomial
 
 Coefficients = Mapping[Blade, Polynomial]
-Output = tuple[int, Blade]  # of which goal, on which blade
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +27,7 @@ class Stages:
 
     input_count: int
     definitions: Mapping[int, Polynomial]
-    outputs: Mapping[Output, Polynomial]
+    outputs: Coefficients
 
 
 class WorkSpent(Exception):
@@ -68,13 +66,8 @@ class Expander:
         self._facts = Facts(problem.facts)
         self._names = Names(problem.input_count)
 
-    def stages(self, goals: Sequence[Goal]) -> Stages:
-        outputs = {
-            (number, blade): polynomial
-            for number, goal in enumerate(goals)
-            for blade, polynomial in self.value(goal).items()
-        }
-        return Stages(self._problem.input_count, self._names.definitions, outputs)
+    def stages(self, goal: Goal) -> Stages:
+        return Stages(self._problem.input_count, self._names.definitions, self.value(goal))
 
     def value(self, goal: Goal) -> Coefficients:
         """The coefficients that do not cancel."""
@@ -89,9 +82,6 @@ class Expander:
             case Operand(coefficients):
                 kept = None if wanted is None else set(wanted)
                 return {b: value for b, value in coefficients if kept is None or b in kept}
-            case Reverse(inner):
-                forwards = self.value(Goal(inner, wanted))
-                return {b: value.scaled(reverse_sign(b)) for b, value in forwards.items()}
             case Times() as product:
                 return self._product(product, wanted)
             case Sum(addends):
@@ -130,13 +120,9 @@ class Stager(Expander):
         super().__init__(problem)
         self._expanded = expanded
 
-    def stages(self, goals: Sequence[Goal]) -> Stages:
-        """The goals must have the values of the problem's own."""
-        outputs = {
-            (number, blade): polynomial
-            for number, (goal, original) in enumerate(zip(goals, self._problem.goals, strict=True))
-            for blade, polynomial in self._with_findings(self.value(goal), original).items()
-        }
+    def stages(self, goal: Goal) -> Stages:
+        """The goal must have the value of the problem's own."""
+        outputs = self._with_findings(self.value(goal), self._problem.goal)
         return Stages(self._problem.input_count, self._names.definitions, outputs)
 
     def _factor(self, formula: Formula) -> Coefficients:
