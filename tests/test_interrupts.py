@@ -51,7 +51,7 @@ def test_cp_sat(interrupt):
         weights = [chance.randrange(100) for _ in taken]
         model.add(cp_model.LinearExpr.weighted_sum(taken, weights) == sum(weights) // 2)
     with interrupt(cp_model.CpSolver, "solve"):
-        cp_sat.solved(cp_sat.new_solver(), model)
+        cp_sat.solve(model)
 
 
 def division(count):

@@ -180,5 +180,5 @@ def refuse(place: Place, message: str, hint: str) -> NoReturn:
     fail(Code.CAPABILITY_MISSING, place, message, hint)
 
 
-def fail(code: Code, place: Place, message: str, hint: str) -> NoReturn:
+def fail(code: Code, place: Place, message: str, hint: str | None = None) -> NoReturn:
     raise ProgramError([Diagnostic(code, message, place, hint=hint)])

@@ -9,7 +9,7 @@ from graticule.cli.console import CallError, Status, harmless, note, say
 from graticule.cli.files import check_writable, error_at, read_bytes, replacing
 from graticule.cli.project import Project, RefusedError, say_json
 from graticule_backends.cartography.chart import Basis, Chart, SourceError
-from graticule_backends.cartography.spelling import identifier
+from graticule_backends.naming import identifier
 from graticule_backends.tools import require_extra
 from graticule_language import modules
 from graticule_language.diagnostics import Code

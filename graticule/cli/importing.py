@@ -7,8 +7,8 @@ from graticule.cli.charting import check_name, check_source_output
 from graticule.cli.console import CallError, Status, harmless, note_remarks, say
 from graticule.cli.files import error_at, read_bytes, replacing
 from graticule.cli.project import Project, RefusedError, say_json, status_of
-from graticule_backends.cartography.spelling import identifier
 from graticule_backends.cartography.writing import sealed
+from graticule_backends.naming import identifier
 from graticule_backends.output import earlier_report, publish
 from graticule_backends.replacing import settle
 from graticule_backends.spiking.nir.importing import Imported, Request, import_nir

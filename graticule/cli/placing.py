@@ -13,7 +13,7 @@ from graticule.cli.project import Project, say_json
 from graticule.cli.task_graphs import TaskGraph
 from graticule_backends.arrays import Ints, Reals
 from graticule_backends.errors import FlagError
-from graticule_backends.placement import search
+from graticule_backends.placement import fabrics, search
 from graticule_language.diagnostics import Code
 from graticule_language.prose import counted
 
@@ -134,15 +134,11 @@ def _corner(whole: search.Lattice, tasks: int) -> _Nodes:
 
 def _region(fabric: "Fabric", tasks: int) -> _Nodes:
     """Of a chip that is far larger than the graph, the nodes nearest to its best linked one."""
-    slots = np.array([min(node.node_class.slots, 1) for node in fabric.nodes])
-    links = np.array(
-        [(node, other) for node, exits in enumerate(fabric.exits) for other, _ in exits], np.int64
-    ).reshape(-1, 2)
+    slots, links = fabrics.hosts_of(fabric), fabrics.links_of(fabric)
     kept, whole = np.arange(len(slots)), None
     size = min(max(_FEWEST_SEARCHED, _NODES_A_TASK * tasks), search.MOST_TABLE_NODES)
     if len(slots) > size:
-        centre = max(range(len(slots)), key=lambda node: len(fabric.exits[node]))
-        nearest = np.sort(list(fabric.hops_from(centre))[:size])
+        nearest = np.sort(fabrics.from_centre(fabric)[:size])
         if slots[nearest].sum() >= tasks or slots.sum() < tasks:
             kept, whole = nearest, (search.Graph(len(slots), links, np.ones(len(links))), nearest)
             links = np.searchsorted(kept, links[np.isin(links, kept).all(axis=1)])
@@ -153,13 +149,7 @@ def _region(fabric: "Fabric", tasks: int) -> _Nodes:
         )
     addresses = np.array([node.address for node in fabric.nodes])[kept]
     hops = search.shortest_paths(len(kept), links, 1, addresses)
-    levels, islands = [], fabric.hierarchy.parts
-    while islands:
-        levels.append(np.full(len(slots), -1))
-        for label, island in enumerate(islands):
-            levels[-1][list(island.nodes)] = label
-        islands = tuple(part for island in islands for part in island.parts)
-    return _Nodes(hops, addresses, slots[kept], np.array([each[kept] for each in levels]), whole)
+    return _Nodes(hops, addresses, slots[kept], fabrics.islands_of(fabric, kept), whole)
 
 
 def _report(

@@ -218,6 +218,11 @@ class SpikingNetwork:
     def name(self) -> str:
         return self.place.declaration.name
 
+    @property
+    def size(self) -> int:
+        """Its neurons, and its sources of spikes of every other kind."""
+        return sum(group.size for group in self.groups)
+
     def population(self, members: Slice) -> Population:
         """Of a connection's target, or of a monitor of state."""
         group = self.groups[members.group]

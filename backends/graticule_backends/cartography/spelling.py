@@ -1,27 +1,16 @@
 """Names, figures and sets of nodes, as a person would write them in a chip."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 
 from graticule_backends.cartography.chart import Expression
-from graticule_grammar import RESERVED
+from graticule_backends.naming import identifier
 from graticule_language.chips.fabric import Address
 from graticule_language.chips.vocabulary import Parameter, Sort
 from graticule_language.prose import abridged
 
 _PREFIXES = dict(zip(range(-15, 15, 3), (*"fpnum", "", *"kMGT"), strict=True))
 _BYTES = (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10), ("B", 1))
-
-
-def identifier(text: str, taken: Collection[str] = ()) -> str:
-    stem = re.sub(r"[^a-z0-9]+", "_", text.lower()).strip("_") or "unnamed"
-    stem = f"n{stem}" if stem[0].isdigit() else stem
-    name, number = stem, 1
-    while name in taken or name in RESERVED:
-        number += 1
-        name = f"{stem}_{number}"
-    return name
 
 
 def some_of(names: Iterable[str]) -> str:

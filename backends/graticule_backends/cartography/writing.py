@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from graticule_backends.cartography.chart import Chart, Expression, Kind, Settings, Tie
 from graticule_backends.cartography.lattices import Lattice, extent, recognise
-from graticule_backends.cartography.spelling import identifier, selection, value_of
+from graticule_backends.cartography.spelling import selection, value_of
+from graticule_backends.naming import identifier
 from graticule_language.chips import vocabulary
 from graticule_language.chips.fabric import Address
 

@@ -17,7 +17,7 @@ from graticule_backends.decomposition.draft import Draft
 from graticule_backends.decomposition.frames import kernel_units
 from graticule_backends.decomposition.reading import Approach
 from graticule_backends.decomposition.results import Decomposition, Fusion, MadeKernel, Split
-from graticule_backends.decomposition.room import Room, demands
+from graticule_backends.decomposition.room import Room, demands, greatest
 from graticule_backends.decomposition.splitting import Splitter, Use
 from graticule_backends.decomposition.verification import MISFITS, Baseline, problems
 from graticule_language import modules
@@ -150,11 +150,9 @@ class _Job:
             for process, demand in zip(system.processes, demands(self._db, system), strict=True):
                 found[process.kernel.declaration].append(demand)
         for name in names:
-            asked = found[Declaration(self.draft.file, name)]
-            needs = frozenset[str]().union(*(each for each, _ in asked))
-            memory = max(each for _, each in asked)
-            scarce = sorted(each for each in needs if not self._room.is_common(frozenset((each,))))
-            yield MadeKernel(name, memory, (*scarce,), self._room.classes(needs, memory))
+            needs, memory = greatest(found[Declaration(self.draft.file, name)])
+            room = self._room
+            yield MadeKernel(name, memory, room.scarce(needs), room.classes(needs, memory))
 
     def _fuse(self) -> None:
         """A group is left as it is if fusing it would change a result or break a requirement."""

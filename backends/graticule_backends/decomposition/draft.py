@@ -6,7 +6,7 @@ from typing import NamedTuple
 from graticule_analysis.database import open_database
 from graticule_analysis.systems.flatten import network
 from graticule_analysis.systems.network import Network
-from graticule_backends.decomposition.naming import Names
+from graticule_backends.naming import Names
 from graticule_language import modules, names
 from graticule_language.format.modules import format_module
 from graticule_language.places import Declaration, Place, Span, spliced

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
-from typing import TypeVar
 
 from graticule_analysis.checks.colocation.memory import bytes_of
 from graticule_analysis.evaluation import constant_value
@@ -29,7 +28,6 @@ from graticule_language.types import INT, Int, Port, Quantity, Type, holds_array
 from graticule_language.units.naming import coherent
 from graticule_language.units.unit import AtomKind, Unit
 
-_Node = TypeVar("_Node", bound=tree.Node)
 Interval = tuple[int, int]  # with both ends
 Units = tuple[tuple[str, Unit], ...]  # what each unit variable stands for
 
@@ -252,13 +250,6 @@ class Frame:
 
     def spelling(self, declaration: Declaration) -> str:
         return names.spelling(self.db, self.module, declaration)
-
-
-def nodes_in(node: tree.Node, kind: type[_Node]) -> Iterator[_Node]:
-    if isinstance(node, kind):
-        yield node
-    for child in node.children():
-        yield from nodes_in(child, kind)
 
 
 def kernel_frame(db: Database, kernel: BoundKernel, module: str, needs: OperationNeeds) -> Frame:

@@ -1,7 +1,7 @@
 """Fuses neighbouring nodes of a system, where each pass of one feeds exactly one of the next."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,11 +9,11 @@ from typing import NamedTuple
 from graticule_analysis.checks.colocation.memory import bytes_of
 from graticule_analysis.systems.network import Channel, Network, Process
 from graticule_backends.decomposition.draft import Draft, Edit, NodeClause, clause_at
-from graticule_backends.decomposition.frames import Frame, kernel_frame, nodes_in
-from graticule_backends.decomposition.naming import Names
+from graticule_backends.decomposition.frames import Frame, kernel_frame
 from graticule_backends.decomposition.partitioning import Net, Problem, Task, partition
 from graticule_backends.decomposition.results import Fusion
-from graticule_backends.decomposition.room import Demand, Room, demands
+from graticule_backends.decomposition.room import Demand, Room, demands, greatest
+from graticule_backends.naming import Names
 from graticule_language.hypergraph import Rule, Vertex
 from graticule_language.modules import declaration_text
 from graticule_language.places import Place, Span, spliced
@@ -119,16 +119,13 @@ def _members(db: Database, network: Network) -> Iterator[Member]:
         for vertex, edge in graph.with_rule(Rule.SEND, Rule.RECV):
             events[graph.edges[graph.port_declaration(edge.sources[0])].detail.name].append(vertex)
         if not any(frame.within(Span(0, loop.span.start), Rule.SEND, Rule.RECV)):
-            demand = frozenset().union(*(x for x, _ in asked)), max(x for _, x in asked)
             arguments = node.arguments(declaration_text(db, node.declaration), item)
-            yield Member(node, frame, loop, processes, demand, arguments, events)
+            yield Member(node, frame, loop, processes, greatest(asked), arguments, events)
 
 
 def _link(text: str, network: Network, members: Sequence[Member]) -> None:
     """A reader is fused only with all its inputs, so that it cannot end before its writers do."""
-    sizes: dict[str, int] = defaultdict(int)
-    for channel in network.channels:
-        sizes[channel.family] += 1
+    sizes = Counter(channel.family for channel in network.channels)
     writers = {
         (member.node.replications(text), argument): (member, port)
         for member in members
@@ -200,9 +197,8 @@ def _regrouped(
                 spliced(text, [(each.name.span, new)] * (each.name.text in old), each.span)
                 for each in clause.members
             )
-            replicated = (
-                x.replications for x in nodes_in(system, tree.Instance) if x.name.text in old
-            )
+            nodes = (each for each in system.clauses if isinstance(each, tree.Instance))
+            replicated = (each.replications for each in nodes if each.name.text in old)
             if list(members) == [new] and not any(replicated):
                 yield _with_its_line(text, clause.span), ""
             else:
@@ -279,7 +275,7 @@ def _unchannelled(
             start = member.loop.body.span.start + 1
             yield Span(start, start), f"let {between}: {own} = {value};\n"
         return
-    call = next(x for x in nodes_in(member.loop, tree.Call) if x.span == edge.span)
+    call = next(x for x in member.loop.walk() if isinstance(x, tree.Call) and x.span == edge.span)
     sent = call.arguments[1].value.span
     yield Span(edge.span.start, sent.start), f"let {between}: {own} = "
     converted = f"; let {value}: {carried} = {between}" if between != value else ""

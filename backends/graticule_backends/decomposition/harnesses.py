@@ -4,7 +4,7 @@ from graticule_analysis.code import function_code
 from graticule_analysis.ir.model import Function
 from graticule_backends.decomposition.draft import Draft
 from graticule_backends.decomposition.literals import literal
-from graticule_backends.decomposition.naming import Names
+from graticule_backends.naming import Names
 from graticule_language import display, modules, names
 from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
 from graticule_language.elaborate.declarations import definition, name_place

@@ -35,6 +35,10 @@ class Room:
     def is_common(self, needs: frozenset[str]) -> bool:
         return len(self.hosts(needs)) == len(self._kinds)
 
+    def scarce(self, needs: frozenset[str]) -> tuple[str, ...]:
+        """Those that some nodes lack."""
+        return tuple(sorted(each for each in needs if not self.is_common(frozenset((each,)))))
+
     def classes(self, needs: frozenset[str], memory: int) -> tuple[str, ...]:
         """Those with a node that could take such a kernel. It fits if there are any."""
         kinds = (self._kinds[number] for number in sorted(self.hosts(needs)))
@@ -42,7 +46,7 @@ class Room:
 
     def shortfall(self, needs: frozenset[str], memory: int) -> str:
         """Why it does not fit, to follow "needs"."""
-        scarce = sorted(each for each in needs if not self.is_common(frozenset((each,))))
+        scarce = self.scarce(needs)
         absent = [each for each in scarce if not self.hosts(frozenset((each,)))]
         if absent:
             return f"{_named(absent)}, which no node of `{self.name}` has"
@@ -59,6 +63,11 @@ def demands(db: Database, network: Network) -> Sequence[Demand]:
         (needs.operations | needs.formats | ({BOUNDARY} if needs.boundary else set()), memory)
         for needs, memory in zip(needs_of(db, network), footprints(db, network), strict=True)
     ]
+
+
+def greatest(asked: Sequence[Demand]) -> Demand:
+    """What would suit any one of them."""
+    return frozenset[str]().union(*(needs for needs, _ in asked)), max(size for _, size in asked)
 
 
 def _named(needs: Iterable[str]) -> str:

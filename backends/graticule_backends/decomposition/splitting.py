@@ -8,13 +8,13 @@ from graticule_analysis.checks.colocation.memory import bytes_of
 from graticule_analysis.systems.network import Network, Process
 from graticule_backends.decomposition.draft import Draft, Edit, NodeClause, clause_at
 from graticule_backends.decomposition.frames import kernel_frame, kernel_units
-from graticule_backends.decomposition.naming import Names
 from graticule_backends.decomposition.operations import operation_needs
 from graticule_backends.decomposition.planning import plan
 from graticule_backends.decomposition.reading import Approach, PortUse, Reader
 from graticule_backends.decomposition.results import MadeChannel
 from graticule_backends.decomposition.room import Room
 from graticule_backends.decomposition.writing import Writer, lost_comments
+from graticule_backends.naming import Names
 from graticule_language.hypergraph import Size
 from graticule_language.places import Declaration, Span
 from graticule_language.syntax import tree

@@ -11,9 +11,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from graticule_backends.decomposition.comments import comments_in
-from graticule_backends.decomposition.naming import Names
 from graticule_backends.decomposition.planning import Plan
 from graticule_backends.decomposition.steps import Code, Loop, Role, Step, Value, values_in
+from graticule_backends.naming import Names
 
 
 class Crossing(NamedTuple):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from graticule_analysis.amounts import prefixed
+from graticule_backends.svg import round_step
 
 _STEPS = 5  # at most, before the ends are rounded outwards
 _MARGIN = 0.06
@@ -45,12 +46,6 @@ def axis(name: str, symbol: str, unit: float, values: Sequence[float]) -> Axis:
     step = round_step(high - low, _STEPS)
     ticks = tuple(n * step for n in range(math.floor(low / step), math.ceil(high / step) + 1))
     return Axis(f"{name} ({symbol})", unit, ticks, False)
-
-
-def round_step(span: float, most: int) -> float:
-    """The least of 1, 2, 5, 10 and so on that crosses the span in at most so many steps."""
-    decade = 10.0 ** math.floor(math.log10(span / most))
-    return next(n * decade for n in (1, 2, 5, 10, 20) if n * decade * most >= span)
 
 
 def _is_wide(values: Sequence[float]) -> bool:

@@ -10,10 +10,8 @@ from graticule_backends.exploration.axes import Axis, axis, prefixed_axis
 from graticule_backends.exploration.points import Figures
 from graticule_backends.exploration.report import CAVEAT, SQUARE_MILLIMETRE, Report, amounts
 
-_OPENING = '<svg xmlns="http://www.w3.org/2000/svg" data-graticule-exploration="1"'
+_KIND = "exploration"
 _STYLE = (
-    "text{font:12px sans-serif;fill:#24292f;white-space:pre}.title{font-size:17px;font-weight:bold}"
-    ".faint{fill:#57606a}.middle{text-anchor:middle}.end{text-anchor:end}.bold{font-weight:bold}"
     ".number{font-weight:bold;fill:#0b57c2;stroke:#fff;stroke-width:3px;paint-order:stroke}"
     ".grid{stroke:#e4e7eb}.frame{fill:none;stroke:#8c959f}"
     ".front{fill:#0b57c2;stroke:#fff}.dominated{fill:#fff;fill-opacity:0;stroke:#8c959f}"
@@ -39,7 +37,7 @@ class _Box(NamedTuple):
 
 
 def is_plot(file: BinaryIO) -> bool:
-    return file.read(len(_OPENING)) == _OPENING.encode()
+    return svg.is_document(_KIND, file)
 
 
 def plot(report: Report) -> str:
@@ -55,10 +53,7 @@ def plot(report: Report) -> str:
         key_top = _TOP + _SIDE + 74
         body += [*_legend(), *_panels(report, names), *_key(report, names, key_top)]
         height = key_top + _LINE * min(len(report.numbers), _MOST_IN_KEY + 1) + _EDGE
-    size = f'width="{_WIDTH}" height="{height}"'
-    opening = f'{_OPENING} {size} viewBox="0 0 {_WIDTH} {height}">'
-    head = f'<title>{svg.escaped(title)}</title><style>{_STYLE}</style><rect {size} fill="#fff"/>'
-    return "\n".join([opening, head, *body, "</svg>\n"])
+    return svg.document(_KIND, title, _STYLE, _WIDTH, height, body)
 
 
 def _names(every: Sequence[str]) -> str:

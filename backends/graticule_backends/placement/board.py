@@ -10,6 +10,7 @@ import numpy as np
 from graticule_analysis.checks.colocation.floor import AXES, Tile
 from graticule_analysis.checks.colocation.problem import Problem
 from graticule_analysis.tariff import Tariff
+from graticule_backends.placement.fabrics import islands_of
 from graticule_backends.placement.search import MOST_TABLE_NODES, Lattice, Table, shortest_paths
 
 MOST_PROVED = 64  # processes
@@ -113,16 +114,8 @@ class Board:
         """For each level of islands, the one that each tile is in."""
         if self._regular:
             return None
-        fabric, levels = self._floor.chip.fabric, []
-        own = np.array([fabric.index[tile] for tile in self.tiles])
-        islands, labels = fabric.hierarchy.parts, np.zeros(len(fabric.nodes), np.int64)
-        while islands:
-            first = int(labels.max()) + 1
-            for label, island in enumerate(islands, first):
-                labels[list(island.nodes)] = label
-            levels.append(labels[own])
-            islands = tuple(part for island in islands for part in island.parts)
-        return np.array(levels) if levels else None
+        fabric = self._floor.chip.fabric
+        return islands_of(fabric, np.array([fabric.index[tile] for tile in self.tiles]))
 
     @cached_property
     def _places(self) -> list[tuple[float, float]]:

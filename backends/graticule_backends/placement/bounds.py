@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from graticule_analysis.checks.colocation.problem import Problem
 from graticule_backends.placement import search
 from graticule_backends.placement.board import Board
 from graticule_backends.placement.objective import Objective
@@ -24,9 +25,9 @@ def least_cost(
     )
 
 
-def least_hops(objective: Objective, processes: int) -> int:
+def least_hops(problem: Problem, processes: int) -> int:
     """To join so many processes, wherever they are."""
-    return max(-(-processes // objective.problem.slots) - 1, 0)
+    return max(-(-processes // problem.slots) - 1, 0)
 
 
 def least_for_links(
@@ -49,7 +50,7 @@ def least_for_links(
     for net, price in zip(nets, prices, strict=True):
         (writer, *readers), part = net.members, part_of[net.members[0]]
         parted = max((apart.get(frozenset((writer, each)), 0) for each in readers), default=0)
-        least = max(least_hops(objective, len(net.members)), parted) * cheapest[price]
+        least = max(least_hops(objective.problem, len(net.members)), parted) * cheapest[price]
         far = [pins[each] for each in readers if is_measured and writer in pins and each in pins]
         least = max([least, *(ratios[price] * distance(pins[writer], each) for each in far)])
         own[part] += least
@@ -60,7 +61,7 @@ def least_for_links(
         else:
             unpaired += least
     spanning = sum(
-        max(least, least_hops(objective, len(part)) * price)
+        max(least, least_hops(objective.problem, len(part)) * price)
         for part, least, price in zip(parts, own, least_price, strict=True)
         if price < math.inf
     )
@@ -73,11 +74,7 @@ def least_for_links(
 
 
 def _least_critical_path(objective: Objective) -> float:
-    workload, is_apart = objective.workload, objective.problem.slots == 1
-    flights = [
-        dict.fromkeys(net.traffic.readers, is_apart * min(freight.times))
-        for net, freight in zip(workload.nets, objective.freights, strict=True)
-    ]
+    flights = objective.quickest_flights(hops=int(objective.problem.slots == 1))
     return objective.chains.longest(objective.least_times(), flights)
 
 

@@ -14,7 +14,7 @@ from ortools.sat.python.cp_model import IntVar
 
 from graticule_analysis.checks.colocation.floor import Arc, Tile
 from graticule_analysis.checks.colocation.room import Route
-from graticule_backends.cp_sat import new_solver, solved
+from graticule_backends import cp_sat
 from graticule_backends.placement.board import Board, normalised
 from graticule_backends.placement.bounds import least_hops
 from graticule_backends.placement.objective import Objective
@@ -23,7 +23,7 @@ from graticule_backends.placement.search import Limit
 from graticule_backends.placement.seats import Seats
 from graticule_language.policies import Term
 
-_DETERMINISTIC_TIME = 1.5  # CP-SAT's own measure of work, so every machine stops at the same point
+_DETERMINISTIC_TIME = 1.5
 _MOST_FLOWS = 2_400  # readers times arcs, to choose routes as well
 _DIGITS = 8  # of the cost
 _CEILING = 10 ** (_DIGITS + 2)  # anything dearer cannot be part of a better placement
@@ -48,13 +48,11 @@ def minimise(
     model = _Model(objective, board, limits, unit)
     if wanted < math.inf:
         model.model.add(model.cost <= math.floor((wanted - objective.fixed) / unit))
-    solver = new_solver()
-    solver.parameters.max_deterministic_time = _DETERMINISTIC_TIME
-    status = solved(solver, model.model)
-    if status == cp_model.INFEASIBLE:
-        return Solution(None, {}, known)
-    if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
-        return Solution(None, {}, 0.0)
+    solver, is_found, is_proved = cp_sat.solve(
+        model.model, max_deterministic_time=_DETERMINISTIC_TIME
+    )
+    if not is_found:
+        return Solution(None, {}, known if is_proved else 0.0)
     tiles = model.seats.tiles(solver)
     routes = {
         net: _tree_within(
@@ -191,7 +189,7 @@ class _Model:
         members, prices = self._nets[net].members, self._objective.freights[net].prices
         if len(members) == 1:
             return 0
-        least = least_hops(self._objective, len(members)) * self._whole(min(prices))
+        least = least_hops(self._objective.problem, len(members)) * self._whole(min(prices))
         apart = self._apart(members, prices)
         if net in self.trees:
             cost = self._along(self.trees[net], prices)

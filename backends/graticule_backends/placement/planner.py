@@ -41,10 +41,7 @@ class Planner:
         self._objective, self._problem = objective, objective.problem
         self._board, self._limits, self._feasible = board, limits, feasible
         self._rounds = min(max(_ROUND_WORK // max(len(objective.sites), 1), 1), _MOST_ROUNDS)
-        flights = [
-            dict.fromkeys(net.traffic.readers, min(freight.times))
-            for net, freight in zip(objective.workload.nets, objective.freights, strict=True)
-        ]
+        flights = objective.quickest_flights(hops=1)
         urgencies = objective.chains.urgencies(objective.least_times(), flights, self._softness)
         self._bias = Bias(self._feasible, *urgencies)
         self._surrogate = Surrogate(objective, board, limits, self._bias)

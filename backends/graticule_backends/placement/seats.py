@@ -12,6 +12,7 @@ from ortools.sat.python.cp_model import IntVar
 from graticule_analysis.checks.colocation.floor import AXES, Tile
 from graticule_analysis.checks.colocation.problem import Problem
 from graticule_backends.placement.board import Board
+from graticule_backends.placement.bounds import least_hops
 from graticule_backends.placement.search import Limit
 
 
@@ -57,7 +58,7 @@ class Seats:
     def half_perimeter(self, members: tuple[int, ...]) -> IntVar:
         """At least that of the box around them, and the hops that their number needs."""
         if members not in self._perimeters:
-            least = -(-len(members) // self._problem.slots) - 1
+            least = least_hops(self._problem, len(members))
             length = self._model.new_int_var(least, max(least, sum(self._problem.grid)), "")
             self._model.add(length >= sum(self._span(members, axis) for axis in AXES))
             self._perimeters[members] = length

@@ -16,15 +16,12 @@ from graticule_analysis.amounts import amount
 from graticule_analysis.spiking.network import Slice, SpikeMonitor, StateMonitor
 from graticule_backends import svg
 from graticule_backends.arrays import Reals
-from graticule_backends.exploration.axes import round_step
 from graticule_backends.spiking.recording import Recording
 from graticule_backends.spiking.results import activity, in_unit, slice_name, state_name, state_unit
 from graticule_language.display import show_unit
 
-_OPENING = '<svg xmlns="http://www.w3.org/2000/svg" data-graticule-raster="1"'
+_KIND = "raster"
 _STYLE = (
-    "text{font:12px sans-serif;fill:#24292f;white-space:pre}.title{font-size:17px;font-weight:bold}"
-    ".faint{fill:#57606a}.middle{text-anchor:middle}.end{text-anchor:end}.bold{font-weight:bold}"
     "path{fill:none;stroke-linejoin:round}.grid{stroke:#e4e7eb}.frame{fill:none;stroke:#8c959f}"
 )
 _COLOURS = ("#0b57c2", "#c2410c", "#15803d", "#7e22ce", "#0e7490", "#a16207", "#be185d", "#475569")
@@ -45,7 +42,7 @@ class _Panel:
 
 
 def is_raster(file: BinaryIO) -> bool:
-    return file.read(len(_OPENING)) == _OPENING.encode()
+    return svg.is_document(_KIND, file)
 
 
 def raster(recording: Recording) -> str:
@@ -75,10 +72,7 @@ def raster(recording: Recording) -> str:
         body += [svg.text(_LEFT + x, bottom + 17, label, "middle faint") for x, label in times]
         body.append(svg.text(_LEFT + _WIDTH / 2, bottom + 38, f"Time ({symbol})", "middle"))
     width, height = _LEFT + _WIDTH + _EDGE, bottom + _FOOT
-    size = f'width="{width}" height="{height}"'
-    head = f"<title>{svg.escaped(network.name)}: spikes</title><style>{_STYLE}</style>"
-    opening = f'{_OPENING} {size} viewBox="0 0 {width} {height}">'
-    return "\n".join([opening, head, f'<rect {size} fill="#fff"/>', *body, "</svg>\n"])
+    return svg.document(_KIND, f"{network.name}: spikes", _STYLE, width, height, body)
 
 
 def _drawn(panel: _Panel, times: list[tuple[float, str]]) -> Iterator[str]:
@@ -93,7 +87,7 @@ def _drawn(panel: _Panel, times: list[tuple[float, str]]) -> Iterator[str]:
 
 
 def _ticks(low: float, high: float, most: int, least_step: float = 0) -> list[float]:
-    step = max(round_step(high - low, most), least_step)
+    step = max(svg.round_step(high - low, most), least_step)
     first, last = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)
     return [n * step for n in range(first, last + 1)]
 

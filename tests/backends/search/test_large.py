@@ -6,12 +6,12 @@ import time
 import networkx as nx
 import numpy as np
 import pytest
+from scipy.spatial.distance import pdist, squareform
 
 from graticule_backends.placement.search import (
     Budget,
     Lattice,
     Limit,
-    Points,
     Problem,
     Table,
     shortest_paths,
@@ -92,7 +92,7 @@ def test_every_constraint_is_kept_at_once():
         site_costs=[np.zeros(100), np.where(np.arange(100) < 10, 0, math.inf)],
         pins=[-1] * (tasks - 1) + [99],
         limits=[Limit(*each, most=1) for each in close] + [Limit(*each, least=4) for each in hot],
-        spacing=Points([(node % 10, node // 10) for node in range(100)]),
+        spacing=Table(squareform(pdist([divmod(node, 10) for node in range(100)]))),
     )
     nodes = solve(problem, Budget(0.1)).nodes
     assert np.bincount(nodes).max() <= 3

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import networkx as nx
 import numpy as np
 import pytest
+from scipy.spatial.distance import pdist, squareform
 
 from graticule_backends.arrays import Ints
-from graticule_backends.placement.search import Lattice, Limit, Points, Problem, shortest_paths
+from graticule_backends.placement.search import Lattice, Limit, Problem, Table, shortest_paths
 from graticule_backends.placement.search.flattening import rules_of, state_of
 from graticule_backends.placement.search.moves import sweep
 from graticule_backends.placement.search.native import bound
@@ -19,7 +20,7 @@ def dense(rng):
 
 
 def wrapped(rng):
-    return Problem(12, Lattice(5, 3, (1, 2), (True, False)), rng.integers(12, size=(20, 2)))
+    return Problem(12, Lattice(5, 3, (True, False)), rng.integers(12, size=(20, 2)))
 
 
 def constrained(rng):
@@ -35,7 +36,7 @@ def constrained(rng):
         homes=rng.integers(-1, 13, 12),
         move_costs=0.5,
         limits=[Limit(0, 1, most=0.4), Limit(2, 1, least=0.6)],
-        spacing=Points(rng.random((13, 2))),
+        spacing=Table(squareform(pdist(rng.random((13, 2))))),
     )
 
 

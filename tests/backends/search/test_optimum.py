@@ -7,13 +7,13 @@ from itertools import product
 import networkx as nx
 import numpy as np
 import pytest
+from scipy.spatial.distance import pdist, squareform
 
 from graticule_backends.placement.search import (
     NOWHERE,
     Budget,
     Lattice,
     Limit,
-    Points,
     Problem,
     Table,
     shortest_paths,
@@ -38,11 +38,9 @@ class Case:
 
         unit = [1, 1e-12, math.pi][seed % 3]
         if rng.random() < 0.5:
-            wraps, steps = (maybe(True, False), False), maybe((1.0, 2.5), (1.0, 1.0))
-            metric = Lattice(3, 2, steps, wraps)
+            wraps = maybe(True, False), False
+            metric = Lattice(3, 2, wraps)
             graph = nx.grid_2d_graph(3, 2, periodic=wraps)
-            for a, b, link in graph.edges(data=True):
-                link["weight"] = steps[a[0] == b[0]]
             self.far = nx.floyd_warshall_numpy(graph, [(n % 3, n // 3) for n in range(NODES)])
         else:
             graph = nx.gnp_random_graph(NODES, 0.4, seed=seed, directed=True)
@@ -77,7 +75,7 @@ class Case:
             homes=self.homes,
             move_costs=self.move_cost,
             limits=self.limits,
-            spacing=None if self.positions is None else Points(self.positions),
+            spacing=None if self.positions is None else Table(squareform(pdist(self.positions))),
         )
         self.optimum = min(map(self.cost, product(range(NODES), repeat=TASKS)))
 

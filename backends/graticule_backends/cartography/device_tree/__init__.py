@@ -22,7 +22,8 @@ from graticule_backends.cartography.chart import (
 from graticule_backends.cartography.device_tree import properties
 from graticule_backends.cartography.device_tree.cpus import Cpu, read_cpu
 from graticule_backends.cartography.device_tree.loading import load
-from graticule_backends.cartography.spelling import identifier, size_text, some_of
+from graticule_backends.cartography.spelling import size_text, some_of
+from graticule_backends.naming import identifier
 from graticule_language.chips.fabric import Address
 from graticule_language.diagnostics import Code
 from graticule_language.prose import counted

@@ -2,7 +2,7 @@
 
 from ortools.sat.python import cp_model
 
-from graticule_backends.cp_sat import new_solver, solved
+from graticule_backends import cp_sat
 from graticule_backends.decomposition.partitioning.problem import Problem
 
 _DETERMINISTIC_TIME = 0.1
@@ -57,12 +57,13 @@ def improve(problem: Problem, count: int, start: Labels | None) -> tuple[Labels 
     if start is not None:
         model.add(cost < problem.cost(start))
 
-    solver = new_solver()
-    solver.parameters.linearization_level = 0
-    solver.parameters.cp_model_probing_level = 0
-    solver.parameters.max_deterministic_time = _DETERMINISTIC_TIME
-    status = solved(solver, model)
-    if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
-        return start, status == cp_model.INFEASIBLE
+    solver, is_found, is_proved = cp_sat.solve(
+        model,
+        max_deterministic_time=_DETERMINISTIC_TIME,
+        linearization_level=0,
+        cp_model_probing_level=0,
+    )
+    if not is_found:
+        return start, is_proved
     labels = tuple(next(part for part in parts if solver.value(row[part])) for row in inside)
-    return labels, status == cp_model.OPTIMAL
+    return labels, is_proved

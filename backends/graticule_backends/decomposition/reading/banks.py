@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-from graticule_backends.decomposition.frames import Interval, nodes_in
+from graticule_backends.decomposition.frames import Interval
 from graticule_backends.decomposition.reading import expressions, statements
 from graticule_backends.decomposition.reading.reader import Banked, Reader
 from graticule_backends.decomposition.steps import Code, Loop, Role, Value
@@ -115,8 +115,8 @@ def stretches(reader: Reader, node: tree.For, rounds: range) -> list[range]:
     frame, counter = reader.frame, reader.frame.vertex(node.index)
     accesses = [
         (array, frame.vertex(each.index))
-        for each in nodes_in(node.body, tree.Index)
-        if (array := _banked(reader, each.base))
+        for each in node.body.walk()
+        if isinstance(each, tree.Index) and (array := _banked(reader, each.base))
     ]
     if not accesses or len(rounds) > _MOST_ROUNDS_TRIED:
         return []

@@ -5,7 +5,6 @@ from graticule_backends.placement.search.budget import Budget
 from graticule_backends.placement.search.metrics import (
     MOST_TABLE_NODES,
     Lattice,
-    Points,
     Table,
     shortest_paths,
 )
@@ -20,7 +19,6 @@ __all__ = [
     "Graph",
     "Lattice",
     "Limit",
-    "Points",
     "Problem",
     "Result",
     "Table",

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from ortools.sat.python import cp_model
 
+from graticule_backends import cp_sat
 from graticule_backends.arrays import Flags, Reals
-from graticule_backends.cp_sat import new_solver, solved
 from graticule_backends.placement.search.annealing import Found
 from graticule_backends.placement.search.bounds import partner_distances
 from graticule_backends.placement.search.budget import Budget
 from graticule_backends.placement.search.metrics import Lattice
 from graticule_backends.placement.search.problem import Problem
 
-_DETERMINISTIC_TIME = 1.5  # CP-SAT's own measure of work, so every machine stops at the same point
+_DETERMINISTIC_TIME = 1.5
 _STEPS, _COSTS = 2**22, 2**46  # the most units in a distance, and in a term of the cost
 _PRECISION = 1e-5  # of a proof: distances are in single precision, and CP-SAT takes only integers
 _DENOMINATORS = np.arange(1, 1001)
@@ -25,16 +25,15 @@ def settle(problem: Problem, known: Found, budget: Budget) -> tuple[Found, float
     model = _Model(problem)
     if math.isfinite(known.cost):
         model.beat(known)
-    solver = new_solver()
     if budget.deadline is None:
-        solver.parameters.max_deterministic_time = _DETERMINISTIC_TIME * budget.effort
+        limit = {"max_deterministic_time": _DETERMINISTIC_TIME * budget.effort}
     else:
-        solver.parameters.max_time_in_seconds = budget.seconds_left
-    status = solved(solver, model.model)
-    if status in (cp_model.OPTIMAL, cp_model.FEASIBLE):
+        limit = {"max_time_in_seconds": budget.seconds_left}
+    solver, is_found, is_proved = cp_sat.solve(model.model, **limit)
+    if is_found:
         nodes = [next(n for n, there in row.items() if solver.value(there)) for row in model.at]
         known = min(known, Found.at(problem, np.array(nodes)), key=lambda found: found.cost)
-    if status not in (cp_model.OPTIMAL, cp_model.INFEASIBLE):
+    if not is_proved:
         return known, 0.0
     doubt = 2 * model.rounding
     return known, known.cost if doubt <= _PRECISION * known.cost else known.cost - doubt
@@ -147,11 +146,7 @@ class _Model:
         model, metric = self.model, self._problem.distances
         steps = np.where(np.isfinite(self._steps), self._steps, 0)
         length = model.new_int_var(0, int(steps.max()), "")
-        if (
-            isinstance(metric, Lattice)
-            and not any(metric.wraps)
-            and metric.steps[0] == metric.steps[1] > 0
-        ):
+        if isinstance(metric, Lattice) and not any(metric.wraps):
             gaps = [model.new_int_var(0, size - 1, "") for size in (metric.columns, metric.rows)]
             for gap, a, b in zip(
                 gaps, self._cell(first, metric), self._cell(second, metric), strict=True

@@ -6,7 +6,7 @@ import numpy as np
 
 from graticule_backends.arrays import Ints, rows_of
 from graticule_backends.placement.search import records
-from graticule_backends.placement.search.metrics import Lattice, Metric, Table
+from graticule_backends.placement.search.metrics import Metric, Table
 from graticule_backends.placement.search.problem import NOWHERE, Problem
 from graticule_backends.placement.search.records import Ruler, Rules, State
 
@@ -74,13 +74,10 @@ def rules_of(problem: Problem) -> Rules:
 def _ruler(metric: Metric) -> Ruler:
     if isinstance(metric, Table):
         unused = np.empty(0)
-        return Ruler(records.TABLE, len(metric), metric.matrix.ravel(), unused, unused, 0, 0, 0, 0)
+        return Ruler(True, len(metric), metric.matrix.ravel(), unused, unused, 0, 0)
     x, y = metric.layout.T.copy()
-    table = np.empty(0, np.float32)
-    if isinstance(metric, Lattice):
-        x_period, y_period = np.where(metric.wraps, (metric.columns, metric.rows), math.inf)
-        return Ruler(records.LATTICE, len(metric), table, x, y, x_period, y_period, *metric.steps)
-    return Ruler(records.POINTS, len(metric), table, x, y, 0, 0, 0, 0)
+    x_period, y_period = np.where(metric.wraps, (metric.columns, metric.rows), math.inf)
+    return Ruler(False, len(metric), np.empty(0, np.float32), x, y, x_period, y_period)
 
 
 def state_of(problem: Problem, rules: Rules, nodes: Ints, seed: int) -> State:

@@ -23,7 +23,6 @@ class Lattice:
 
     columns: int
     rows: int
-    steps: tuple[float, float] = (1.0, 1.0)
     wraps: tuple[bool, bool] = (False, False)
 
     is_symmetric = True
@@ -35,11 +34,9 @@ class Lattice:
     def between(self, a: ArrayLike, b: ArrayLike) -> Reals:
         lengths = np.zeros(np.broadcast(a, b).shape)
         sizes = (self.columns, self.rows)
-        for axis, size, step, wraps in zip(
-            self.cells.T, sizes, self.steps, self.wraps, strict=True
-        ):
+        for axis, size, wraps in zip(self.cells.T, sizes, self.wraps, strict=True):
             gaps = np.abs(axis[np.asarray(a)] - axis[np.asarray(b)])
-            lengths += step * (np.minimum(gaps, size - gaps) if wraps else gaps)
+            lengths += np.minimum(gaps, size - gaps) if wraps else gaps
         return lengths
 
     @cached_property
@@ -52,7 +49,7 @@ class Lattice:
 
     @property
     def longest(self) -> float:
-        return (self.columns - 1) * self.steps[0] + (self.rows - 1) * self.steps[1]
+        return float(self.columns + self.rows - 2)
 
     @cached_property
     def near(self) -> Ints:
@@ -148,25 +145,7 @@ class Table:
         return np.asarray(np.min(least, axis=0)[1 : count + 1], np.float64)
 
 
-class Points:
-    """Straight lines between places in a plane."""
-
-    def __init__(self, positions: ArrayLike) -> None:
-        self.layout: Reals = np.asarray(positions, np.float64)
-
-    def __len__(self) -> int:
-        return len(self.layout)
-
-    def between(self, a: ArrayLike, b: ArrayLike) -> Reals:
-        gaps = self.layout[np.asarray(a)] - self.layout[np.asarray(b)]
-        return np.asarray(np.sqrt((gaps * gaps).sum(axis=-1)))
-
-    @property
-    def longest(self) -> float:
-        return float(np.linalg.norm(np.ptp(self.layout, axis=0)))
-
-
-Metric = Lattice | Table | Points
+Metric = Lattice | Table
 
 
 def shortest_paths(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from graticule_backends.arrays import Ints, Reals
-from graticule_backends.placement.search.metrics import Lattice, Metric, Table
+from graticule_backends.placement.search.metrics import Metric
 
 NOWHERE = -1
 _SLACK = 1e-6  # tables are in single precision
@@ -35,7 +35,7 @@ class Problem:
     def __init__(
         self,
         tasks: int,
-        distances: Lattice | Table,
+        distances: Metric,
         pairs: ArrayLike = (),
         weights: ArrayLike = 1.0,
         *,

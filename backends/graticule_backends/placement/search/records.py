@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from graticule_backends.arrays import Ints, Reals, Singles
 
-TABLE, LATTICE, POINTS = range(3)
 COST, BEST_COST = range(2)
 SEED, BREACHES, UPHILL = range(3)
 THRESHOLDS = 4096
@@ -15,15 +14,13 @@ FORBIDDEN = math.inf
 
 @dataclass(frozen=True, slots=True)
 class Ruler:
-    shape: int
+    is_table: int  # or else a lattice
     count: int
     table: Singles
     x: Reals
     y: Reals
     x_period: float
     y_period: float
-    x_step: float
-    y_step: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,11 +81,8 @@ class State:
 
 
 def measure(ruler: Ruler, a: int, b: int) -> float:
-    if ruler.shape == TABLE:
+    if ruler.is_table:
         return float(ruler.table[a * ruler.count + b])
     across = float(abs(ruler.x[a] - ruler.x[b]))
     along = float(abs(ruler.y[a] - ruler.y[b]))
-    if ruler.shape == POINTS:
-        return math.sqrt(across * across + along * along)
-    across = min(across, ruler.x_period - across)
-    return across * ruler.x_step + min(along, ruler.y_period - along) * ruler.y_step
+    return min(across, ruler.x_period - across) + min(along, ruler.y_period - along)

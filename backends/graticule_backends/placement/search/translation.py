@@ -240,9 +240,9 @@ class _Translator:
                 return _Value(self._converted(only, int), int)
             case "float", [only]:
                 return _Value(self._converted(only, float), float)
-            case "abs" | "math.sqrt", [only]:
-                intrinsic = "llvm.fabs.f64" if name == "abs" else "llvm.sqrt.f64"
-                return _Value(code.call(_DOUBLE, intrinsic, self._converted(only, float)), float)
+            case "abs", [only]:
+                size = code.call(_DOUBLE, "llvm.fabs.f64", self._converted(only, float))
+                return _Value(size, float)
             case "min" | "max", [first, second]:
                 is_second = self._operation(ast.Lt if name == "min" else ast.Gt, second, first)
                 other = self._converted(second, first.type)

@@ -44,8 +44,7 @@ class Stepper:
     @property
     def most_work(self) -> int:
         """Roughly the operations of a step in which everything spikes."""
-        members = sum(group.size for group in self.network.groups)
-        return members + sum(len(each.synapses) + each.room for each in self.connections)
+        return self.network.size + sum(len(each.synapses) + each.room for each in self.connections)
 
     def code(self, routine: Routine, base: Operand) -> Code:
         """For the step that is next, at this point of a routine."""

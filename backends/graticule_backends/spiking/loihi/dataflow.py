@@ -9,11 +9,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from graticule_analysis.ir.model import Op
+from graticule_analysis.ir.model import COMPARISONS, Op
 from graticule_backends.arrays import Reals
 from graticule_language.places import Place
 
-COMPARISONS = (Op.LESS, Op.LESS_EQUAL, Op.EQUAL, Op.NOT_EQUAL)
 LIKE_OPERANDS = (Op.ADD, Op.SUB, Op.MIN, Op.MAX, Op.NEG, Op.ABS)  # their result scales with them
 
 

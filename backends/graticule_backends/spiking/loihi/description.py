@@ -10,7 +10,7 @@ from graticule_backends.backend import Description
 from graticule_backends.spiking.loihi.fit import Fit, sums
 from graticule_backends.spiking.loihi.footprint import BITS, SYNAPSES, Footprint
 from graticule_backends.spiking.loihi.microcode import Microcode, in_unit
-from graticule_backends.spiking.loihi.scales import words
+from graticule_backends.spiking.loihi.scales import as_held
 from graticule_language.prose import counted
 
 
@@ -63,7 +63,7 @@ def _population(microcode: Microcode) -> dict[str, object]:
         for index, state in enumerate(dynamics.population.model.declared_states)
     }
     errors = [
-        np.abs(np.ldexp(words(values, exponent, microcode.bits), exponent) / values - 1)
+        np.abs(as_held(values, exponent, microcode.bits) / values - 1)
         for program, exponents in zip(dynamics.programs, microcode.exponents, strict=True)
         for node, exponent in zip(program.nodes, exponents, strict=True)
         if node.constant is not None and len(values := node.constant[node.constant != 0])

@@ -40,6 +40,11 @@ class Dynamics:
     def programs(self) -> list[Program]:
         return [each for each in (self.integrate, self.threshold, self.reset) if each]
 
+    @property
+    def constants(self) -> list[Reals]:
+        nodes = (node for program in self.programs for node in program.nodes)
+        return [node.constant for node in nodes if node.constant is not None]
+
 
 def dynamics_of(population: Population, step: float) -> Dynamics:
     """Raises ProgramError."""
@@ -81,8 +86,7 @@ def dynamics_of(population: Population, step: float) -> Dynamics:
         reset,
         compared,
     )
-    constants = (node.constant for program in found.programs for node in program.nodes)
-    if not all(each is None or np.isfinite(each).all() for each in (found.initial, *constants)):
+    if not all(np.isfinite(each).all() for each in (found.initial, *found.constants)):
         message = f"a constant of `{population.name}` is not finite, so fixed point cannot hold it"
         fail(Code.OVERFLOW, population.place, message, "look for a parameter that is 0 and divides")
     return found

@@ -180,8 +180,8 @@ def _check_count(network: SpikingNetwork, machine: Machine, place: Place) -> Non
             f"of {machine.core_neurons:,}"
         )
         fail(Code.RESOURCE_EXCEEDED, place, message, larger_chip(-(-count // machine.core_neurons)))
-    if (members := sum(each.size for each in network.groups)) > limits.MAPPED_NEURONS:
-        message = f"`{network.name}` has {members:,} neurons and sources, too many to map"
+    if network.size > limits.MAPPED_NEURONS:
+        message = f"`{network.name}` has {network.size:,} neurons and sources, too many to map"
         fail(Code.LIMIT_EXCEEDED, place, message, f"the limit is {limits.MAPPED_NEURONS:,}")
 
 

@@ -98,8 +98,7 @@ class Footprint:
 
     def _own_bits(self, microcode: Microcode) -> int:
         dynamics = microcode.dynamics
-        constants = (node.constant for program in dynamics.programs for node in program.nodes)
-        varied = sum(each is not None and len(each) > 1 for each in constants)
+        varied = sum(len(each) > 1 for each in dynamics.constants)
         counters = 1 + (len(dynamics.pauses) > 1)  # the time left, and its own refractory time
         counter_bits = int(dynamics.pauses.max()).bit_length()
         return (len(microcode.states) + varied) * microcode.bits + counters * counter_bits

@@ -109,12 +109,12 @@ def _nets(footprint: Footprint, wires: Wires) -> Any:
     """A row for each source, with its targets and, if it is on the chip, itself."""
     own = np.arange(footprint.neurons, dtype=np.int32)
     pins = np.concatenate([wires.sources, own]), np.concatenate([wires.targets, own])
-    shape = sum(each.size for each in footprint.network.groups), footprint.neurons
+    shape = footprint.network.size, footprint.neurons
     return sparse.csr_array((np.ones(len(pins[0]), bool), pins), shape)
 
 
 def _axons(footprint: Footprint, wires: Wires, cores: Ints) -> Axons:
-    members = max(1, sum(each.size for each in footprint.network.groups))
+    members = max(1, footprint.network.size)
     keys = cores[wires.targets] * members + wires.sources
     order = np.argsort(keys, kind="stable")
     keys = keys[order]

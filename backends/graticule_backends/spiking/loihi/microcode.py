@@ -7,16 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from graticule_analysis.amounts import amount
-from graticule_analysis.ir.model import Op
+from graticule_analysis.ir.model import COMPARISONS, Op
 from graticule_analysis.spiking.model import State
 from graticule_analysis.spiking.network import Population, SpikingNetwork
 from graticule_backends.arrays import Reals
 from graticule_backends.backend import fail, refuse
-from graticule_backends.spiking.loihi.dataflow import COMPARISONS, Program
+from graticule_backends.spiking.loihi.dataflow import Program
 from graticule_backends.spiking.loihi.dynamics import Dynamics, dynamics_of
 from graticule_backends.spiking.loihi.machine import Machine
 from graticule_backends.spiking.loihi.outline import drive_of
-from graticule_backends.spiking.loihi.scales import exponent_for, exponents_of, words
+from graticule_backends.spiking.loihi.scales import as_held, exponent_for, exponents_of, largest
 from graticule_backends.spiking.loihi.tracing import MATH
 from graticule_backends.spiking.loihi.trials import Trials, evaluate, try_out
 from graticule_language.chips.fabric import Operation
@@ -68,10 +68,10 @@ def microcode_of(network: SpikingNetwork, group: int, machine: Machine) -> Micro
             _refuse_long_run(network, population, bits)
             states += (min(exponent_for(_HEADROOM * trials.run_steps, bits), 0),)
         samples = [
-            np.ldexp(words(np.nan_to_num(values), exponent, bits), exponent)
+            as_held(np.nan_to_num(values), exponent, bits)
             for values, exponent in zip(trials.states, states, strict=True)
         ]
-        ranges = [math.ldexp((1 << (bits - 1)) - 1, each) for each in states]
+        ranges = [largest(each, bits) for each in states]
         exponents = tuple(
             exponents_of(
                 program,
@@ -107,7 +107,7 @@ def _refuse_missing_operations(dynamics: Dynamics, machine: Machine) -> None:
 
 
 def _refuse_long_run(network: SpikingNetwork, population: Population, bits: int) -> None:
-    longest = ((1 << (bits - 1)) - 1) * network.step
+    longest = largest(0, bits) * network.step
     if (network.duration or 0) > longest:
         message = (
             f"`{population.name}` reads `t`, which {bits} bits count only to {amount(longest, 's')}"
@@ -134,7 +134,7 @@ def _errors(
 
     def rounded(node: int, values: Reals, exponent: int | None = None) -> Reals:
         exponent = exponents[node] if exponent is None else exponent
-        return np.ldexp(words(values, exponent, bits), exponent)
+        return as_held(values, exponent, bits)
 
     def rounded_unless_a_test(node: int, values: Reals) -> Reals:
         """A near tie may go either way, which moves an event by a step and is no error of size."""
@@ -144,7 +144,7 @@ def _errors(
     held = evaluate(program, samples, trials.neurons, rounded_unless_a_test)
     found = []
     for state, result in enumerate(program.results):
-        most = math.ldexp((1 << (bits - 1)) - 1, exponents[state])
+        most = largest(exponents[state], bits)
         wanted = np.clip(exact[result], -most, most)
         gaps = wanted - rounded(result, held[result], exponents[state]), wanted - samples[state]
         error, change = (np.abs(np.nan_to_num(x + 0 * samples[state])).max(axis=0) for x in gaps)

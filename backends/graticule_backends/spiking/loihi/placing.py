@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graticule_backends.arrays import Ints
-from graticule_backends.placement import search
+from graticule_backends.placement import fabrics, search
 from graticule_language.chips import Chip
 
 _ROOM = 2  # the search has about this many times the places that it needs, each way
@@ -42,14 +42,10 @@ def _places(chip: Chip, count: int) -> tuple[Ints, search.Lattice | search.Table
         lattice = search.Lattice(min(columns, side), min(rows, side))
         return lattice.cells, lattice, np.ones(len(lattice), np.int64)
     fabric = chip.fabric
-    slots = np.array([node.node_class.slots > 0 for node in fabric.nodes], np.int64)
-    # Those that one node reaches come first, the nearest before the others.
-    centre = max(range(len(slots)), key=lambda node: len(fabric.exits[node]))
-    order = np.array(list(dict.fromkeys([*fabric.hops_from(centre), *range(len(slots))])))
+    slots, links = fabrics.hosts_of(fabric), fabrics.links_of(fabric)
+    order = np.array(list(dict.fromkeys([*fabrics.from_centre(fabric), *range(len(slots))])))
     enough = int(np.searchsorted(np.cumsum(slots[order]), max(_ROOM**2 * count, 256))) + 1
     kept = np.sort(order[: min(enough, search.MOST_TABLE_NODES)])
-    links = [(node, other) for node, exits in enumerate(fabric.exits) for other, _ in exits]
-    ends = np.array(links, np.int64).reshape(-1, 2)
-    lengths = search.Graph(len(slots), ends, np.ones(len(ends))).lengths_from(kept)[:, kept]
+    lengths = search.Graph(len(slots), links, np.ones(len(links))).lengths_from(kept)[:, kept]
     addresses = np.array([node.address for node in fabric.nodes])[kept]
     return addresses, search.Table(lengths, addresses), slots[kept]

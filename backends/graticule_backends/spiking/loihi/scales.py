@@ -13,16 +13,26 @@ _HEADROOM = 16  # over the largest value seen in the trials
 _SMALLEST, _LARGEST = 2.0**-300, 2.0**300
 
 
+def largest(exponent: int, bits: int) -> float:
+    """That a signed word holds."""
+    return math.ldexp((1 << (bits - 1)) - 1, exponent)
+
+
 def exponent_for(size: float, bits: int) -> int:
     """The least at which a signed word holds that much."""
     size = min(max(size, _SMALLEST), _LARGEST)
-    return math.ceil(math.log2(size / ((1 << (bits - 1)) - 1)) - 1e-12)
+    return math.ceil(math.log2(size / largest(0, bits)) - 1e-12)
 
 
 def words(values: Reals, exponent: int, bits: int) -> Reals:
-    most = (1 << (bits - 1)) - 1
+    most = largest(0, bits)
     rounded: Reals = np.floor(np.ldexp(values, -exponent) + 0.5)
     return rounded.clip(-most, most)
+
+
+def as_held(values: Reals, exponent: int, bits: int) -> Reals:
+    """What their words stand for."""
+    return np.ldexp(words(values, exponent, bits), exponent)
 
 
 def exponents_of(
@@ -37,7 +47,7 @@ def exponents_of(
 
     `is_stated` says that every state has a declared range, which sums and products then rest on.
     """
-    sizes = [math.ldexp((1 << (bits - 1)) - 1, each) for each in states]
+    sizes = [largest(each, bits) for each in states]
     for node, values in zip(program.nodes[len(states) :], seen[len(states) :], strict=True):
         likely = _HEADROOM * float(np.abs(values[np.isfinite(values)]).max(initial=0))
         size = _size(node, [sizes[each] for each in node.operands]) or likely

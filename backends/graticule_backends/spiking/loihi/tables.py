@@ -122,7 +122,7 @@ def _shared(values: NDArray[Any]) -> object:
 def _routing(mapped: Mapped, slots: Ints) -> dict[str, NDArray[Any]]:
     footprint, axons, wires = mapped.footprint, mapped.axons, mapped.wires
     network = footprint.network
-    route_starts, routes = rows_of(axons.sources, sum(each.size for each in network.groups))
+    route_starts, routes = rows_of(axons.sources, network.size)
     core_starts = np.searchsorted(axons.cores, np.arange(len(mapped.loads) + 1))
     ends, hops = axons.cores[routes], np.zeros(len(routes), np.int64)
     origins = np.repeat(mapped.partition.cores, np.diff(route_starts[: footprint.neurons + 1]))

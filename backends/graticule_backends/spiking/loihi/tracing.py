@@ -6,20 +6,24 @@ from typing import Any, NoReturn, cast
 import numpy as np
 
 from graticule_analysis.ir.arithmetic import computation_of, format_of
-from graticule_analysis.ir.model import Block, Buffer, Function, Op, Operation, Value, kind_of
+from graticule_analysis.ir.model import (
+    COMPARISONS,
+    ELEMENTARY,
+    Block,
+    Function,
+    Op,
+    Operation,
+    Value,
+    buffer_of,
+    kind_of,
+)
 from graticule_backends.arrays import Reals
 from graticule_backends.backend import refuse
-from graticule_backends.spiking.loihi.dataflow import (
-    COMPARISONS,
-    LIKE_OPERANDS,
-    Builder,
-    Symbol,
-    Term,
-)
+from graticule_backends.spiking.loihi.dataflow import LIKE_OPERANDS, Builder, Symbol, Term
 from graticule_language.formats import Integer
 from graticule_language.types import Scalar
 
-MATH = (Op.SQRT, Op.EXP, Op.LOG, Op.SIN, Op.COS, Op.TAN, Op.ASIN, Op.ACOS, Op.ATAN2, Op.POW)
+MATH = ELEMENTARY | {Op.SQRT}
 _OFFERED = (*LIKE_OPERANDS, *COMPARISONS, *MATH, Op.MUL, Op.DIV, Op.FLOOR, Op.SELECT)
 _MOST_OPERATIONS = 2_000
 _ON_FLAGS = {Op.AND: Op.MIN, Op.OR: Op.MAX}
@@ -33,7 +37,7 @@ def trace(builder: Builder, function: Function, arguments: Sequence[Symbol]) -> 
     for buffer, argument in zip(inputs, arguments, strict=True):
         tracer.cells[buffer, 0] = argument
     tracer.run(function.body)
-    return [tracer.cells[output, cell] for cell in range(cast("Buffer", output.type).length)]
+    return [tracer.cells[output, cell] for cell in range(buffer_of(output).length)]
 
 
 class _Tracer:

@@ -165,8 +165,7 @@ def _held_back(dynamics: Dynamics) -> Iterable[int]:
 
 def _samples(dynamics: Dynamics) -> Ints:
     size = dynamics.initial.shape[1]
-    constants = (node.constant for program in dynamics.programs for node in program.nodes)
-    varied = [x for x in (*dynamics.initial, *constants) if x is not None and x.min() < x.max()]
+    varied = [x for x in (*dynamics.initial, *dynamics.constants) if x.min() < x.max()]
     spread = np.linspace(0, size - 1, _SAMPLES if varied else 1).astype(np.int64)
     return np.array(sorted({*spread, *map(np.argmin, varied), *map(np.argmax, varied)}))
 

@@ -9,7 +9,7 @@ from graticule_analysis.spiking.network import Connection, Stdp
 from graticule_backends.arrays import Ints, Reals
 from graticule_backends.spiking.loihi.machine import Machine
 from graticule_backends.spiking.loihi.microcode import Microcode
-from graticule_backends.spiking.loihi.scales import exponent_for, words
+from graticule_backends.spiking.loihi.scales import as_held, exponent_for, words
 from graticule_backends.spiking.values import compact, repeated
 from graticule_language import limits
 
@@ -74,7 +74,7 @@ def weights_of(
     gain = Word.of(largest / levels or 1, machine.state_bits)
     held = np.clip(np.rint(wanted / float(gain)), -most, most)
     exponent = target.states[connection.state]
-    added = np.ldexp(words(held * float(gain), exponent, machine.state_bits), exponent)
+    added = as_held(held * float(gain), exponent, machine.state_bits)
     errors = np.abs(added - wanted)
     return Weights(
         repeated(held.astype(np.int64), len(given)),

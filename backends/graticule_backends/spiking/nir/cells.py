@@ -12,7 +12,7 @@ import networkx as nx
 import numpy as np
 
 from graticule_backends.arrays import Reals
-from graticule_backends.cartography.spelling import identifier
+from graticule_backends.naming import identifier
 from graticule_backends.spiking.nir import metadata
 from graticule_backends.spiking.nir.reading import Node
 from graticule_backends.spiking.nir.signals import SMOOTH, SPIKING, Signal

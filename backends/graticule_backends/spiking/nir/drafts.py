@@ -10,6 +10,7 @@ import nir
 import numpy as np
 
 from graticule_backends.arrays import Reals
+from graticule_backends.naming import unused
 from graticule_backends.spiking.nir import metadata
 
 KEPT_AS_METADATA = "it is kept as metadata, which only `graticule import` reads"
@@ -23,11 +24,7 @@ class Draft:
     warnings: list[str] = field(default_factory=list)
 
     def fresh(self, stem: str) -> str:
-        name, number = stem, 1
-        while name in self.nodes or name in self.reserved:
-            number += 1
-            name = f"{stem}_{number}"
-        return name
+        return unused(stem, self.nodes, self.reserved)
 
     def add(self, name: str, node: Any) -> str:
         name = self.fresh(name) if name in self.nodes else name

@@ -76,8 +76,7 @@ class _Exporter:
 
     def graph(self) -> bytes:
         network, draft = self._network, self.draft
-        sizes = sum(each.size for each in network.groups)
-        self._count(sizes + sum(self._matrix_size(each) for each in self._connections))
+        self._count(network.size + sum(self._matrix_size(each) for each in self._connections))
         for number, group in enumerate(network.groups):
             if isinstance(group, Population):
                 self._population(number, group)

@@ -12,7 +12,7 @@ from scipy import sparse
 from graticule_analysis.amounts import amount
 from graticule_analysis.checks.spiking.steps import Kind, Need, fitting_step
 from graticule_backends.arrays import Ints, Reals
-from graticule_backends.cartography.spelling import identifier
+from graticule_backends.naming import identifier
 from graticule_backends.spiking.nir import metadata
 from graticule_backends.spiking.nir.cells import Cells, Measure, coupling, populations
 from graticule_backends.spiking.nir.literals import Literals, number

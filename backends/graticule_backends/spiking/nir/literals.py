@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graticule_backends.arrays import Reals
-from graticule_backends.cartography.spelling import identifier
+from graticule_backends.naming import identifier
 from graticule_backends.spiking.nir.reading import NirError
 from graticule_language import limits
 from graticule_language.diagnostics import Code
