@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, pairwise
 
 from graticule_analysis.checks.dimensions import messages
 from graticule_analysis.checks.dimensions.elimination import Elimination, ExcessError, Solution
@@ -9,6 +10,7 @@ from graticule_analysis.checks.dimensions.equations import Agreement, Equation
 from graticule_analysis.checks.dimensions.obligations import encode
 from graticule_analysis.checks.findings import Findings
 from graticule_analysis.checks.wording import Wording
+from graticule_analysis.reachability import reachable
 from graticule_analysis.solver import Proof, Status, blame, discharge, prove
 from graticule_language.diagnostics import Code, Diagnostic
 from graticule_language.hypergraph import Hypergraph, Rule, Vertex
@@ -94,15 +96,10 @@ def _undecided(words: Wording, equation: Equation) -> Diagnostic:
 
 def _connected(equation: Equation, accepted: list[Equation]) -> list[Equation]:
     """Those that share an unknown with it, directly or not. No other can be part of a conflict."""
-    unknowns = equation.unknowns
-    linked: list[Equation] = []
-    while unknowns:
-        grown = [each for each in accepted if each.unknowns & unknowns]
-        if len(grown) == len(linked):
-            break
-        linked = grown
-        unknowns = unknowns.union(*(each.unknowns for each in linked))
-    return linked
+    unknowns = [each.unknowns for each in accepted]
+    rings = (pairwise([*own, *own]) for own in unknowns)
+    linked = reachable(equation.unknowns, chain.from_iterable(rings))
+    return [each for each, own in zip(accepted, unknowns, strict=True) if own & linked]
 
 
 def _users(graph: Hypergraph) -> dict[Vertex, list[Vertex]]:

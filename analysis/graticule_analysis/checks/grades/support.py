@@ -27,7 +27,7 @@ def containment(db: Database, term: Term, allowed: Blades) -> Proof:
 def _containment(db: Database, window: Window, allowed: Blades) -> Proof:
     root = window[-1]
     names = _names(window)
-    sources = _sources(window, names, len(window) - 1, every=True)
+    sources = _sources(window, names, len(window) - 1, with_cancelled=True)
     # The root's own flags are free: only the tables and the proved cancellations hold them down.
     flags = {
         blade: f"result_{root.algebra.blade_name(blade)}" for blade in sorted({*sources, *allowed})
@@ -57,7 +57,7 @@ def origins(db: Database, term: Term, blade: Blade) -> tuple[tuple[Hashable, ...
     assertions = []
     for number, each in sorted(enumerate(terms), key=lambda pair: pair[1].age):
         if each in opened:
-            sources = _sources(window, names, number, every=False)
+            sources = _sources(window, names, number, with_cancelled=False)
             assertions += [Assertion(f"(=> {sources[to]} {names[number][to]})") for to in sources]
         else:
             assertions.append(Assertion(every(names[number].values()), labels.get(each)))
@@ -87,12 +87,12 @@ def _declared(names: list[dict[Blade, str]]) -> str:
 
 
 def _sources(
-    window: Window, names: list[dict[Blade, str]], number: int, every: bool
+    window: Window, names: list[dict[Blade, str]], number: int, with_cancelled: bool
 ) -> dict[Blade, str]:
-    """When each blade of a node arises; with `every`, those known to cancel too."""
+    """When each blade of a node arises."""
     node = window[number]
     if node.op is Op.SYMBOL:
         return names[number]
-    wanted = range(1 << node.algebra.size) if every else node.blades
+    wanted = range(1 << node.algebra.size) if with_cancelled else node.blades
     parts = summands(node.op, node.data, [names[operand] for operand in node.operands], wanted)
     return {blade: some(every(flags) for _, flags in each) for blade, each in parts.items()}
