@@ -29,6 +29,15 @@ def format_module(db: Database, path: str) -> Formatted:
     """A declaration that does not parse is left as it is, and so is the space around it."""
     text = db.file(path) or ""
     newline = newline_of(text)
+    result = _format_lines(db, path, newline)
+    # The first line may have been joined to one that was left as it was, with another ending.
+    if result.diagnostics and (settled := newline_of(result.text)) != newline:
+        return _format_lines(db, path, settled)
+    return result
+
+
+def _format_lines(db: Database, path: str, newline: str) -> Formatted:
+    text = db.file(path) or ""
     end = int(text.startswith(BYTE_ORDER_MARK))
     done = [text[:end]]
     run: list[str] = []  # since the last declaration that was left
