@@ -11,6 +11,7 @@ from graticule_analysis.saturation import instantiations
 from graticule_analysis.systems import sizes
 from graticule_ide.completion import complete
 from graticule_ide.hover import hover
+from graticule_ide.runnables import runnables
 from graticule_ide.structure.highlighting import highlights
 from graticule_ide.workspace import Workspace
 from graticule_language import limits, modules
@@ -100,6 +101,7 @@ def test_a_nest_past_the_limit_is_refused_once_and_its_large_parts_are_not_unrol
     source = Source(nest(20))
     (found,) = source.diagnostics()
     assert (found.code, source.text_at(found.place)) == ("limit-exceeded", "s16")
+    assert len(runnables(source.db, source.path)) == 22
     assert source.db.executions["flattened"] == 2  # `s0` and `s16`
 
 

@@ -150,6 +150,7 @@ class _Flattening:
         site: _Site,
     ) -> None:
         """A nested system's `ports` are the channels of the system around it."""
+        self.db.checkpoint()
         replicas = Replicas(self.db, system, arguments)
         graph = replicas.graph
         channels = list(ports or ())

@@ -6,9 +6,12 @@ from dataclasses import dataclass, replace
 
 from graticule_analysis.systems.flatten import network
 from graticule_analysis.systems.network import Barrier, Channel, Network
+from graticule_analysis.systems.sizes import nested_systems
 from graticule_language.chips import Chip
 from graticule_language.diagnostics import Code, Diagnostic
 from graticule_language.elaborate.chips import chip
+from graticule_language.elaborate.declarations import elaborate
+from graticule_language.hypergraph import Rule
 from graticule_language.modules import keyword
 from graticule_language.names import built_in_chip
 from graticule_language.places import Declaration, Place
@@ -35,8 +38,18 @@ def host(db: Database) -> Chip:
 
 def spread(db: Database, entry: Declaration) -> Network | None:
     """The network of a system of which some node names its chip."""
-    flat = network(db, entry) if keyword(db, entry) == "system" else None
+    is_spread = keyword(db, entry) == "system" and _has_node_with_chip(db, entry)
+    flat = network(db, entry) if is_spread else None
     return flat if flat and flat.node_chips else None
+
+
+@query
+def _has_node_with_chip(db: Database, system: Declaration) -> bool:
+    """Found without unrolling, since a code lens asks it of every system."""
+    nodes = elaborate(db, system).graph.with_rule(Rule.NODE)
+    return any(edge.detail.chip for _, edge in nodes) or any(
+        _has_node_with_chip(db, each) for each in nested_systems(db, system)
+    )
 
 
 def home_of(db: Database, whole: Network, target: Chip | None) -> Chip:
