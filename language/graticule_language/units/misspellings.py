@@ -10,6 +10,7 @@ _HABITS = {
     "sec": "s", "secs": "s", "msec": "ms", "usec": "us", "hr": "h", "hrs": "h", "mins": "min",
     "kph": "km/h", "kmh": "km/h", "lbs": "lb", "amp": "A", "amps": "A", "foot": "ft",
     "rev": "turn", "celsius": "degC", "fahrenheit": "degF", "micron": "um", "cc": "cm^3",
+    "t": "tonne", "ℓ": "L", "mℓ": "mL",
 }  # fmt: skip
 # People use these; `Km` was not meant for a unit with a rarer one.
 _USUAL_PREFIXES = ("", "k", "m", "M", "c", "u", "n", "p", "G", "T", "h", "Ki", "Mi", "Gi")
