@@ -12,6 +12,7 @@ from graticule_backends.cartography.spelling import selection, value_of
 from graticule_backends.naming import identifier
 from graticule_language.chips import vocabulary
 from graticule_language.chips.fabric import Address
+from graticule_language.prose import printable
 
 T = TypeVar("T")
 
@@ -51,7 +52,7 @@ def _findings(chart: Chart) -> Iterator[str]:
 
 
 def _comment(text: str, first: str, later: str) -> list[str]:
-    plain = "".join(each if each.isprintable() else " " for each in text)
+    plain = printable(text)
     return textwrap.wrap(
         plain, _WIDTH, initial_indent=first, subsequent_indent=later, break_on_hyphens=False
     )

@@ -10,7 +10,7 @@ from graticule_analysis.spiking.network import SpikingNetwork
 from graticule_backends import targets
 from graticule_backends.artifacts import Artifacts
 from graticule_backends.backend import NetworkBackend, NetworkJob, fail
-from graticule_backends.errors import ProgramError, UsageError
+from graticule_backends.errors import ProgramError, UsageError, succeeded
 from graticule_backends.output import publish
 from graticule_backends.pipeline import Options, check_listing_and_arch
 from graticule_language.diagnostics import Code, Diagnostic, DiagnosticError
@@ -47,9 +47,7 @@ def lower(db: Database, entry: Declaration) -> SpikingNetwork:
     if network is None:
         message = f"`{entry.name}` has errors, or uses something that has"
         fail(Code.TYPE_MISMATCH, name_place(db, entry), message, "`graticule check` shows them")
-    if isinstance(network, Diagnostic):
-        raise ProgramError([network])
-    return network
+    return succeeded(network)
 
 
 def prepare(

@@ -19,7 +19,7 @@ from graticule_backends.spiking.nir.literals import Literals, number
 from graticule_backends.spiking.nir.reading import NirError, Node, read_graph
 from graticule_backends.spiking.nir.signals import SMOOTH, SPIKING, Path, Signal, heard, shape_of
 from graticule_language.diagnostics import Code
-from graticule_language.prose import quoted
+from graticule_language.prose import printable, quoted
 
 _USUAL_STEP = 1e-4
 _SUSPECT_WEIGHT = 20  # times the way from reset to threshold
@@ -264,7 +264,7 @@ class _Importer:
             f"taken to be {spike}. A weight here is what one spike adds to its target.",
             *(f"Note: {each}." for each in self._notes),
         ]
-        plain = ("".join(c if c.isprintable() else " " for c in line) for line in lines)
+        plain = map(printable, lines)
         return "\n".join(f"// {x}" for line in plain for x in textwrap.wrap(line, _COMMENT_WIDTH))
 
 
