@@ -1,7 +1,8 @@
-/** One map beside its source, which is drawn again whenever a file that it rests on is saved. */
+/** One map beside its source, which is drawn again whenever a file that it rests on changes. */
 
 import * as vscode from "vscode";
 
+import { isSame, watchChanges } from "./changes";
 import { type Export, type Reveal, type Status, characterOf, readMessage } from "./map-messages";
 import { notify } from "./notify";
 import { editorOf } from "./pick";
@@ -38,18 +39,8 @@ export class MapPanel {
       { enableScripts: true, localResourceRoots: [], retainContextWhenHidden: true },
     );
     this.panel.iconPath = icon;
-    const disk = vscode.workspace.createFileSystemWatcher("**");
-    // An open file reaches the server from its editor, and counts when it is saved there.
-    const changedOnDisk = (uri: vscode.Uri) => {
-      const isOpen = vscode.workspace.textDocuments.some((each) => isSame(each.uri, uri));
-      if (!isOpen) this.noteChange(uri);
-    };
     this.listening = vscode.Disposable.from(
-      disk,
-      disk.onDidChange(changedOnDisk),
-      disk.onDidCreate(changedOnDisk),
-      disk.onDidDelete(changedOnDisk),
-      vscode.workspace.onDidSaveTextDocument(({ uri }) => this.noteChange(uri)),
+      watchChanges((uri) => this.noteChange(uri)),
       this.panel.onDidChangeViewState(() => this.catchUp()),
       this.panel.webview.onDidReceiveMessage((message: unknown) =>
         this.obey(message).catch((error: unknown) => {
@@ -172,8 +163,4 @@ export class MapPanel {
 function beside(uri: string): vscode.ViewColumn {
   const { One, Two, Beside } = vscode.ViewColumn;
   return editorOf(uri)?.viewColumn === One ? Two : Beside;
-}
-
-function isSame(one: vscode.Uri, other: vscode.Uri): boolean {
-  return one.toString() === other.toString();
 }

@@ -1,7 +1,8 @@
 /** The open maps: at most one for each declaration. */
 
-import * as vscode from "vscode";
+import type * as vscode from "vscode";
 
+import { watchChanges } from "./changes";
 import type { Client } from "./client";
 import type { Jobs } from "./jobs";
 import { MapPanel } from "./map-panel";
@@ -10,6 +11,9 @@ import type { Server } from "./server";
 
 export class Maps {
   private readonly panels = new Map<string, MapPanel>();
+  /** Of the requests for each map, the number of the one that was last shown. */
+  private readonly shown = new Map<string, number>();
+  private requests = 0;
 
   constructor(
     private readonly server: Server,
@@ -24,19 +28,20 @@ export class Maps {
     if (isAsked && input === undefined) return;
     const subject = { uri, name: entry.name, target, input, inline: true } as const;
 
-    const savedMeanwhile: vscode.Uri[] = [];
-    const listening = vscode.workspace.onDidSaveTextDocument(({ uri }) => savedMeanwhile.push(uri));
+    const [key, request] = [JSON.stringify([uri, entry.name]), ++this.requests];
+    const changedMeanwhile: vscode.Uri[] = [];
+    const listening = watchChanges((changed) => changedMeanwhile.push(changed));
     const drawing = await this.jobs.draw(client, subject);
     listening.dispose();
-    if (!drawing) return;
+    if (!drawing || request < (this.shown.get(key) ?? 0)) return;
 
-    const key = JSON.stringify([uri, entry.name]);
+    this.shown.set(key, request);
     const panel =
       this.panels.get(key) ??
       new MapPanel(this.server, subject, this.icon, () => this.panels.delete(key));
     this.panels.set(key, panel);
     panel.show(subject, drawing);
-    for (const saved of savedMeanwhile) panel.noteChange(saved);
+    for (const changed of changedMeanwhile) panel.noteChange(changed);
   }
 
   dispose(): void {
