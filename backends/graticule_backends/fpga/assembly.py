@@ -6,12 +6,12 @@ from itertools import groupby
 from graticule_analysis.ir.intervals import Interval
 from graticule_backends.fpga import gates, words
 from graticule_backends.fpga.machine import signals
-from graticule_backends.fpga.naming import declared
 from graticule_backends.fpga.netlist import Instance, Module, Net
 from graticule_backends.fpga.operations import bits_of, range_of
 from graticule_backends.fpga.queues import Offer, Queue, fork
 from graticule_backends.fpga.routines import Routine
 from graticule_backends.fpga.schedule import Plan
+from graticule_backends.fpga.source import declared
 from graticule_backends.fpga.streams import Stream
 from graticule_backends.fpga.topology import Topology
 from graticule_language.types import Direction

@@ -12,12 +12,12 @@ from graticule_backends.fpga.assembly import Assembly
 from graticule_backends.fpga.device import BLOCK_RAM, DSP, NOUNS, Device, device_of, usage_of
 from graticule_backends.fpga.lowering import Setting
 from graticule_backends.fpga.machine import machine
-from graticule_backends.fpga.naming import Source, declared
 from graticule_backends.fpga.netlist import Instance, Module
 from graticule_backends.fpga.planning import Choices, Planner
 from graticule_backends.fpga.rates import Pace, required
 from graticule_backends.fpga.routines import Routine
 from graticule_backends.fpga.schedule import Plan
+from graticule_backends.fpga.source import Source, declared
 from graticule_backends.fpga.timing import Fabric
 from graticule_backends.fpga.topology import Topology, topology_of
 from graticule_language.diagnostics import Code, Diagnostic, Label, Severity

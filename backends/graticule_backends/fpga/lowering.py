@@ -22,9 +22,9 @@ from graticule_analysis.ir.model import (
 from graticule_backends.backend import refuse
 from graticule_backends.fpga import gates, words
 from graticule_backends.fpga.builder import Builder, Carried
-from graticule_backends.fpga.naming import Source, remark
 from graticule_backends.fpga.netlist import Net
 from graticule_backends.fpga.operations import compute, concrete, concrete_cells, range_of, whole_of
+from graticule_backends.fpga.source import Source, remark
 from graticule_backends.fpga.storage import Bank, Store, Table, memory_for
 from graticule_backends.fpga.timing import Fabric
 from graticule_backends.fpga.words import Word, number

@@ -1,7 +1,6 @@
 """What carries tokens between kernels: ready/valid queues, and the fork of a broadcast."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple
 
 from graticule_backends.fpga.gates import (
@@ -21,6 +20,7 @@ from graticule_backends.fpga.gates import (
     sub,
     xor,
 )
+from graticule_backends.fpga.interning import interned
 from graticule_backends.fpga.netlist import Instance, Memory, Module, Net
 from graticule_backends.fpga.storage import memory_for
 
@@ -62,7 +62,7 @@ def fork(name: str, valid: Net, readies: Sequence[Net]) -> tuple[list[Net], Net]
     return [and_(valid, not_(flag)) for flag in taken], all_done
 
 
-@cache
+@interned
 def _queue(width: int, depth: int) -> Module:
     """Each passes a token a cycle. Its `in_ready` is registered, unless it has just one place."""
     offer, is_taken = Offer(port("in_data", width), port("in_valid", 1)), port("out_ready", 1)

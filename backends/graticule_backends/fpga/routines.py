@@ -9,9 +9,9 @@ from graticule_backends.fpga import gates, words
 from graticule_backends.fpga.builder import Builder
 from graticule_backends.fpga.flow import Flow
 from graticule_backends.fpga.lowering import LONGEST_UNROLLED, Lowering, Setting
-from graticule_backends.fpga.naming import declared
 from graticule_backends.fpga.netlist import Net
 from graticule_backends.fpga.operations import bits_of, concrete_cells
+from graticule_backends.fpga.source import declared
 from graticule_backends.fpga.storage import Bank, Store
 from graticule_backends.fpga.streams import Stream
 from graticule_backends.fpga.words import Word, number

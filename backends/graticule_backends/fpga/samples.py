@@ -89,7 +89,7 @@ def interpreter(
 
 
 class _NoValueError(Exception):
-    """No value was found that has its type's facts."""
+    """No value was found that is within its type's range and has its facts."""
 
 
 def _value(type_: Type, random: Random, spread: int) -> Iterator[Number]:
@@ -101,12 +101,11 @@ def _value(type_: Type, random: Random, spread: int) -> Iterator[Number]:
             for _ in range(length):
                 yield from _value(element, random, spread)
         case Int(own, bounds):
-            low, high = -spread, spread
-            if bounds:
-                low, high = math.ceil(bounds.low), math.floor(bounds.high)
-                high -= not within(bounds, high)
-            own = own or INT32
-            yield random.randint(max(low, own.lowest), min(high, own.highest))
+            own, (low, high) = own or INT32, bounds.whole if bounds else (-spread, spread)
+            low, high = max(low, own.lowest), min(high, own.highest)
+            if low > high:
+                raise _NoValueError
+            yield random.randint(low, high)
         case Quantity():
             yield from _coefficients(type_, random, spread)
         case _:

@@ -6,11 +6,11 @@ The passes of an innermost loop overlap where they can: a new one starts every `
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from typing import cast
 
 from graticule_backends.fpga import gates
 from graticule_backends.fpga.flow import Action, Block, Effect, Flow, Loop, Steps
+from graticule_backends.fpga.interning import interned
 from graticule_backends.fpga.netlist import WIRING, Gate, Memory, Net, Operator, in_order
 from graticule_backends.fpga.storage import read_latency
 from graticule_backends.fpga.timing import LUT, Fabric, delay, pipelined
@@ -42,7 +42,7 @@ class Plan:
         return max((count for each in counts for count in each.values()), default=1)
 
 
-@cache
+@interned
 def multiplier(fabric: Fabric) -> Operator:
     wide, narrow = fabric.multiplier
     a, b = gates.port("a", wide), gates.port("b", narrow)

@@ -8,9 +8,9 @@ from itertools import accumulate
 from graticule_analysis.ir.interpreter import Row
 from graticule_analysis.ir.model import Kind, Quire
 from graticule_backends.fpga import gates, words
-from graticule_backends.fpga.naming import cells_of, remark
 from graticule_backends.fpga.netlist import Net
 from graticule_backends.fpga.operations import bits_of, range_of, whole_of
+from graticule_backends.fpga.source import cells_of, remark
 from graticule_backends.fpga.words import Word
 from graticule_language.types import Direction, Number, Scalar, Type
 

@@ -30,10 +30,6 @@ def made_up(type_: Type, random: Random) -> Iterator[Number]:
             yield random.random() < 0.5
         case Int(bounds=bounds) | Quantity(bounds=bounds):
             low, high = (bounds.low, bounds.high) if bounds else (1, 7)
-            if not math.isfinite(low):
-                low = min(high, 7) - 6
-            if not math.isfinite(high):
-                high = low + 6
             for _ in range(scalar_count(type_)):
                 value = random.uniform(low, high)
                 yield max(math.floor(value), math.ceil(low)) if isinstance(type_, Int) else value

@@ -2,11 +2,14 @@
 
 import random
 import re
+import weakref
 from dataclasses import replace
 
 import pytest
 
 from graticule_backends.errors import ProgramError, UsageError
+from graticule_backends.fpga.interning import interned
+from graticule_backends.fpga.netlist import Module
 from graticule_backends.fpga.report import description
 from graticule_backends.fpga.samples import sample_trial
 from graticule_backends.fpga.simulation import simulate, transcript
@@ -174,3 +177,18 @@ def test_yosys_finds_the_blocks_that_were_estimated(sample, tmp_path):
         cells, report = synthesised(design, tmp_path), figures(design)
         assert cells[dsp] == report["dsp"] == 1
         assert cells[ram] == report["block_ram"] * design.device.banks_a_block == 1
+
+
+@pytest.mark.parametrize("type_", ["int in 0.2..0.7", "uint<8> in 300..400"])
+def test_a_range_that_holds_no_value_gives_a_bench_with_no_calls(type_):
+    trial = sample_trial(designed(f"fn main(x: {type_}) -> int {{ x }}"))
+    assert trial.inputs == {0: []}
+
+
+def test_operators_are_shared_while_in_use_and_forgotten_after():
+    made = interned(lambda width: Module(f"m{width}", "", (), {}))
+    held, dropped = made(0), weakref.ref(made(1))
+    for width in range(2, 1000):
+        made(width)
+    assert made(0) is held
+    assert dropped() is None

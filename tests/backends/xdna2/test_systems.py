@@ -34,6 +34,7 @@ def test_the_block_is_a_convolution():
     sums = [np.correlate(each - 3, half + half[::-1])[:32] for each in raw]
     assert found.output == {"features": np.maximum(sums, 0).tolist()}
     made = built(job_for(source, "block"))
+    assert built(job_for(source, "block")) is made
     columns, rows = zip(*(each.tile for each in made.module.design.cores), strict=True)
     assert (np.ptp(columns), np.ptp(rows)) == (1, 1)
     assert all("vector." in " ".join(x.text for x in each.lines) for each in made.module.bodies)

@@ -1,8 +1,7 @@
 """Long division and square root of natural numbers: one subtraction for each bit of the result."""
 
-from functools import cache
-
 from graticule_backends.fpga import gates
+from graticule_backends.fpga.interning import interned
 from graticule_backends.fpga.netlist import Net, Operator
 from graticule_backends.fpga.timing import Fabric, pipelined
 
@@ -55,7 +54,7 @@ def _reduced(rest: Net, by: Net) -> tuple[Net, Net]:
     return fits.named("fits"), gates.mux(fits, gates.resize(trial, width), rest)
 
 
-@cache
+@interned
 def _divider(top: int, bottom: int, fabric: Fabric) -> Operator:
     dividend, divisor = gates.port("dividend", top), gates.port("divisor", bottom)
     quotient, remainder = long_division(dividend, divisor, top)
@@ -68,7 +67,7 @@ def _divider(top: int, bottom: int, fabric: Fabric) -> Operator:
     )
 
 
-@cache
+@interned
 def _rooter(width: int, fabric: Fabric) -> Operator:
     square = gates.port("square", width)
     comment = "Unsigned square root, rounded down."

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 from itertools import permutations
 from typing import cast
 
@@ -10,6 +9,7 @@ from graticule_analysis.ir.arithmetic import CONVERSIONS, format_of
 from graticule_analysis.ir.model import ELEMENTARY, Kind, Op, Quire
 from graticule_backends.fpga import gates
 from graticule_backends.fpga.arithmetic import elementary, numbers, ordering, packing, quires
+from graticule_backends.fpga.interning import interned
 from graticule_backends.fpga.netlist import Gate, Net, Operator
 from graticule_backends.fpga.timing import Fabric, pipelined
 from graticule_language.formats import Float, Format, Integer, Posit, RealFormat
@@ -55,7 +55,7 @@ def _label(own: Format) -> str:
     return re.sub(r"[<> ]", "", own.name).replace(",", "_").replace("-", "m")
 
 
-@cache
+@interned
 def _arithmetic(op: Op, own: Float | Posit, count: int, fabric: Fabric) -> Operator:
     ports = [gates.port(name, own.bits) for name in "ab"[:count]]
     a, *others = (packing.unpack(each, own) for each in ports)
@@ -76,7 +76,7 @@ def _arithmetic(op: Op, own: Float | Posit, count: int, fabric: Fabric) -> Opera
     return pipelined(name, comment, ports, packing.pack(number, own), fabric)
 
 
-@cache
+@interned
 def _scaling(own: Float | Posit, bits: int, fabric: Fabric) -> Operator | None:
     """A product with a constant, if that has so few digits that it needs no DSP block."""
     a = gates.port("a", own.bits)
@@ -87,7 +87,7 @@ def _scaling(own: Float | Posit, bits: int, fabric: Fabric) -> Operator | None:
     return None if any(net.gate is Gate.MULTIPLY for net in made.module.nets) else made
 
 
-@cache
+@interned
 def _conversion(own: Format, target: Format, fabric: Fabric) -> Operator:
     a = gates.port("a", own.bits)
     how = "rounded down" if isinstance(target, Integer) else "rounded to nearest"
@@ -95,7 +95,7 @@ def _conversion(own: Format, target: Format, fabric: Fabric) -> Operator:
     return pipelined(name, comment, (a,), packing.convert(a, own, target), fabric)
 
 
-@cache
+@interned
 def _term(own: RealFormat, count: int, fabric: Fabric) -> Operator:
     ports = [gates.port(name, own.bits) for name in "ab"[:count]]
     name = f"{_label(own)}_quire_{'product' if count == 2 else 'term'}"
@@ -103,7 +103,7 @@ def _term(own: RealFormat, count: int, fabric: Fabric) -> Operator:
     return pipelined(name, comment, ports, quires.term(ports, own, fabric), fabric)
 
 
-@cache
+@interned
 def _rounding(own: RealFormat, target: RealFormat, fabric: Fabric) -> Operator:
     quire = gates.port("quire", quires.layout(own).bits)
     name = f"{_label(own)}_quire_to_{_label(target)}"
