@@ -17,6 +17,7 @@ from graticule_language.prose import listed_names
 _MOST = 3
 _LONGEST = 100  # characters; the work grows with their square
 _MOST_COMPARED, _SHORTLIST = 200, 20  # of more, only those with the most like pairs of letters
+_FEW = _MOST_COMPARED // 2  # in a lexicon, which leaves room for the locals and the built-in names
 _VERY_ALIKE = 0.8
 
 
@@ -28,7 +29,7 @@ class Lexicon:
 
     def near(self, name: str) -> Iterator[str]:
         """All of a few names; of many, those that `closest` has to look at."""
-        if len(self.names) <= _MOST_COMPARED:
+        if len(self.names) <= _FEW:
             yield from self.names
         elif len(name) <= _LONGEST:
             for slips in _slips(name):
@@ -69,7 +70,8 @@ def closest(name: str, candidates: Iterable[str]) -> list[str]:
     """Those that differ in case or encoding, else by a swap of neighbours, else the most alike."""
     if len(name) > _LONGEST:
         return []
-    others = sorted(set(Lexicon(frozenset(candidates) - {name, "", "_"}).near(name)))
+    known = frozenset(candidates) - {name, "", "_"}
+    others = sorted(known if len(known) <= _MOST_COMPARED else set(Lexicon(known).near(name)))
     for slips in _slips(name):
         if found := [each for each in others if _folded(each) in slips]:
             return found[:_MOST]
