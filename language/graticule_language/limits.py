@@ -50,7 +50,7 @@ DEVICE_TREE_BYTES = 16_000_000  # of those files, and of all that macros make
 DEVICE_TREE_NUMBER_BITS = 1_024
 DEVICE_TREE_MACRO_TOKENS = 100_000  # made while one use of a macro is expanded
 VERILOG_BITS = 5_000_000
-VERILOG_WIRES = 20_000_000  # from one bit to another
+VERILOG_WIRES = 10_000_000  # from one bit to another
 VERILOG_TURNS = 200_000  # of procedural loops, in all
 
 # Meshes.

@@ -176,6 +176,34 @@ def test_a_core_joins_its_router_and_a_missing_module_limits_nothing(imported):
     assert any("vendor_ram" in each for each in report["findings"]["unknown"])
 
 
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "int i = 0; i < 2; note()",
+        "int i = same(0); i < same(2); i++",
+        "int i = 0; i < foreign(); i++",
+    ],
+)
+def test_what_calls_a_void_or_foreign_function_is_not_evaluated(imported, loop):
+    top = f"""module top(input clk); logic [1:0][15:0] d; wire [15:0] q;
+      function void note(); endfunction
+      import "DPI-C" function int foreign();
+      function int same(int n); note(); return n; endfunction
+      stage a(.clk, .d(16'b0), .q); stage b(.clk, .d(d[1]), .q());
+      always_comb for ({loop}) d[same(i)] = q;
+    endmodule"""
+    assert ways(*imported("t.sv", {"t.sv": STAGE + top})) == {("a", "b")}
+
+
+def test_a_plain_function_of_a_counter_is_evaluated(imported):
+    top = """module top(input clk); logic [2:0][15:0] d, q;
+      function automatic int after(int n); return n + 1; endfunction
+      stage s[2:0](.clk, .d, .q);
+      always_comb for (int i = 0; i < 2; i++) d[after(i)] = q[i];
+    endmodule"""
+    assert ways(*imported("t.sv", {"t.sv": STAGE + top})) == {("s[0]", "s[1]"), ("s[1]", "s[2]")}
+
+
 def test_errors_stop_it_unless_it_is_told_to_go_on(graticule, imported):
     files = {"t.sv": "module top(output x);\n  always_comb x = 0;\nendmodule"}
     result = graticule("chip import t.sv", files)
@@ -206,7 +234,7 @@ def test_errors_stop_it_unless_it_is_told_to_go_on(graticule, imported):
             "more than",
         ),
         ("", LOOPED.format(1, "for (int j = 0; j < 1000; j++)"), 1, "200,000 turns"),
-        ("", LOOPED.format(999_999, ""), 1, "20,000,000 wires"),
+        ("", LOOPED.format(999_999, ""), 1, "10,000,000 wires"),
     ],
 )
 def test_refusals(graticule, arguments, source, status, message):

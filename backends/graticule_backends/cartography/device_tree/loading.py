@@ -99,7 +99,8 @@ class _Tree(dtlib.DT):  # type: ignore[misc]
 
     def _open(self, filename: str, mode: str = "r", **_: Any) -> Any:
         """For `/include/` and `/incbin/`."""
-        paths = (Path(each, filename) for each in (Path(self.filename).parent, *self._includes))
+        folders = (str(Path(self.filename).parent), *self._includes)
+        paths = (Path(each, filename) for each in folders)
         try:
             path = str(next(each for each in paths if each.is_file()))
             if "b" in mode:

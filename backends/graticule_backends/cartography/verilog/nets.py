@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pyslang import ast
 
 from graticule_backends.cartography.verilog.contents import is_recurring
-from graticule_backends.cartography.verilog.design import Design, Symbol, constant, members
+from graticule_backends.cartography.verilog.design import Design, Symbol, members
 from graticule_backends.cartography.verilog.procedures import Unroller, check_turns
 from graticule_language import limits
 
@@ -32,7 +32,6 @@ class Nets:
         """`containers` are the modules whose insides are followed."""
         check_turns(design, (block for each in containers for block in _blocks(each)))
         self._design, self._unroller = design, Unroller(design)
-        self._context = self._unroller.context
         self._signals: dict[str, range] = {}
         self._feeds: dict[int, list[int]] = defaultdict(list)
         self._joins: list[tuple[Bits, Bits]] = []  # that are counted, but not yet in `_feeds`
@@ -110,7 +109,7 @@ class Nets:
         """`direction` is that of a port that it could be connected to: out, if it is written."""
         width = expression.type.bitstreamWidth
         match expression:
-            case ast.ValueExpressionBase() if constant(expression, self._context) is None:
+            case ast.ValueExpressionBase() if self._unroller.value(expression) is None:
                 return self._signal(expression.symbol)
             case ast.ElementSelectExpression() | ast.RangeSelectExpression():
                 return self._selected(expression, width, direction)
@@ -158,7 +157,7 @@ class Nets:
     def _ends(self, select: Any) -> tuple[int, int] | None:
         is_element = isinstance(select, ast.ElementSelectExpression)
         parts = (select.selector,) * 2 if is_element else (select.left, select.right)
-        values = [constant(part, self._context) for part in parts]
+        values = [self._unroller.value(part) for part in parts]
         if any(value is None or value.hasUnknown() for value in values):
             return None
         left, right = (int(value.value) for value in values)

@@ -1,9 +1,10 @@
 """Unrolls procedural blocks into their assignments."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
-from pyslang import ast
+from pyslang import ConstantValue, ast
 
 from graticule_backends.cartography.verilog.design import Design, constant
 from graticule_language import limits
@@ -33,16 +34,20 @@ def check_turns(design: Design, blocks: Iterable[Any]) -> None:
 class Unroller:
     def __init__(self, design: Design) -> None:
         self._design, self._turns = design, 0
-        self.context = ast.EvalContext(design.top, ast.EvalFlags.IsScript)
-        self.context.pushEmptyFrame()
+        self._context = ast.EvalContext(design.top, ast.EvalFlags.IsScript)
+        self._context.pushEmptyFrame()
+        self._has_odd_call = cache(_has_odd_call)
 
     def assignments(self, block: Any) -> Iterator[Any]:
-        """While each is in hand, `context` has the values of the counters around it."""
+        """While each is in hand, `value` knows the counters around it."""
         return self.run(_outline(block, only_loops=False))
 
-    def truth(self, condition: Any) -> bool | None:
+    def value(self, expression: Any) -> Any:
         """None if it follows signals."""
-        value = constant(condition, self.context)
+        return None if self._has_odd_call(expression) else constant(expression, self._context)
+
+    def truth(self, condition: Any) -> bool | None:
+        value = self.value(condition)
         return None if value is None else bool(value.isTrue())
 
     def run(self, outline: Sequence[Any]) -> Iterator[Any]:
@@ -57,19 +62,22 @@ class Unroller:
                 yield step
 
     def _loop(self, loop: _Loop) -> Iterator[Any]:
-        context = self.context
+        self._count(loop)
         for counter, start in loop.starts:
-            context.createLocal(counter, start.eval(context))
+            first = self.value(start)
+            self._context.createLocal(counter, ConstantValue() if first is None else first)
         while (goes_on := self.truth(loop.condition)) is not False:
-            self._turns += 1
-            if self._turns > limits.VERILOG_TURNS:
-                limit = f"{limits.VERILOG_TURNS:,} turns of loops"
-                raise self._design.too_large(loop.location, limit)
+            self._count(loop)
             yield from self.run(loop.body)
-            if goes_on is None or not all(step.eval(context) for step in loop.steps):
+            if goes_on is None or any(self.value(step) is None for step in loop.steps):
                 break
         for counter, _ in loop.starts:
-            context.deleteLocal(counter)
+            self._context.deleteLocal(counter)
+
+    def _count(self, loop: _Loop) -> None:
+        self._turns += 1
+        if self._turns > limits.VERILOG_TURNS:
+            raise self._design.too_large(loop.location, f"{limits.VERILOG_TURNS:,} turns of loops")
 
 
 def _outline(statement: Any, only_loops: bool) -> list[Any]:
@@ -103,3 +111,22 @@ def _starts(loop: Any) -> list[tuple[Any, Any]]:
     starts = [(each, each.initializer) for each in loop.loopVars]
     starts += [(each.left.getSymbolReference(), each.right) for each in assignments]
     return [(x, start) for x, start in starts if x is not None and start is not None]
+
+
+def _has_odd_call(expression: Any) -> bool:
+    """To anything but a plain function with a result, directly or not.
+
+    Only slang's mode for scripts can read a counter. It tries any call, and crashes on these.
+    """
+    called: list[Any] = []
+
+    def look(node: Any) -> None:
+        if isinstance(node, ast.CallExpression) and not node.isSystemCall:
+            called.extend({node.subroutine}.difference(called))
+
+    expression.visit(look)
+    for each in called:
+        if each.returnType.isVoid or each.flags or each.thisVar is not None:
+            return True
+        each.body.visit(look)
+    return False

@@ -9,6 +9,7 @@ from graticule_backends.spiking.clock import whole_steps
 from graticule_backends.spiking.cpu.code import REAL, ZERO, Code, Fired
 from graticule_backends.spiking.cpu.memory import Memory
 from graticule_backends.spiking.stimulus import chances
+from graticule_language.formats import INT64
 
 
 class PoissonCode:
@@ -34,18 +35,14 @@ class PoissonCode:
         def shifted(bits: Operand, count: int) -> Operand:
             return routine.binary("lshr", bits, integer(count))
 
-        spread = routine.binary("mul", code.add(counter, 1), integer(_signed(generator.GAMMA)))
-        bits = code.add(spread, code.number(_signed(self._key)))
+        spread = routine.binary("mul", code.add(counter, 1), integer(INT64.round(generator.GAMMA)))
+        bits = code.add(spread, code.number(INT64.round(self._key)))
         for shift, multiplier in generator.ROUNDS:
             bits = routine.binary("xor", bits, shifted(bits, shift))
-            bits = routine.binary("mul", bits, integer(_signed(multiplier)))
+            bits = routine.binary("mul", bits, integer(INT64.round(multiplier)))
         bits = routine.binary("xor", bits, shifted(bits, generator.LAST_SHIFT))
         whole = routine.cast("sitofp", shifted(bits, 64 - generator.FRACTION_BITS), "double")
         return routine.binary("fmul", whole, real(2.0**-generator.FRACTION_BITS, REAL))
-
-
-def _signed(bits: int) -> int:
-    return bits - (bits >> 63 << 64)
 
 
 class CoincidenceCode:
