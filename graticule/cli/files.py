@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 from graticule.cli.console import CallError
-from graticule.cli.json_slips import slip
+from graticule.cli.json_slips import RepeatedKeyError, repetition, slip, unambiguous
 from graticule.cli.project import Project, RefusedError
 from graticule_backends.replacing import replacement
 from graticule_ide.located import FileDiagnostic
 from graticule_language.diagnostics import Code, Severity
-from graticule_language.prose import listed
+from graticule_language.prose import listed, printable
 from graticule_language.source import decode, encode_like, encoding_of
 
 
@@ -129,7 +129,10 @@ def read_json(project: Project, given: str | None, data: bytes) -> object:
         return None
     text, hint = text_of(data), None
     try:
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=unambiguous)
+    except RepeatedKeyError as error:
+        code, offset = Code.SYNTAX, repetition(text, key := error.args[0])
+        message = f"this object already has another value for `{printable(key)}`"
     except json.JSONDecodeError as error:
         reason = error.msg.removesuffix(" at").removesuffix(" starting")
         code, offset, hint = Code.SYNTAX, error.pos, slip(text, error.pos)

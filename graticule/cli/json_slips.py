@@ -1,5 +1,6 @@
-"""Says why text that was meant for JSON is not."""
+"""Says why text that was meant for JSON is not, or would be misread."""
 
+import json
 import re
 
 from graticule_language.look_alikes import DASHES, character
@@ -11,6 +12,34 @@ _SLIPS = (
     (r"True|False|None", "write `true`, `false` and `null`"),
     (r"\.\d|\.\s*[,\]}]", "a number needs a digit on each side of its decimal point"),
 )
+_KEY_OR_BRACE = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*:)?|[{}]')
+
+
+class RepeatedKeyError(Exception):
+    """An object gives this key two values, of which Python would keep the last in silence."""
+
+
+def unambiguous(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    if len(found := dict(pairs)) < len(pairs):
+        for key, value in pairs:
+            if value is not found[key] and value != found[key]:
+                raise RepeatedKeyError(key)
+    return found
+
+
+def repetition(text: str, key: str) -> int:
+    """Where an object first has the key again."""
+    has_key: list[bool] = []
+    for token in _KEY_OR_BRACE.finditer(text):
+        if token[0] == "{":
+            has_key.append(False)
+        elif token[0] == "}":
+            has_key.pop()
+        elif token[2] and json.loads(token[1]) == key:
+            if has_key[-1]:
+                return token.start()
+            has_key[-1] = True
+    return 0
 
 
 def workbook_hint(text: str) -> str | None:

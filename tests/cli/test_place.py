@@ -110,6 +110,7 @@ def test_too_little_time_still_gives_a_placement_and_says_so(place):
     ("text", "code", "at", "words"),
     [
         ('{"tasks": 2, "edges": [}', "syntax", "}", "not valid JSON"),
+        ('{"a": {"tasks": "}"}, "tasks": 2, "t\\u0061sks": 3}', "syntax", '"t\\', "already has"),
         (" [1]", "type-mismatch", "[1]", "is an object"),
         ('{"tasks": 2}', "type-mismatch", "{", "no `edges`"),
         ('{"tasks": true, "edges": []}', "type-mismatch", "true", "how many"),
