@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.lsp_client import launched
+from benchmarks.processes import waited_for
 from graticule import cli
 from tests.oversize import CASES, COMMON, calls, chip, lines, main, nested, network, pipeline
 
@@ -123,11 +124,11 @@ def measured(command: str, text: str) -> Cost:
             sys.stdout.flush()
         finally:
             os._exit(0)
-    usage = os.wait4(child, 0)[2]
+    ending = waited_for(child)
     if not (said := Path("said.json").read_text()):
         raise RuntimeError(f"`{COMMANDS[command]}` gave no answer for: {text[:200]}")
     codes = {each["code"] for each in json.loads(said).get("diagnostics", ())}
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, "limit-exceeded" in codes)
+    return Cost(ending.busy, ending.mebibytes, "limit-exceeded" in codes)
 
 
 def refusals() -> Iterator[bool]:

@@ -10,9 +10,6 @@ Its time is for placing alone, as it neither checks, routes nor writes anything.
 
 import argparse
 import json
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -22,6 +19,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components, laplacian, reverse_cuthill_mckee
 from scipy.sparse.linalg import eigsh
+
+from benchmarks.processes import measured
 
 PIPELINE = """
 chip mesh {{ topology = {topology}; memory = 1[KiB]; link_energy = 1[pJ]; }}
@@ -128,17 +127,12 @@ def measure(name: str, side: int) -> str:
             system.format(side=side, topology=f"{shape}({side}, {side})"), encoding="utf-8"
         )
         command = ["-m", "graticule", "build", str(file), "top", "--target", "mesh", "-o", str(out)]
-        start = time.perf_counter()
-        with subprocess.Popen([sys.executable, *command], stdout=subprocess.DEVNULL) as build:
-            _, status, usage = os.wait4(build.pid, 0)
-        seconds = time.perf_counter() - start
-        if status:
-            sys.exit(f"the build of the {name} failed")
+        build = measured(Path(folder), *command)
         report = json.loads((out / "report.json").read_bytes())
     peer_hops, peer_seconds = peer(list(report["routes"].values()), side, shape == "torus")
     return (
-        f"{name:<16} {len(report['placement']):>7,} {seconds:>7.1f} "
-        f"{usage.ru_utime + usage.ru_stime:>7.1f} {usage.ru_maxrss / 1024:>6.0f} "
+        f"{name:<16} {len(report['placement']):>7,} {build.wall:>7.1f} "
+        f"{build.busy:>7.1f} {build.mebibytes:>6.0f} "
         f"{report['hops']:>7,} {len(report['routes']):>8,}  {report['optimal']!s:<6}  "
         f"{report['routed_deadlock']['verdict']:<9} {peer_hops:>10,} {peer_seconds:>8.1f}"
     )

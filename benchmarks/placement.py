@@ -6,9 +6,6 @@ here from the placement. The command's time includes its start-up; the peers' do
 """
 
 import json
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from argparse import ArgumentParser
@@ -19,6 +16,8 @@ from pathlib import Path
 import numpy as np
 from ortools.sat.python import cp_model
 from scipy.optimize import quadratic_assignment
+
+from benchmarks.processes import measured
 
 MOST_PEER_TASKS = 1024
 # Columns, rows, the share of edges kept, and the heaviest weight.
@@ -78,15 +77,11 @@ def with_graticule(instance: Instance, seconds: float) -> list[str]:
         graph.write_text(json.dumps({"tasks": instance.tasks, "edges": instance.edges.tolist()}))
         topology = f"grid({instance.columns}, {instance.rows})"
         flags = ["--topology", topology, "--seconds", str(seconds), "--format", "json"]
-        started = time.monotonic()
-        command = [sys.executable, "-m", "graticule", "place", graph, *flags]
-        with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
-            report = json.load(child.stdout)
-            usage = os.wait4(child.pid, 0)[2]
-        elapsed = time.monotonic() - started
+        process = measured(Path(folder), "-m", "graticule", "place", graph, *flags)
+    report = json.loads(process.output)
     proved = "yes" if report["optimal"] else "no"
     gap = instance.gap(np.array(report["placement"]))
-    return [gap, proved, f"{elapsed:.1f}", f"{usage.ru_maxrss / 1024:.0f}"]
+    return [gap, proved, f"{process.wall:.1f}", f"{process.mebibytes:.0f}"]
 
 
 def with_scipy(instance: Instance, seconds: float) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Times a new Python process from start to exit."""
+"""Times a new Python process from start to exit, for the other benchmarks."""
 
 import os
 import subprocess
@@ -18,14 +18,24 @@ class Process(NamedTuple):
         return f"{self.wall:7.2f} s {self.busy:7.2f} s of CPU {self.mebibytes:7.0f} MiB"
 
 
-def measured(folder: Path, *arguments: str) -> Process:
+class Ending(NamedTuple):
+    status: int
+    busy: float
+    mebibytes: float
+
+
+def waited_for(child: int) -> Ending:
+    _, status, usage = os.wait4(child, 0)
+    return Ending(status, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def measured(folder: Path, *arguments: str | Path) -> Process:
     began = time.perf_counter()
     with subprocess.Popen(
         [sys.executable, *arguments], cwd=folder, stdout=subprocess.PIPE
     ) as child:
         output = child.stdout.read().decode()
-        _, status, usage = os.wait4(child.pid, 0)
+        status, busy, mebibytes = waited_for(child.pid)
     if status:
-        sys.exit(f"{' '.join(arguments)} failed: {output}")
-    busy = usage.ru_utime + usage.ru_stime
-    return Process(time.perf_counter() - began, busy, usage.ru_maxrss / 1024, output)
+        sys.exit(f"{' '.join(map(str, arguments))} failed: {output}")
+    return Process(time.perf_counter() - began, busy, mebibytes, output)

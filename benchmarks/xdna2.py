@@ -3,13 +3,9 @@
 There is no peer, as AMD's compiler starts where this build ends. Cycles are estimates.
 """
 
-import argparse
-import tempfile
 from pathlib import Path
 
-from ga144 import EXAMPLES, timed
-
-from graticule_backends.tables import table
+from benchmarks.builds import built, show_examples
 
 PROGRAMS = (
     ("xdna2_block.grat", "block"),
@@ -19,23 +15,13 @@ PROGRAMS = (
 HEADINGS = ("program", "cores", "FIFOs", "est. cycles", "est. busy", "est. of peak", "build s")
 
 
-def measured(file: str, name: str, folder: Path, repeats: int) -> tuple[str, ...]:
-    build = ["-m", "graticule", "build", EXAMPLES / file, name, "--target", "xdna2", "--afresh"]
-    seconds, report = timed([*build, "-o", folder, "--format", "json"], repeats)
+def row(source: Path, name: str, folder: Path, repeats: int) -> tuple[object, ...]:
+    seconds, report = built(source, name, "xdna2", folder, repeats)
     estimate = report["estimate"]
     counts = (len(report["cores"]), len(report["fifos"]), estimate["cycles"])
     shares = (f"{estimate[key]:.1%}" for key in ("busy", "utilisation"))
-    return (name, *map(str, counts), *shares, seconds)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=3)
-    repeats = parser.parse_args().repeats
-    with tempfile.TemporaryDirectory() as folder:
-        rows = [measured(file, name, Path(folder, name), repeats) for file, name in PROGRAMS]
-    print("\n".join(table([HEADINGS, *rows])))
+    return (name, *counts, *shares, seconds)
 
 
 if __name__ == "__main__":
-    main()
+    show_examples(__doc__, HEADINGS, PROGRAMS, row)
