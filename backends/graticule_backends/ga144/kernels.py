@@ -10,7 +10,7 @@ from graticule_analysis.selection.result import Selection
 from graticule_analysis.systems.network import Network
 from graticule_analysis.systems.parts import hosted
 from graticule_backends.backend import ARGUMENTS, RESULT
-from graticule_backends.errors import ProgramError
+from graticule_backends.errors import ProgramError, succeeded
 from graticule_backends.ga144.caching import node_code
 from graticule_backends.ga144.compiler import NodeCode
 from graticule_backends.ga144.compiler.tokens import Layout, declared_layout, sent_layout
@@ -116,10 +116,9 @@ class _Compiled:
     """One part for each process, however large."""
 
     def __init__(
-        self, selection: Selection | Diagnostic, network: Network | None, db: Database
+        self, found: Selection | Diagnostic, network: Network | None, db: Database
     ) -> None:
-        if isinstance(selection, Diagnostic):
-            raise ProgramError([selection])
+        selection = succeeded(found)
         self.selection, self.functions = selection, selection.code
         if network:
             self.streams, blanks = _system_streams(selection, network), _blank_parts(network)
@@ -135,9 +134,7 @@ class _Compiled:
             key = function, tuple(self.streams[each.stream].layout for each in part.connections)
             if key not in known:
                 code = node_code(db, *key, selection.wholes, selection.saturating, part.has_hub)
-                if isinstance(code, Diagnostic):
-                    raise ProgramError([code])
-                known[key] = code
+                known[key] = succeeded(code)
             self.codes.append(known[key])
         pairs = zip(blanks, self.codes, strict=True)
         self.parts = [replace(part, items=named(db, code.items)) for part, code in pairs]

@@ -23,10 +23,10 @@ def operate(
     """On the bits of the formats. None if there is no such operator."""
     first, own = operands[0], format_of(kinds[0])
     if op is Op.ACCUMULATE:
-        term = gates.call(_term(own, len(operands) - 1, fabric), *operands[1:])
+        term = gates.call(_term(_real(kinds[0]), len(operands) - 1, fabric), *operands[1:])
         return quires.accumulate(first, term, _real(result))
     if isinstance(kinds[0], Quire):
-        return gates.call(_rounding(own, _real(result), fabric), first)
+        return gates.call(_rounding(_real(kinds[0]), _real(result), fabric), first)
     if op in CONVERSIONS:
         return gates.call(_conversion(own, format_of(result), fabric), first)
     assert isinstance(own, Float | Posit)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from graticule_analysis.ir.dataflow import uses
 from graticule_analysis.ir.model import Buffer, Operation, Value
-from graticule_backends.errors import ProgramError
+from graticule_backends.errors import succeeded
 from graticule_backends.ga144.caching import node_code
 from graticule_backends.ga144.compiler import NodeCode
 from graticule_backends.ga144.instructions import RAM_WORDS
@@ -18,7 +18,6 @@ from graticule_backends.ga144.splitting.ordering import Step, steps_of
 from graticule_backends.ga144.splitting.pieces import Operations, Piece, Wire, Workshop
 from graticule_backends.ga144.splitting.preparing import finished
 from graticule_backends.ga144.splitting.regions import Region, calling, regions_of, ties, weight
-from graticule_language.diagnostics import Diagnostic
 from graticule_language.query import Database
 
 MOST_NODES = 120  # the rest of the chip is for pins and routes
@@ -184,11 +183,10 @@ class Search:
         self._db.checkpoint()
         shop, layouts = self._shop, [end.wire.layout for end in piece.ends]
         function = finished(shop, piece)
-        code = node_code(
+        found = node_code(
             self._db, function, layouts, shop.bounds, shop.saturating, piece.has_hub, hasty
         )
-        if isinstance(code, Diagnostic):
-            raise ProgramError([code])
+        code = succeeded(found)
         self._budget -= code.effort + code.words - code.data_words
         return Fitted(piece, code)
 
