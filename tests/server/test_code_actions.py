@@ -1,7 +1,6 @@
 """Code actions, hovers and inlay hints, through real standard input and output."""
 
 import pytest
-import pytest_asyncio
 from lsprotocol import types
 from pytest_lsp import client_capabilities
 
@@ -28,19 +27,6 @@ KINDS = {
     "remove": test_fixes.SYSTEMS[-1],
 }
 PRODUCTS = G3 + "fn f(a: V[m], b: V) -> real[m^2] {\n  let w = a ^ b;\n  (w * b) | a\n}\n"
-
-
-@pytest_asyncio.fixture(scope="module", loop_scope="module")
-async def running(tmp_path_factory):
-    async with editing(tmp_path_factory.mktemp("root")) as editor:
-        yield editor
-
-
-@pytest_asyncio.fixture(loop_scope="module")
-async def editor(running):
-    yield running
-    for uri in list(running.texts):
-        running.close(uri)
 
 
 def awkward(text):

@@ -6,7 +6,6 @@ import random
 from pathlib import Path
 
 import pytest
-import pytest_asyncio
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
@@ -22,19 +21,6 @@ SENSOR = (EXAMPLES / "sensor.grat").read_text(encoding="utf-8")
 FOUR_CHECKS = ["dimension-mismatch", "grade-mismatch", "deadlock", "colocation-infeasible"]
 REACH = "fn reach(v: real[m/s], t: real[s]) -> real[m] { v * t }\n"
 USER = "use lib;\nfn twice(v: real[m/s], t: real[s]) -> real[m] { 2 * reach(v, t) }\n"
-
-
-@pytest_asyncio.fixture(scope="module", loop_scope="module")
-async def running(tmp_path_factory):
-    async with editing(tmp_path_factory.mktemp("root")) as editor:
-        yield editor
-
-
-@pytest_asyncio.fixture(loop_scope="module")
-async def editor(running):
-    yield running
-    for uri in list(running.texts):
-        running.close(uri)
 
 
 async def test_capabilities(editor):

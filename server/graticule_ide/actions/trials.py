@@ -12,7 +12,7 @@ from graticule_ide.located import FileEdit
 from graticule_language.diagnostics import Code, Diagnostic, Severity
 from graticule_language.elaborate.declarations import definition, elaborate
 from graticule_language.modules import declarations, overlapping, parsed
-from graticule_language.places import Declaration
+from graticule_language.places import Declaration, Span, spliced
 from graticule_language.query import Database
 from graticule_language.syntax import tree
 
@@ -33,13 +33,10 @@ class Outcome:
 
 def edited(db: Database, edits: Iterable[FileEdit]) -> dict[str, str]:
     """The new text of each file that they touch."""
-    pieces: dict[str, list[str]] = {}
-    done: dict[str, int] = {}
-    for edit in sorted(edits, key=lambda edit: edit.start):
-        kept = (db.file(edit.file) or "")[done.get(edit.file, 0) : edit.start]
-        pieces.setdefault(edit.file, []).extend((kept, edit.text))
-        done[edit.file] = edit.end
-    return {file: "".join(pieces[file]) + (db.file(file) or "")[done[file] :] for file in pieces}
+    by_file: dict[str, list[tuple[Span, str]]] = {}
+    for edit in edits:
+        by_file.setdefault(edit.file, []).append((Span(edit.start, edit.end), edit.text))
+    return {file: spliced(db.file(file) or "", own) for file, own in by_file.items()}
 
 
 @contextmanager
