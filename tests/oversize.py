@@ -88,6 +88,12 @@ network main() {on} {{
 _DEEP, _LONG = "levels deep", "operations once its calls are inlined"
 _THROUGH_A_LOOP = "var t = x; for i in 0..1000 { t = sin(t) * x; } t"
 _SPIN = "fn f() -> real { var t = 0.5; for i in 0..2000000000 { t = sin(t); } t }\n"
+_OF_ARRAY = "<N: int>(x: [real; N]) -> real"
+_LENGTHS = (
+    f"fn f0{_OF_ARRAY} {{ x[0] }}\n"
+    + lines(f"fn f#{_OF_ARRAY} {{ f@([x[0]; 2 * N]) + f@([x[0]; 2 * N + 1]) }}", 13)
+    + main("f13([x])")
+)
 
 COMMON = {
     "parentheses": Case(lambda: main(nested("(", "x", ")")), _DEEP),
@@ -124,6 +130,7 @@ CASES = COMMON | {
         lambda: untyped("<T>(x: T) -> (T, T) { (x, x) }", "f@(f@(x))"), "parts", is_dear=True
     ),
     "doubled sizes": Case(lambda: sized("2 * N", "2 * N + 1", 18), "parts", is_dear=True),
+    "doubled lengths": Case(lambda: _LENGTHS, "parts", is_dear=True),
     "squared arrays": Case(lambda: untyped("(x) { [x, x] }", "f@(f@(x))"), "numbers"),
     "squared units": Case(lambda: untyped("(x) { x * x }", "f@(f@(x))", "real[m]"), "exponents"),
     "calls in loops": Case(

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from graticule_analysis.ir.scalarize import forecasts
-from graticule_analysis.saturation import instantiations
 from graticule_analysis.systems import sizes
 from graticule_ide.completion import complete
 from graticule_ide.hover import hover
@@ -140,7 +139,7 @@ def test_doubled_calls_in_branches_that_fit_are_not_refused(monkeypatch):
 
 
 def test_sizes_are_refused_early_only_if_their_number_doubles(monkeypatch):
-    monkeypatch.setattr(instantiations, "_LONG_DOUBLING", 8)
+    monkeypatch.setattr("graticule_analysis.saturation.forecasts._LONG_DOUBLING", 8)
     monkeypatch.setattr(limits, "INSTANCE_PARTS", 16)
     doubled = Source(sized("2 * N", "2 * N + 1", 12))
     assert doubled.codes() == ["limit-exceeded"]

@@ -11,7 +11,7 @@ from graticule_analysis.checks.wording import Wording
 from graticule_analysis.saturation import worklist
 from graticule_analysis.saturation.firing import Firing, Surroundings, Value
 from graticule_analysis.saturation.guesses import Guesses
-from graticule_analysis.saturation.instantiations import Instantiations
+from graticule_analysis.saturation.instantiations import Instantiations, Purpose
 from graticule_analysis.saturation.numbers import Demands, NumberUses
 from graticule_analysis.saturation.results import Saturated
 from graticule_language.diagnostics import Code, Diagnostic, Severity, has_errors
@@ -27,11 +27,14 @@ class Fixpoint:
 
 
 def fixpoint(
-    db: Database, graph: Hypergraph, arguments: Sequence[Type] = (), is_called: bool = False
+    db: Database,
+    graph: Hypergraph,
+    arguments: Sequence[Type] = (),
+    purpose: Purpose = Purpose.ALONE,
 ) -> Fixpoint:
     values: dict[Vertex, Value] = {}
     given = dict(zip(_untyped(graph), arguments, strict=False))
-    instantiations = Instantiations(is_called)
+    instantiations = Instantiations(purpose)
     around = Surroundings(db, graph, Wording(db, graph), Terms(db), values, given, instantiations)
     firings = worklist.saturate(around, values)
     for vertex, edge in graph.with_rule(Rule.CARRY):
@@ -43,9 +46,12 @@ def fixpoint(
 
 
 def analyse(
-    db: Database, graph: Hypergraph, arguments: Sequence[Type] = (), is_called: bool = False
+    db: Database,
+    graph: Hypergraph,
+    arguments: Sequence[Type] = (),
+    purpose: Purpose = Purpose.ALONE,
 ) -> Saturated:
-    state = fixpoint(db, graph, arguments, is_called)
+    state = fixpoint(db, graph, arguments, purpose)
     around, firings = state.around, state.firings.values()
     types = {vertex: value.type for vertex, value in around.values.items()}
     parameter_units = [

@@ -8,8 +8,16 @@ from math import isfinite
 from graticule_analysis import evaluation
 from graticule_analysis.checks.dimensions.equations import Side
 from graticule_analysis.checks.findings import Findings
-from graticule_analysis.saturation import aggregates, conformance, generics, instances, variables
+from graticule_analysis.saturation import (
+    aggregates,
+    conformance,
+    forecasts,
+    generics,
+    instances,
+    variables,
+)
 from graticule_analysis.saturation.firing import Firing, Value
+from graticule_analysis.saturation.instantiations import Purpose
 from graticule_analysis.saturation.results import CallSite, Instance, Signature
 from graticule_language.algebra.clifford import REALS, SCALAR
 from graticule_language.diagnostics import Code, Label, has_errors
@@ -177,37 +185,43 @@ def _signature(
     untyped = [t for t, each in zip(given, header.parameters, strict=True) if each.type is None]
     if not all(map(is_known, given if header.generics else untyped)):
         return instance, None
-    instantiations = firing.around.instantiations
-    if instantiations.excess:
+    if firing.around.instantiations.excess:
         return instance, None
-    arguments = tuple(map_leaves(each, _shape_only) for each in untyped)
-    place, signature = firing.graph.place(firing.vertex), None
+    arguments, signature = tuple(map_leaves(each, _shape_only) for each in untyped), None
     for inferred in generics.candidates(firing, callee, header, given):
         instance = Instance(callee.declaration, arguments, inferred)
-        if not instantiations.is_called and (stated := _for_stand_ins(firing, instance)):
-            return instance, stated
-        if not instantiations.admits(firing.db, instance, place):
-            return instance, None
-        signature = instances.signature(firing.db, instance)
-        if signature is None:
-            break
-        instantiations.add(signature, place)
-        if instantiations.excess:
-            return instance, None
-        if not has_errors(signature.findings.diagnostics):
+        signature = _as_stated(firing, instance) or _checked(firing, instance)
+        if signature is None or not has_errors(signature.findings.diagnostics):
             break
     return instance, signature
 
 
-def _for_stand_ins(firing: Firing, instance: Instance) -> Signature | None:
-    """A fully typed callee is checked with stand-in sizes of its own, so others show nothing."""
-    sizes = [each for each in instance.generics if isinstance(each, Size) and each.spelling]
-    if instance.arguments or not sizes or len(sizes) < len(instance.generics):
+def _as_stated(firing: Firing, instance: Instance) -> Signature | None:
+    """Where the callee's body need not be checked, and its header says all.
+
+    On its own it has been checked with stand-in sizes, so a caller's would show nothing new.
+    """
+    purpose, given = firing.around.instantiations.purpose, instance.generics
+    are_stand_ins = given and all(isinstance(each, Size) and each.spelling for each in given)
+    if purpose is Purpose.SKIMMED or (purpose is Purpose.ALONE and are_stand_ins):
+        header = definition(firing.db, instance.declaration, given)
+        if isinstance(header, Header) and header.result is not None and not instance.arguments:
+            return Signature(header.parameters, header.result)
+    return None
+
+
+def _checked(firing: Firing, instance: Instance) -> Signature | None:
+    instantiations, call = firing.around.instantiations, firing.graph.place(firing.vertex)
+    if instantiations.purpose is Purpose.SKIMMED:
         return None
-    header = definition(firing.db, instance.declaration, instance.generics)
-    if not isinstance(header, Header) or header.result is None:
-        return None
-    return Signature(header.parameters, header.result)
+    instantiations.want(instance, call)
+    is_open = instance.generics and not instantiations.excess
+    if is_open and (function := forecasts.multiplying(firing.db, instance)):
+        instantiations.refuse(function, call)
+    signature = None if instantiations.excess else instances.signature(firing.db, instance)
+    if signature:
+        instantiations.add(signature, call)
+    return None if instantiations.excess else signature
 
 
 def _shape_only(leaf: Type) -> Type:

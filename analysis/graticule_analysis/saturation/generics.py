@@ -28,6 +28,8 @@ from graticule_language.types import (
 )
 from graticule_language.units.unit import ONE, AtomKind, Unit
 
+_BARE_AS: tuple[Type, ...] = (INT, REAL)
+
 
 def candidates(
     firing: Firing, callee: Callee, header: Header, given: Sequence[Type]
@@ -36,11 +38,8 @@ def candidates(
     stays one, unless only `real` works."""
     found = _matched(firing, callee, header, given)
     tried = set()
-    for keeps_zeros, bare_as in product((True, False), (INT, REAL)):
-        arguments = tuple(
-            each if isinstance(each, Size) else _closed(name, each, bare_as, keeps_zeros)
-            for name, each in found.items()
-        )
+    for keeps_zeros, bare_as in product((True, False), _BARE_AS):
+        arguments = tuple(_closed(name, x, bare_as, keeps_zeros) for name, x in found.items())
         if arguments not in tried:
             tried.add(arguments)
             yield arguments
@@ -92,7 +91,9 @@ def _without_unit(leaf: Type) -> Type:
     return replace(leaf, unit=ONE) if isinstance(leaf, Quantity) else leaf
 
 
-def _closed(name: str, covering: Type, bare_as: Type, keeps_zeros: bool) -> Type:
+def _closed(name: str, covering: Generic, bare_as: Type, keeps_zeros: bool) -> Generic:
+    if isinstance(covering, Size):
+        return covering
     numbers = count()
 
     def close(leaf: Type) -> Type:

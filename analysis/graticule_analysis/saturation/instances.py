@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from graticule_analysis.checks.findings import Findings
 from graticule_analysis.saturation import analysis
+from graticule_analysis.saturation.instantiations import Purpose
 from graticule_analysis.saturation.results import Instance, Saturated, Signature, bare_numbers
 from graticule_language.diagnostics import Code, Severity, has_errors
 from graticule_language.elaborate.declarations import definition, elaborate
@@ -18,8 +19,8 @@ from graticule_language.units.naming import coherent
 @bulky_query
 def saturated(db: Database, instance: Instance) -> Saturated:
     graph = elaborate(db, instance.declaration, instance.generics).graph
-    is_called = bool(instance.arguments or instance.generics)
-    return analysis.analyse(db, graph, instance.arguments, is_called)
+    purpose = Purpose.CALLED if instance.arguments or instance.generics else Purpose.ALONE
+    return analysis.analyse(db, graph, instance.arguments, purpose)
 
 
 @query

@@ -1,10 +1,9 @@
 """Scalar code that keeps what a check must see and a back end need not."""
 
 from dataclasses import replace
-from typing import cast
 
 from graticule_analysis.checks.precision import has_range
-from graticule_analysis.ir.model import Block, Function, Op, Operation, Origin, Value
+from graticule_analysis.ir.model import Block, Function, Op, Operation, Origin, Value, type_of
 from graticule_analysis.ir.rewriting import rewritten
 from graticule_analysis.ir.scalarize import scalarize
 from graticule_analysis.precision.claims import Claim, Inlined, Literal
@@ -37,7 +36,7 @@ def with_literals(db: Database, structured: Function) -> Function | Diagnostic:
 def _has_multivectors(function: Function, seen: set[Function]) -> bool:
     seen.add(function)
     for operation in function.body.walk():
-        parts = (leaf for each in operation.results for leaf in leaves(cast("Type", each.type)))
+        parts = (leaf for each in operation.results for leaf in leaves(type_of(each)))
         if any(isinstance(each, Quantity) and not each.form.is_real for each in parts):
             return True
         callee = operation.attribute if operation.op is Op.CALL else None
@@ -70,7 +69,7 @@ class _Marker:
             operations.append(new)
             if old.op in (Op.CONVERT, Op.CONSTANT) and not self._with_literals:
                 (result,) = old.results
-                held = cast("Type", result.type)
+                held = type_of(result)
                 if has_range(held) and scalar_count(held) <= _MOST_SCALARS:
                     claim = Claim(places.get(result, place), held, call)
                     operations += _at_no_port(Op.SEND, old.results, (), claim)
@@ -80,7 +79,7 @@ class _Marker:
         """Where each argument of a call is written, which its conversion does not record."""
         places: dict[Value, Place] = {}
         for each in block.operations:
-            if each.op is Op.CALL and any(has_range(cast("Type", x.type)) for x in each.operands):
+            if each.op is Op.CALL and any(has_range(type_of(x)) for x in each.operands):
                 graph = elaborate(self._db, each.origin.place.declaration).graph
                 for _, edge in graph.with_rule(Rule.CALL):
                     if edge.span == each.origin.place.span:
@@ -105,7 +104,7 @@ def _literals_first(body: Block, call: Place | None) -> Block:
     opening: list[Operation] = []
 
     def change(old: Operation) -> list[Operation]:
-        if old.op is not Op.CONSTANT or not _is_literal(held := cast("Type", old.results[0].type)):
+        if old.op is not Op.CONSTANT or not _is_literal(held := type_of(old.results[0])):
             return [old]
         if (held, old.attribute) not in values:
             values[held, old.attribute] = value = Value(held)

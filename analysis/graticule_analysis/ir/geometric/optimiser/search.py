@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from graticule_analysis.budget import Meter, OutOfBudgetError
 from graticule_analysis.ir.geometric.optimiser.circuit import Circuit, circuit_of
 from graticule_analysis.ir.geometric.optimiser.factoring import (
     factor_variables,
@@ -16,7 +17,7 @@ from graticule_analysis.ir.geometric.optimiser.factoring import (
 )
 from graticule_analysis.ir.geometric.optimiser.problem import Problem
 from graticule_analysis.ir.geometric.optimiser.rewrites import neighbours, with_differences
-from graticule_analysis.ir.geometric.optimiser.stages import Expander, Stager, Stages, WorkSpent
+from graticule_analysis.ir.geometric.optimiser.stages import Expander, Stager, Stages
 from graticule_language.algebra.clifford import Blade
 from graticule_language.query import Database, query
 
@@ -42,8 +43,8 @@ def possible_blades(db: Database, problem: Problem) -> tuple[Blade, ...]:
 @query
 def cheapest(db: Database, problem: Problem) -> Circuit:
     expanded, expander = [], Expander(problem)
-    expander.work_left = _EXPANDED_TERMS
-    with suppress(WorkSpent):
+    expander.meter = Meter(_EXPANDED_TERMS, db.checkpoint)
+    with suppress(OutOfBudgetError):
         expanded.append(expander.stages(problem.goal))
     staged = _best_staging(db, problem, Stager(problem, expander.values))
     best = circuit_of(staged)
@@ -64,9 +65,9 @@ def _best_staging(db: Database, problem: Problem, stager: Stager) -> Stages:
     goal = problem.goal
     relative = replace(goal, formula=with_differences(goal.formula, Expander(problem)))
     costs = {each: circuit_of(stager.stages(each)).cost for each in (relative, goal)}
-    stager.work_left = _REWRITTEN_TERMS
+    stager.meter = Meter(_REWRITTEN_TERMS, db.checkpoint)
     explored = None
-    with suppress(WorkSpent):
+    with suppress(OutOfBudgetError):
         while (best := min(costs, key=costs.__getitem__)) != explored:
             explored = best
             for formula in neighbours(best.formula):

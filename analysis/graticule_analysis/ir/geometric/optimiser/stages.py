@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from graticule_analysis.budget import Meter
 from graticule_analysis.ir.geometric.optimiser.facts import Facts
 from graticule_analysis.ir.geometric.optimiser.problem import (
     Formula,
@@ -28,10 +29,6 @@ class Stages:
     input_count: int
     definitions: Mapping[int, Polynomial]
     outputs: Coefficients
-
-
-class WorkSpent(Exception):
-    """The next product would take more work than is left."""
 
 
 class Names:
@@ -60,7 +57,7 @@ class Expander:
     """Multiplies everything out, so that all that can cancel does."""
 
     def __init__(self, problem: Problem) -> None:
-        self.work_left: float = float("inf")  # in products of two terms
+        self.meter: Meter | None = None  # of products of two terms
         self.values: dict[Goal, Coefficients] = {}
         self._problem = problem
         self._facts = Facts(problem.facts)
@@ -94,9 +91,8 @@ class Expander:
     def _product(self, formula: Times, wanted: Sequence[Blade] | None) -> Coefficients:
         left, right = self._factor(formula.left), self._factor(formula.right)
         entries = list(table_entries(self._problem.algebra, formula.product, left, right, wanted))
-        self.work_left -= sum(len(left[a].terms) * len(right[b].terms) for a, b, _, _ in entries)
-        if self.work_left < 0:
-            raise WorkSpent
+        if self.meter:
+            self.meter.spend(sum(len(left[a].terms) * len(right[b].terms) for a, b, *_ in entries))
         totals: defaultdict[Blade, Terms] = defaultdict(dict)
         for first, second, blade, sign in entries:
             total = totals[blade]
