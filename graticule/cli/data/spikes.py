@@ -11,9 +11,9 @@ from graticule.cli.data.headings import Headings
 from graticule.cli.data.sheet import Sheet
 from graticule.cli.data.tables import DataError, Field, Signature
 from graticule_analysis.spiking.network import Input, SpikingNetwork
+from graticule_backends.arrays import row_starts
 from graticule_backends.running.values import names_of
 from graticule_backends.spiking.inputs import ports_of
-from graticule_backends.spiking.synapses import row_starts
 from graticule_language.diagnostics import Code
 from graticule_language.prose import counted, quoted
 from graticule_language.query import Database
