@@ -6,8 +6,8 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from graticule_analysis.checks.colocation.floor import Arc, Floor, Tile, floor_of
 from graticule_analysis.costs import Costs, costs_of
+from graticule_analysis.hardware.floor import Arc, Floor, Tile, floor_of
 from graticule_language.chips import COST_SETTINGS, Chip
 from graticule_language.chips.fabric import Link, NodeClass
 from graticule_language.chips.prices import Prices

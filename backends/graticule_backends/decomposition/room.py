@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from graticule_analysis.checks.colocation.floor import floor_of
 from graticule_analysis.checks.colocation.memory import footprints
 from graticule_analysis.checks.colocation.needs import BOUNDARY, OPERATIONS, Needs, needs_of
+from graticule_analysis.hardware.floor import floor_of
 from graticule_analysis.systems.network import Network
 from graticule_backends.decomposition.partitioning import Supply
 from graticule_language.chips import Chip

@@ -6,7 +6,7 @@ neighbour writes to them, so each is loaded through a tree of nodes that pass th
 
 from collections.abc import Callable, Mapping, Sequence
 
-from graticule_analysis.checks.colocation.floor import Tile
+from graticule_analysis.hardware.floor import Tile
 from graticule_backends.ga144.geometry import BOOT_TILE, port_towards
 from graticule_backends.ga144.instructions import Opcode, encode
 

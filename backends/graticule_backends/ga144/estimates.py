@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from random import Random
 
-from graticule_analysis.checks.colocation.floor import Tile
+from graticule_analysis.hardware.floor import Tile
 from graticule_analysis.ir.interpreter import Row
 from graticule_backends.ga144.image import Image
 from graticule_backends.ga144.running import PACE, Run

@@ -1,6 +1,6 @@
 """How the GA144 numbers its nodes, and which port leads where."""
 
-from graticule_analysis.checks.colocation.floor import Tile
+from graticule_analysis.hardware.floor import Tile
 from graticule_backends.ga144.instructions import DOWN, LEFT, RIGHT, UP
 
 COLUMNS, ROWS = 18, 8

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from graticule_analysis.checks.colocation.floor import Tile
+from graticule_analysis.hardware.floor import Tile
 from graticule_backends.backend import fail
 from graticule_backends.ga144.assembler import Assembly, assemble
 from graticule_backends.ga144.geometry import neighbours, node_number, port_towards, wake_port

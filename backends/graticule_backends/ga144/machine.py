@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 
-from graticule_analysis.checks.colocation.floor import Tile
+from graticule_analysis.hardware.floor import Tile
 from graticule_backends.ga144.geometry import neighbours, node_number, port_towards, wake_port
 from graticule_backends.ga144.host import Pin
 from graticule_backends.ga144.instructions import DOWN, IO_REGISTER, LEFT, NO_PORT, RIGHT, UP

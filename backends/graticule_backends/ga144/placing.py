@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from graticule_analysis.checks.colocation.floor import floor_of
 from graticule_analysis.checks.colocation.problem import Clause, Pinned, problem_of
 from graticule_analysis.checks.deadlock import wiring_verdict
 from graticule_analysis.checks.deadlock.wiring import wiring_of
+from graticule_analysis.hardware.floor import floor_of
 from graticule_analysis.systems.network import Network
 from graticule_backends.backend import fail, refuse
 from graticule_backends.errors import ProgramError

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from graticule_analysis.amounts import amount
-from graticule_analysis.checks.colocation.floor import Tile
+from graticule_analysis.hardware.floor import Tile
 from graticule_backends.backend import Description
 from graticule_backends.ga144 import costs
 from graticule_backends.ga144.compiler.tokens import Layout, limb_count

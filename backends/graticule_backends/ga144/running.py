@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from graticule_analysis.checks.colocation.floor import Tile
+from graticule_analysis.hardware.floor import Tile
 from graticule_analysis.ir.interpreter import Row
 from graticule_backends.backend import RESULT
 from graticule_backends.ga144.host import Feeder, Listener, Pin

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from graticule_analysis.checks.colocation.floor import Tile
+from graticule_analysis.hardware.floor import Tile
 from graticule_backends.ga144.assembler import Assembly, Cell
 from graticule_backends.ga144.geometry import node_number
 from graticule_backends.ga144.image import Image, Resident

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from graticule_analysis.checks.colocation.floor import Tile
+from graticule_analysis.hardware.floor import Tile
 from graticule_analysis.ir.interpreter import Row
 from graticule_analysis.systems.network import Network
 from graticule_backends import pipeline

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Sequence
 
 import numpy as np
 
-from graticule_analysis.checks.colocation.floor import Tile
+from graticule_analysis.hardware.floor import Tile
 from graticule_backends.ga144.costs import MEMORY_PS, energy_pj
 from graticule_backends.ga144.geometry import node_number, port_towards
 from graticule_backends.ga144.image import Image, Resident

@@ -8,7 +8,7 @@ from math import ceil, sqrt
 import numpy as np
 from scipy.spatial import KDTree
 
-from graticule_analysis.checks.colocation.floor import Tile
+from graticule_analysis.hardware.floor import Tile
 from graticule_backends.map.history import Floats, History
 from graticule_language.chips import Chip
 from graticule_language.chips.fabric import Island, LinkClass, LinkKind, NodeClass

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graticule_analysis.amounts import amount
-from graticule_analysis.checks.colocation.floor import Tile
+from graticule_analysis.hardware.floor import Tile
 from graticule_analysis.systems.network import Network
 from graticule_language.chips import Chip
 from graticule_language.chips.fabric import NodeClass

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from hashlib import blake2s
 from typing import TYPE_CHECKING
 
-from graticule_analysis.checks.colocation.floor import Tile
 from graticule_analysis.checks.colocation.problem import Pinned, Problem
+from graticule_analysis.hardware.floor import Tile
 from graticule_analysis.systems.network import Network
 from graticule_language.policies import Policy
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from math import fsum
 
 from graticule_analysis.amounts import amount
-from graticule_analysis.checks.colocation.floor import Tile
 from graticule_analysis.checks.colocation.room import Route
 from graticule_analysis.costs import BASIS
+from graticule_analysis.hardware.floor import Tile
 from graticule_analysis.systems.network import Network
 from graticule_backends.mesh.placed import Placement, tidy
 from graticule_backends.mesh.schedule import schedule_of

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from graticule_analysis.checks.colocation.floor import AXES, Tile
 from graticule_analysis.checks.colocation.room import Route
+from graticule_analysis.hardware.floor import AXES, Tile
 from graticule_backends.mesh.validation import Margin
 from graticule_backends.placement.plan import Plan
 from graticule_language.policies import Policy, Term

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NoReturn
 
-from graticule_analysis.checks.colocation.floor import Tile
 from graticule_analysis.checks.colocation.memory import footprints
 from graticule_analysis.checks.colocation.needs import needs_of
 from graticule_analysis.checks.colocation.problem import Pinned, Problem, problem_of
 from graticule_analysis.checks.colocation.room import Route
 from graticule_analysis.checks.colocation.solving import Refuted, solve
+from graticule_analysis.hardware.floor import Tile
 from graticule_analysis.systems.network import Network
 from graticule_backends.errors import ProgramError
 from graticule_backends.mesh.continuity import Earlier, fingerprints_of

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from graticule_analysis.checks.colocation.floor import Tile
 from graticule_analysis.checks.colocation.room import Route
 from graticule_analysis.checks.deadlock import wiring_verdict
 from graticule_analysis.checks.deadlock.summaries import lapsing_ports
 from graticule_analysis.checks.deadlock.wiring import End, Wire, Wiring, wiring_of
+from graticule_analysis.hardware.floor import Tile
 from graticule_analysis.systems.network import BoundKernel, Network
 from graticule_backends.errors import ProgramError
 from graticule_backends.placement.plan import Plan

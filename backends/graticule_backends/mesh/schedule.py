@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from graticule_analysis.checks.colocation.floor import Tile
+from graticule_analysis.hardware.floor import Tile
 from graticule_analysis.systems.network import Network
 from graticule_analysis.systems.partition import Partition
 from graticule_backends.mesh.placed import Placement, tidy

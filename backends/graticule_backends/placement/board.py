@@ -7,8 +7,8 @@ from itertools import islice
 
 import numpy as np
 
-from graticule_analysis.checks.colocation.floor import AXES, Tile
 from graticule_analysis.checks.colocation.problem import Problem
+from graticule_analysis.hardware.floor import AXES, Tile
 from graticule_analysis.tariff import Tariff
 from graticule_backends.placement.fabrics import islands_of
 from graticule_backends.placement.search import MOST_TABLE_NODES, Lattice, Table, shortest_paths

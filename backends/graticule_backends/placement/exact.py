@@ -12,8 +12,8 @@ import numpy as np
 from ortools.sat.python import cp_model
 from ortools.sat.python.cp_model import IntVar
 
-from graticule_analysis.checks.colocation.floor import Arc, Tile
 from graticule_analysis.checks.colocation.room import Route
+from graticule_analysis.hardware.floor import Arc, Tile
 from graticule_backends import cp_sat
 from graticule_backends.placement.board import Board, normalised
 from graticule_backends.placement.bounds import least_hops

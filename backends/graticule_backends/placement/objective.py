@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from math import fsum
 from typing import NamedTuple
 
-from graticule_analysis.checks.colocation.floor import Floor, Tile
 from graticule_analysis.checks.colocation.problem import Problem
 from graticule_analysis.checks.colocation.room import Route
 from graticule_analysis.costs import Costs, seconds
+from graticule_analysis.hardware.floor import Floor, Tile
 from graticule_analysis.systems.network import Network
 from graticule_analysis.tariff import Tariff, tariff_of
 from graticule_backends.placement.chains import Chains, Flights

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from graticule_analysis.checks.colocation.floor import Tile
 from graticule_analysis.checks.colocation.room import Route
+from graticule_analysis.hardware.floor import Tile
 from graticule_language.policies import Term
 
 

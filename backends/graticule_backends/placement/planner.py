@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from graticule_analysis.checks.colocation.floor import AXES, ONE_TILE, Tile, limit
 from graticule_analysis.checks.colocation.room import Route
+from graticule_analysis.hardware.floor import AXES, ONE_TILE, Tile, limit
 from graticule_backends.placement.board import MOST_PROVED, Board
 from graticule_backends.placement.bounds import least_cost, least_for_links, least_pressure
 from graticule_backends.placement.objective import Objective

@@ -11,8 +11,8 @@ from fractions import Fraction
 from heapq import heappop, heappush
 from typing import NamedTuple
 
-from graticule_analysis.checks.colocation.floor import Arc, Tile
 from graticule_analysis.checks.colocation.room import Route, leading_to
+from graticule_analysis.hardware.floor import Arc, Tile
 from graticule_analysis.tariff import Tariff
 from graticule_backends.placement.board import Board
 from graticule_backends.placement.objective import Objective

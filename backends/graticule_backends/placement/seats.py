@@ -9,8 +9,8 @@ import numpy as np
 from ortools.sat.python import cp_model
 from ortools.sat.python.cp_model import IntVar
 
-from graticule_analysis.checks.colocation.floor import AXES, Tile
 from graticule_analysis.checks.colocation.problem import Problem
+from graticule_analysis.hardware.floor import AXES, Tile
 from graticule_backends.placement.board import Board
 from graticule_backends.placement.bounds import least_hops
 from graticule_backends.placement.search import Limit

@@ -8,7 +8,7 @@ from statistics import median_low
 
 import numpy as np
 
-from graticule_analysis.checks.colocation.floor import AXES, ONE_TILE, Box, Tile, limit
+from graticule_analysis.hardware.floor import AXES, ONE_TILE, Box, Tile, limit
 from graticule_analysis.systems.partition import Partition
 from graticule_backends.placement import search
 from graticule_backends.placement.board import Board, normalised

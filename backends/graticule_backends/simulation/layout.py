@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from graticule_analysis.checks.colocation.floor import Arc
 from graticule_analysis.checks.colocation.memory import bytes_of
 from graticule_analysis.checks.colocation.room import Route
 from graticule_analysis.costs import Costs, Crossing
+from graticule_analysis.hardware.floor import Arc
 from graticule_analysis.tariff import Tariff, Transmission
 from graticule_backends.mesh.placed import Placement
 from graticule_backends.running.fabric import Link, Medium, Record, Tile

@@ -5,7 +5,7 @@ from enum import StrEnum
 from fractions import Fraction
 from typing import NamedTuple
 
-from graticule_analysis.checks.colocation.floor import Amount, Arc, Extent, Tile
+from graticule_analysis.hardware.floor import Amount, Arc, Extent, Tile
 
 
 class Resource(StrEnum):

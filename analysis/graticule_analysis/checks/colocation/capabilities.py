@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from itertools import combinations, islice
 
-from graticule_analysis.checks.colocation.floor import Kind, floor_of
 from graticule_analysis.checks.colocation.needs import (
     ANY_REAL,
     BOUNDARY,
@@ -14,6 +13,7 @@ from graticule_analysis.checks.colocation.needs import (
 )
 from graticule_analysis.checks.colocation.words import need_text, setting_label
 from graticule_analysis.checks.wording import chips_that
+from graticule_analysis.hardware.floor import Kind, floor_of
 from graticule_analysis.systems.network import Network, Process
 from graticule_analysis.systems.wording import anchored
 from graticule_language.chips import Chip

@@ -7,12 +7,12 @@ from math import ceil, inf
 from graticule_analysis.checks.colocation.arguments import Excess, Homeless, Resource, Shortage
 from graticule_analysis.checks.colocation.capabilities import missing_capabilities, unmet_needs
 from graticule_analysis.checks.colocation.explanation import Explainer
-from graticule_analysis.checks.colocation.floor import floor_of
 from graticule_analysis.checks.colocation.problem import Problem, problem_of
 from graticule_analysis.checks.colocation.solving import Placed, Refuted, attempt, solve
 from graticule_analysis.checks.colocation.words import NO_VERDICT, Words
 from graticule_analysis.checks.representation import check_representation
 from graticule_analysis.code import kernel_code
+from graticule_analysis.hardware.floor import floor_of
 from graticule_analysis.systems.flatten import network
 from graticule_analysis.systems.network import Group, Network, Pin
 from graticule_analysis.systems.parts import hosted, spread

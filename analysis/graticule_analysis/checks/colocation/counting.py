@@ -19,7 +19,6 @@ from graticule_analysis.checks.colocation.arguments import (
     Shortage,
     Tie,
 )
-from graticule_analysis.checks.colocation.floor import AXES, ONE_TILE, Extent, bandwidth_of
 from graticule_analysis.checks.colocation.hosting import Hosting, Kinds
 from graticule_analysis.checks.colocation.problem import Alignment, Problem
 from graticule_analysis.checks.colocation.survey import (
@@ -28,6 +27,7 @@ from graticule_analysis.checks.colocation.survey import (
     line_contents,
     parts_of,
 )
+from graticule_analysis.hardware.floor import AXES, ONE_TILE, Extent, bandwidth_of
 
 Census = Callable[[Kinds], int]
 """The most nodes of these kinds that a window has."""

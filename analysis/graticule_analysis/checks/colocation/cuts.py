@@ -6,9 +6,9 @@ from itertools import islice
 from math import inf
 
 from graticule_analysis.checks.colocation.arguments import Cut, Resource, Step, capacity_of
-from graticule_analysis.checks.colocation.floor import AXES, Amount, Arc, Floor, Tile
 from graticule_analysis.checks.colocation.problem import Alignment, Problem
 from graticule_analysis.checks.colocation.survey import pools
+from graticule_analysis.hardware.floor import AXES, Amount, Arc, Floor, Tile
 from graticule_language.chips.fabric import Island
 from graticule_language.query import Database, query
 

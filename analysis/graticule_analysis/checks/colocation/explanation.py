@@ -12,7 +12,6 @@ from graticule_analysis.checks.colocation.arguments import (
     Severed,
     Shortage,
 )
-from graticule_analysis.checks.colocation.floor import Amount, bandwidth_of, limit
 from graticule_analysis.checks.colocation.problem import Pinned
 from graticule_analysis.checks.colocation.shortfalls import (
     Account,
@@ -23,6 +22,7 @@ from graticule_analysis.checks.colocation.shortfalls import (
 )
 from graticule_analysis.checks.colocation.solving import Refuted
 from graticule_analysis.checks.colocation.words import MOST_LABELS, Words, quantity
+from graticule_analysis.hardware.floor import Amount, bandwidth_of, limit
 from graticule_analysis.systems.network import Group, Pin
 from graticule_analysis.systems.wording import anchored, quoted_clause
 from graticule_language.diagnostics import Code, Diagnostic, Label

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from graticule_analysis.checks.colocation.floor import Extent, Tile
 from graticule_analysis.checks.colocation.problem import Clause, Pinned, Problem, Together
 from graticule_analysis.checks.colocation.solving import Placed, solve
 from graticule_analysis.checks.colocation.splitting import listing, members
+from graticule_analysis.hardware.floor import Extent, Tile
 from graticule_analysis.systems.network import Group, Pin
 from graticule_analysis.systems.wording import quoted_clause
 from graticule_language.diagnostics import Edit, Fix

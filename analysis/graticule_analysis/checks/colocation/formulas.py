@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from math import lcm
 
-from graticule_analysis.checks.colocation.floor import AXES, Amount, Extent, Tile
 from graticule_analysis.checks.colocation.problem import Pinned, Problem
+from graticule_analysis.hardware.floor import AXES, Amount, Extent, Tile
 from graticule_analysis.smtlib import declaration, every, int_sum, integer
 from graticule_analysis.solver import Assertion
 

@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
 
-from graticule_analysis.checks.colocation.floor import AXES, Box, Extent, Tile
 from graticule_analysis.checks.colocation.hosting import Hosting
 from graticule_analysis.checks.colocation.room import Room, budget_for
+from graticule_analysis.hardware.floor import AXES, Box, Extent, Tile
 
 
 def packings(hosting: Hosting, given: Mapping[int, Tile]) -> Iterator[tuple[Tile, ...]]:

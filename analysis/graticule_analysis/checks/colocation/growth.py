@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from graticule_analysis.checks.colocation.floor import AXES, Box, Tile
 from graticule_analysis.checks.colocation.hosting import Hosting
 from graticule_analysis.checks.colocation.room import Carriage, Room, Route
+from graticule_analysis.hardware.floor import AXES, Box, Tile
 from graticule_language.components import strongly_connected
 
 _MOST_TRIED = 12  # tiles, for a unit with a neighbour that is placed

@@ -6,9 +6,9 @@ from functools import cache, cached_property, partial
 from itertools import islice
 
 from graticule_analysis.checks.colocation.arguments import Bar, Excess, Homeless, Resource, Unable
-from graticule_analysis.checks.colocation.floor import Amount, limit
 from graticule_analysis.checks.colocation.problem import Alignment, Problem
 from graticule_analysis.checks.colocation.survey import gate_at, widest_gate
+from graticule_analysis.hardware.floor import Amount, limit
 from graticule_language.query import Database
 
 Kinds = frozenset[int]

@@ -16,10 +16,10 @@ from graticule_analysis.checks.colocation.arguments import (
     Tie,
     Unable,
 )
-from graticule_analysis.checks.colocation.floor import AXES, ONE_TILE, Amount, Arc, Tile
 from graticule_analysis.checks.colocation.formulas import NAMES, at, fits, within
 from graticule_analysis.checks.colocation.problem import Alignment, Problem
 from graticule_analysis.checks.colocation.room import Route
+from graticule_analysis.hardware.floor import AXES, ONE_TILE, Amount, Arc, Tile
 from graticule_analysis.smtlib import declaration, definition, every, int_sum, integer, some
 from graticule_analysis.solver import Assertion, Obligation
 

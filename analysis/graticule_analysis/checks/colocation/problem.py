@@ -9,7 +9,10 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
-from graticule_analysis.checks.colocation.floor import (
+from graticule_analysis.checks.colocation.memory import footprints, state_bytes
+from graticule_analysis.checks.colocation.needs import needs_of
+from graticule_analysis.checks.colocation.traffic import required_throughputs, traffic_of
+from graticule_analysis.hardware.floor import (
     ONE_TILE,
     Extent,
     Floor,
@@ -18,9 +21,6 @@ from graticule_analysis.checks.colocation.floor import (
     floor_of,
     limit,
 )
-from graticule_analysis.checks.colocation.memory import footprints, state_bytes
-from graticule_analysis.checks.colocation.needs import needs_of
-from graticule_analysis.checks.colocation.traffic import required_throughputs, traffic_of
 from graticule_analysis.systems.network import Group, Network, Pin, Region
 from graticule_analysis.systems.partition import Partition
 from graticule_language.chips import Chip, Family

@@ -4,9 +4,9 @@ import heapq
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
-from graticule_analysis.checks.colocation.floor import Amount, Arc, Tile, limit
 from graticule_analysis.checks.colocation.hosting import Hosting
 from graticule_analysis.checks.colocation.problem import Problem
+from graticule_analysis.hardware.floor import Amount, Arc, Tile, limit
 
 Route = tuple[Arc, ...]  # a tree, in which each arc comes after the one that leads to it
 

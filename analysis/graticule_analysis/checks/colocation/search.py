@@ -7,11 +7,11 @@ from functools import cached_property
 from itertools import islice
 
 from graticule_analysis.checks.colocation import formulas
-from graticule_analysis.checks.colocation.floor import Arc, Box, Kind, Tile, limit
 from graticule_analysis.checks.colocation.formulas import at, fits, together
 from graticule_analysis.checks.colocation.problem import Problem
 from graticule_analysis.checks.colocation.room import Route
 from graticule_analysis.checks.colocation.survey import boxes_of
+from graticule_analysis.hardware.floor import Arc, Box, Kind, Tile, limit
 from graticule_analysis.smtlib import declaration, every, int_sum, some
 from graticule_analysis.solver import Assertion, Obligation
 from graticule_language.chips.fabric import LinkKind

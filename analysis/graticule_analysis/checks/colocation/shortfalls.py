@@ -14,7 +14,6 @@ from graticule_analysis.checks.colocation.arguments import (
     Tie,
     Unable,
 )
-from graticule_analysis.checks.colocation.floor import ONE_TILE, Arc
 from graticule_analysis.checks.colocation.memory import contents
 from graticule_analysis.checks.colocation.needs import needs_of, place_of_need
 from graticule_analysis.checks.colocation.words import (
@@ -24,6 +23,7 @@ from graticule_analysis.checks.colocation.words import (
     need_text,
     quantity,
 )
+from graticule_analysis.hardware.floor import ONE_TILE, Arc
 from graticule_analysis.systems.wording import MOST_NAMED
 from graticule_language.chips.fabric import LinkKind
 from graticule_language.diagnostics import Label

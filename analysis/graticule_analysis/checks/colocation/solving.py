@@ -7,13 +7,13 @@ from graticule_analysis.checks.colocation import obligations
 from graticule_analysis.checks.colocation.arguments import Argument
 from graticule_analysis.checks.colocation.counting import refutation
 from graticule_analysis.checks.colocation.cuts import overloaded_cut
-from graticule_analysis.checks.colocation.floor import Tile
 from graticule_analysis.checks.colocation.greedy import packings
 from graticule_analysis.checks.colocation.growth import grown
 from graticule_analysis.checks.colocation.hosting import Hosting
 from graticule_analysis.checks.colocation.problem import Problem
 from graticule_analysis.checks.colocation.room import Route, routed
 from graticule_analysis.checks.colocation.search import Search
+from graticule_analysis.hardware.floor import Tile
 from graticule_analysis.solver import Obligation, Status, discharge
 from graticule_language.query import Database, query
 

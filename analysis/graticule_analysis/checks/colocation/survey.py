@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import groupby
 from typing import NamedTuple
 
-from graticule_analysis.checks.colocation.floor import (
+from graticule_analysis.hardware.floor import (
     Amount,
     Arc,
     Box,

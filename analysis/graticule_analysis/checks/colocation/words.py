@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from graticule_analysis.amounts import amount
 from graticule_analysis.checks.colocation.arguments import Resource
-from graticule_analysis.checks.colocation.floor import ONE_TILE, Amount, Extent
 from graticule_analysis.checks.colocation.needs import ANY_REAL, BOUNDARY
 from graticule_analysis.checks.colocation.problem import Problem
 from graticule_analysis.checks.colocation.traffic import traffic_of
+from graticule_analysis.hardware.floor import ONE_TILE, Amount, Extent
 from graticule_analysis.systems.network import Channel, Network
 from graticule_analysis.systems.wording import MOST_NAMED, names
 from graticule_language.chips import Chip

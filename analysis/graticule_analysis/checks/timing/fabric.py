@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import NamedTuple
 
-from graticule_analysis.checks.colocation.floor import Tile
 from graticule_analysis.checks.timing.figures import Bound, Cause, Share, gathered
 from graticule_analysis.checks.timing.terrain import Hop
+from graticule_analysis.hardware.floor import Tile
 from graticule_language.places import Place
 
 

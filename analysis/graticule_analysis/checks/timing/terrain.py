@@ -9,11 +9,11 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from graticule_analysis.checks.colocation.floor import AXES, Tile
 from graticule_analysis.checks.colocation.problem import Problem, problem_of
 from graticule_analysis.checks.colocation.room import Route
 from graticule_analysis.checks.deadlock.wiring import Wire
 from graticule_analysis.costs import Costs, Crossing, costs_of
+from graticule_analysis.hardware.floor import AXES, Tile
 from graticule_analysis.systems.network import Network
 from graticule_analysis.tariff import Tariff, assumed_by, tariff_of
 from graticule_language.chips import Chip

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from graticule_analysis.checks.colocation.floor import Tile
 from graticule_analysis.checks.colocation.problem import Clause
+from graticule_analysis.hardware.floor import Tile
 from graticule_language.policies import Spacing
 
 

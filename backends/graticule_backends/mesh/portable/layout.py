@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from graticule_analysis.checks.colocation.floor import Tile
 from graticule_analysis.checks.deadlock.wiring import wiring_of
+from graticule_analysis.hardware.floor import Tile
 from graticule_analysis.systems.network import Network
 from graticule_backends.placement.plan import Plan
 from graticule_language.types import Direction

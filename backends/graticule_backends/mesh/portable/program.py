@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterator, Sequence
 from functools import cache
 from importlib.resources import files
 
-from graticule_analysis.checks.colocation.floor import Tile
+from graticule_analysis.hardware.floor import Tile
 from graticule_analysis.systems.network import Channel
 from graticule_backends.abi.kernels import Event
 from graticule_backends.backend import Job, System

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from math import inf
 from typing import NamedTuple
 
-from graticule_analysis.checks.colocation.floor import Arc, Floor, Tile, floor_of, limit
+from graticule_analysis.hardware.floor import Arc, Floor, Tile, floor_of, limit
 from graticule_language.chips import Chip
 from graticule_language.chips.fabric import LinkKind, NodeClass
 from graticule_language.query import Database, query

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from graticule_analysis.checks.colocation.floor import Tile
+from graticule_analysis.hardware.floor import Tile
 from graticule_backends.xdna2.tiles.modes import priced
 from graticule_backends.xdna2.tiles.puzzle import Puzzle
 from graticule_backends.xdna2.tiles.search import Fit, completed

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from graticule_analysis.checks.colocation.floor import Tile
 from graticule_analysis.checks.colocation.problem import Problem
+from graticule_analysis.hardware.floor import Tile
 from graticule_backends.xdna2.tiles.array import Array, Role, role_of
 from graticule_language.policies import Spacing
 

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from graticule_analysis.checks.colocation.floor import Tile
 from graticule_analysis.checks.colocation.solving import Placed, solve
+from graticule_analysis.hardware.floor import Tile
 from graticule_backends.xdna2.tiles.array import Role
 from graticule_backends.xdna2.tiles.ledger import Overrun
 from graticule_backends.xdna2.tiles.modes import Mode

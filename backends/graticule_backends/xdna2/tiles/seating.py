@@ -6,8 +6,8 @@ from functools import cache
 from math import inf
 from typing import NamedTuple
 
-from graticule_analysis.checks.colocation.floor import AXES, Tile
 from graticule_analysis.checks.colocation.problem import Together
+from graticule_analysis.hardware.floor import AXES, Tile
 from graticule_backends.xdna2.tiles.array import Role, role_of
 from graticule_backends.xdna2.tiles.ledger import Ledger, Overrun
 from graticule_backends.xdna2.tiles.puzzle import Puzzle

@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from graticule_analysis.checks.colocation.floor import AXES, Tile
 from graticule_analysis.checks.colocation.problem import Problem, Stream
 from graticule_analysis.checks.colocation.room import Route, routed
+from graticule_analysis.hardware.floor import AXES, Tile
 from graticule_backends.xdna2.tiles.array import Load, Role, total
 from graticule_backends.xdna2.tiles.modes import Mode
 from graticule_backends.xdna2.tiles.puzzle import Puzzle
