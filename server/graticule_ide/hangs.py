@@ -25,8 +25,9 @@ def obstacles(workspace: Workspace, file: str, entry: Declaration) -> tuple[File
     """
     db, found = workspace.db, workspace.check(file)
     errors = [x for x in found if x.is_error and x.code not in SIMULATED_ANYWAY]
-    if errors and any(x.code in HANGS and _is_in(db, x, entry) for x in found):
-        unused = set(modules.declarations(db, file)) - _used_by(db, entry)
+    used = _used_by(db, entry) if errors else set()
+    if any(_is_hang_in(db, x, used) for x in found):
+        unused = set(modules.declarations(db, file)) - used
         aside = [each for each in unused if modules.keyword(db, each) in _NAMED_BY_NO_FLAG]
         errors = [x for x in errors if not any(_is_in(db, x, each) for each in aside)]
     return found if errors else ()
@@ -41,8 +42,13 @@ def after_run(
     """The check's and the run's. A hang that the run met is not also told as foreseen."""
     db = workspace.db
     met = _used_by(db, entry) if any(x.code is Code.DEADLOCK for x in failures) else set()
-    kept = (x for x in checked if not (x.code in HANGS and any(_is_in(db, x, y) for y in met)))
+    kept = (x for x in checked if not _is_hang_in(db, x, met))
     return (*kept, *workspace.locate_all(failures))
+
+
+def _is_hang_in(db: Database, diagnostic: FileDiagnostic, used: set[Declaration]) -> bool:
+    """A nested system's hang is reported there, and not in the system around it."""
+    return diagnostic.code in HANGS and any(_is_in(db, diagnostic, each) for each in used)
 
 
 def _is_in(db: Database, diagnostic: FileDiagnostic, declaration: Declaration) -> bool:

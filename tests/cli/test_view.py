@@ -75,6 +75,14 @@ def test_only_errors_in_what_a_deadlock_uses_keep_it_off_the_map(
     assert (simulated.codes, "ending" in simulated.json) == (outcome.codes, is_drawn)
 
 
+def test_a_deadlock_in_a_nested_system_does_not_wait_for_unrelated_code(graticule):
+    source = FILES["a.grat"].replace("x / 2", "x + 1[s]") + RING
+    files = {"a.grat": source + "system outer() { node inner = ring(); }"}
+    outcome = graticule("simulate a.grat outer --format json", files)
+    assert "ending" in outcome.json
+    assert sorted(outcome.codes) == ["deadlock", "dimension-mismatch"]
+
+
 @pytest.mark.parametrize("command", ["view -o map.html", "simulate"])
 def test_a_deadlock_that_is_met_hides_no_other(graticule, command):
     source = f"{FILES['a.grat']}\n{RING}\n{RING.replace('ring', 'other')}"
