@@ -76,9 +76,8 @@ class _System:
             is_larger = abs(self._get(row, step)) > abs(self._get(best[0], step))
             return (self._builder.emit(Op.SELECT, is_larger.value, row, best[0]),)
 
-        return control.count(self._builder, self._after(step), self._last_column, (step,), larger)[
-            0
-        ]
+        below = self._after(step)
+        return control.count(self._builder, below, self._last_column, (step,), larger)[0]
 
     def _after(self, index: Value) -> Value:
         return self._builder.emit(Op.ADD, index, self._builder.integer(1))
