@@ -195,11 +195,13 @@ def test_what_calls_a_void_or_foreign_function_is_not_evaluated(imported, loop):
     assert ways(*imported("t.sv", {"t.sv": STAGE + top})) == {("a", "b")}
 
 
-def test_a_plain_function_of_a_counter_is_evaluated(imported):
-    top = """module top(input clk); logic [2:0][15:0] d, q;
+@pytest.mark.parametrize("function", ["after", "ahead#(1)::of"])
+def test_a_plain_or_static_function_of_a_counter_is_evaluated(imported, function):
+    top = f"""module top(input clk); logic [2:0][15:0] d, q;
       function automatic int after(int n); return n + 1; endfunction
+      class ahead #(N); static function int of(int n); return n + N; endfunction endclass
       stage s[2:0](.clk, .d, .q);
-      always_comb for (int i = 0; i < 2; i++) d[after(i)] = q[i];
+      always_comb for (int i = 0; i < 2; i++) d[{function}(i)] = q[i];
     endmodule"""
     assert ways(*imported("t.sv", {"t.sv": STAGE + top})) == {("s[0]", "s[1]"), ("s[1]", "s[2]")}
 

@@ -9,6 +9,8 @@ from pyslang import ConstantValue, ast
 from graticule_backends.cartography.verilog.design import Design, constant
 from graticule_language import limits
 
+_PLAIN = (ast.MethodFlags.None_, ast.MethodFlags.Static)
+
 
 class _Loop(NamedTuple):
     location: Any
@@ -114,7 +116,7 @@ def _starts(loop: Any) -> list[tuple[Any, Any]]:
 
 
 def _has_odd_call(expression: Any) -> bool:
-    """To anything but a plain function with a result, directly or not.
+    """To anything but a plain or static function with a result, directly or not.
 
     Only slang's mode for scripts can read a counter. It tries any call, and crashes on these.
     """
@@ -126,7 +128,7 @@ def _has_odd_call(expression: Any) -> bool:
 
     expression.visit(look)
     for each in called:
-        if each.returnType.isVoid or each.flags or each.thisVar is not None:
+        if each.returnType.isVoid or each.flags not in _PLAIN or each.thisVar is not None:
             return True
         each.body.visit(look)
     return False
