@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from statistics import fmean, median
 
+from graticule_language.components import postorder
+
 LAYER_GAP = 30
 BOX_GAP = 22
 BACKWARD_SHIFT = 13  # keeps a link that points up off one that points down between the same boxes
@@ -77,17 +79,8 @@ def _topological(count: int, links: Iterable[Pair]) -> list[int]:
     for tail, head in links:
         following[tail].append(head)
         heads.add(head)
-    seen: set[int] = set()
-    finished: list[int] = []
-    stack = [(-1, iter(sorted(range(count), key=heads.__contains__)))]
-    while stack:
-        box = next((each for each in stack[-1][1] if each not in seen), None)
-        if box is None:
-            finished.append(stack.pop()[0])
-        else:
-            seen.add(box)
-            stack.append((box, iter(following[box])))
-    return finished[-2::-1]
+    roots = sorted(range(count), key=heads.__contains__)
+    return list(postorder(roots, following.__getitem__))[::-1]
 
 
 def _ranks(order: Sequence[int], links: Iterable[Pair]) -> list[int]:

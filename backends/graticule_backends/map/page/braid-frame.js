@@ -1,5 +1,6 @@
 // Where a time and a strand are on the braid's picture, and which events are in sight.
 
+import { clamp } from "./format.js";
 import { countBefore } from "./kernel-state.js";
 import { at, perRun } from "./run.js";
 
@@ -28,7 +29,7 @@ export function frameOf(run, sight, width, height) {
   const room = Math.max(width - AXIS_WIDTH - RIGHT, NARROWEST);
   const pitch = Math.min(WIDEST, Math.max(room / order.length, sight.isSqueezed ? 0 : NARROWEST));
   const shown = Math.min(order.length, Math.floor(room / pitch + 1e-6));
-  const first = Math.max(0, Math.min(Math.round(sight.firstStrand), order.length - shown));
+  const first = clamp(Math.round(sight.firstStrand), 0, order.length - shown);
   const left = AXIS_WIDTH + (room - shown * pitch) / 2;
   const top = pitch >= UPRIGHT ? 48 : pitch >= SLANTED ? 72 : 16;
   const bottom = Math.max(top + 20, height - (deadlock.length ? 132 : 14));

@@ -3,9 +3,8 @@
 import { present, svg } from "./dom.js";
 import { figuresOf } from "./figures.js";
 import { clamp, percent, quantity } from "./format.js";
-import { fitted, label, path, stroke } from "./marks.js";
+import { HEADING, INSET, WIDE, fitted, label, path, stroke } from "./marks.js";
 
-const INSET = 14;
 const ROW = 20;
 const HEAD = 26;
 
@@ -63,7 +62,7 @@ function table(title, sides, theme, width) {
   const group = svg(
     "g",
     {},
-    label(title, 0, 16, theme.ink, { "font-size": 13, "font-weight": 650 }),
+    label(title, 0, 16, theme.ink, HEADING),
     ...figures(["A", "B", "A to B"], 16, () => theme.muted),
     stroke(path`M0 22.5H${width}`, theme.line, 1),
     ...rows,
@@ -73,7 +72,7 @@ function table(title, sides, theme, width) {
 
 /** Side by side, if there is room. @param {Run[]} runs @param {number} time @param {import("./theme.js").Theme} theme @param {number} width */
 export function drawTables(runs, time, theme, width) {
-  const isStacked = width < 680;
+  const isStacked = width < WIDE;
   const wide = (isStacked ? width : width / 2) - 2 * INSET;
   const totals = table("In all", runs.map(figuresOf), theme, wide);
   const energies = table(

@@ -2,7 +2,7 @@
 
 import { present } from "./dom.js";
 import { percent } from "./format.js";
-import { at, binAt, perRun } from "./run.js";
+import { at, entryOf, perRun } from "./run.js";
 
 /** How many of the first `length` positions pass `isBefore`, where those that do come first.
  * @param {number} length
@@ -37,10 +37,10 @@ const historyOf = perRun((run) => ({
  * @returns {{ isRunning: boolean, text: string }}
  */
 export function stateOf(run, kernel, time) {
-  const { braid, timeline, chip } = run;
+  const { braid, timeline } = run;
   const { tile, finalState } = present(run.kernels[kernel]);
   if (time >= timeline.seconds) return { isRunning: false, text: finalState };
-  const field = binAt(timeline, time) * chip.tiles.count + tile;
+  const field = entryOf(run, tile, time);
   if (time < braid.from || time > braid.to) {
     const share = at(timeline.running, field) / 255;
     return { isRunning: share > 0.5, text: `its tile runs ${percent(share)} of this bin` };

@@ -8,6 +8,11 @@ const MIDDLE = 11;
 const RAMP_WIDTH = 150;
 const RAMP_BANDS = 30;
 
+/** Those whose condition holds. @param {[unknown, LegendEntry][]} entries */
+export function wantedEntries(entries) {
+  return entries.flatMap(([isWanted, entry]) => (isWanted ? [entry] : []));
+}
+
 /** @param {Swatch} kind @param {string} colour @param {number} x Its centre. */
 function swatch(kind, colour, x, size = 11) {
   const [y, half] = [MIDDLE, size / 2];

@@ -2,6 +2,11 @@
 
 import { SANS, svg, textWidth } from "./dom.js";
 
+export const HEADING = { "font-size": 13, "font-weight": 650 };
+export const INSET = 14; // of figures and tables, from the picture's edge
+/** The least width with room for two of them side by side. */
+export const WIDE = 680;
+
 /** @param {number} width @param {number} height @param {Node[]} children */
 export function picture(width, height, ...children) {
   const attributes = { width, height, viewBox: `0 0 ${width} ${height}`, "font-family": SANS };

@@ -1,5 +1,7 @@
 // Plane geometry.
 
+import { clamp } from "./format.js";
+
 /** @typedef {[x: number, y: number]} Point */
 
 /** By Andrew's monotone chain. @param {Point[]} points */
@@ -50,10 +52,7 @@ export function distanceToLine(x, y, points) {
   for (let at = 0; at + 3 < points.length; at += 2) {
     const [ax = 0, ay = 0, bx = 0, by = 0] = points.slice(at, at + 4);
     const [dx, dy] = [bx - ax, by - ay];
-    const along = Math.max(
-      0,
-      Math.min(1, ((x - ax) * dx + (y - ay) * dy) / (dx * dx + dy * dy || 1)),
-    );
+    const along = clamp(((x - ax) * dx + (y - ay) * dy) / (dx * dx + dy * dy || 1), 0, 1);
     least = Math.min(least, Math.hypot(x - ax - along * dx, y - ay - along * dy));
   }
   return least;

@@ -18,6 +18,11 @@ export function binAt({ seconds, bins }, time) {
   return seconds ? clamp(Math.ceil((time / seconds) * bins - 1e-6) - 1, 0, bins - 1) : 0;
 }
 
+/** Where the timeline's columns have a tile at a time. @param {Run} run @param {number} tile @param {number} time */
+export function entryOf({ timeline, chip }, tile, time) {
+  return binAt(timeline, time) * chip.tiles.count + tile;
+}
+
 /** @param {Run} run @param {Run["aggregated"][number]["part"][]} parts */
 export function aggregationOf(run, ...parts) {
   return run.aggregated.filter(({ part }) => parts.includes(part)).map(({ text }) => text);

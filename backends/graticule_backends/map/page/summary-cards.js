@@ -3,21 +3,19 @@
 import { svg } from "./dom.js";
 import { figuresOf, powerOfTen } from "./figures.js";
 import { count, quantity } from "./format.js";
-import { fitted, label, path, picture, stroke } from "./marks.js";
+import { HEADING, INSET, WIDE, fitted, label, path, picture, stroke } from "./marks.js";
 
 /** @typedef {import("./theme.js").Theme} Theme */
 
-export const INSET = 14;
 const GAP = 10;
 const CARD_HEIGHT = 80;
 const ROW = 21;
 const MOST_OUTPUTS = 8;
-const HEADING = { "font-size": 13, "font-weight": 650 };
 
 /** @param {Run} run @param {Theme} theme @param {number} width */
 export function drawCards(run, theme, width) {
   const figures = figuresOf(run);
-  const columns = width < 680 ? 2 : 4;
+  const columns = width < WIDE ? 2 : 4;
   const wide = (width - 2 * INSET + GAP) / columns - GAP;
   const cards = figures.map(({ name, value, text, note, isShare }, index) => {
     const [x, y] = [

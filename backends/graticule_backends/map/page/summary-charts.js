@@ -2,9 +2,8 @@
 
 import { SANS, present } from "./dom.js";
 import { percent, quantity } from "./format.js";
-import { fitted } from "./marks.js";
+import { INSET, WIDE, fitted } from "./marks.js";
 import { plotlyText } from "./plotly.js";
-import { INSET } from "./summary-cards.js";
 import { series } from "./theme.js";
 
 const MOST_NODES = 6;
@@ -39,7 +38,7 @@ export function energyCharts(run, selection, theme, width) {
       ),
     },
   ];
-  const isStacked = width < 680;
+  const isStacked = width < WIDE;
   const rows = Math.max(MOST_NODES, energyTerms.length);
   const tall = HEAD + ROW * rows + 8;
   const [height, wide] = isStacked ? [2 * tall, width] : [tall, width / 2];

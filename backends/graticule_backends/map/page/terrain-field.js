@@ -1,6 +1,7 @@
 // The terrain's heights: each tile's power, spread smoothly over a lattice that covers the chip.
 
 import { at, perRun } from "./run.js";
+import { groundOf } from "./sight.js";
 import { heat } from "./theme.js";
 
 const MOST_SAMPLES = 112; // along a side
@@ -14,17 +15,15 @@ export function tint(share) {
   return heat(0.09 + 0.91 * share);
 }
 
-/** @param {Float32Array} positions @returns {[number, number]} */
-function rangeOf(positions) {
-  return [
-    positions.reduce((a, b) => Math.min(a, b), Infinity),
-    positions.reduce((a, b) => Math.max(a, b), -Infinity),
-  ];
-}
-
 /** Raised cosines one pitch apart add up to one, so on a grid a tile's height is its own power. */
-export const latticeOf = perRun(({ chip: { tiles } }) => {
-  const ranges = [rangeOf(tiles.x), rangeOf(tiles.y)];
+export const latticeOf = perRun((run) => {
+  const { tiles } = run.chip;
+  const { left, right, bottom, top } = groundOf(run);
+  /** @type {[number, number][]} */
+  const ranges = [
+    [left, right],
+    [bottom, top],
+  ];
   const extent = Math.max(...ranges.map(([low, high]) => high - low)) + 2;
   const isSmoothed = extent > MOST_SAMPLES;
   const step = isSmoothed

@@ -1,6 +1,7 @@
 // The terrain as plotly.js draws it, with the same projection as the vector one.
 
 import { html } from "./dom.js";
+import { clamp } from "./format.js";
 import { loadPlotly } from "./plotly.js";
 import { at } from "./run.js";
 import { LINK_COLOUR, TILE_COLOUR, tint } from "./terrain-field.js";
@@ -58,7 +59,7 @@ export async function drawSurface(host, terrain, eye, scale, { tiles, links }) {
     x: tiles.x,
     y: tiles.y,
     z: peaks.map((peak) => peak + 0.01),
-    marker: { size: Math.max(0.8, Math.min(2.2, 24 / side)), color: TILE_COLOUR },
+    marker: { size: clamp(24 / side, 0.8, 2.2), color: TILE_COLOUR },
     hoverinfo: "skip",
   };
   /** @param {(tile: number) => number} position */

@@ -6,10 +6,10 @@ import { stateOf } from "./kernel-state.js";
 import { machineFacts } from "./machine.js";
 import {
   at,
-  binAt,
   channelsInto,
   channelsOutOf,
   channelsThrough,
+  entryOf,
   indexBy,
   kernelsOn,
   tileName,
@@ -117,7 +117,7 @@ function tiles(run) {
     source: () => null,
     facts(tile, time) {
       const { name, memoryBytes } = classOf(tile);
-      const now = binAt(timeline, time) * chip.tiles.count + tile;
+      const now = entryOf(run, tile, time);
       return [
         ["Class", chip.tileClasses.length > 1 ? name : ""],
         ["Memory", memoryBytes === null ? "not stated" : bytes(memoryBytes)],

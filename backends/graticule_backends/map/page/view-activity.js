@@ -14,7 +14,7 @@ import {
 } from "./fabric.js";
 import { percent, quantity } from "./format.js";
 import { isothermsOf } from "./isotherms.js";
-import { aggregationOf, at, binAt, tileName, withoutRun } from "./run.js";
+import { aggregationOf, at, binAt, entryOf, tileName, withoutRun } from "./run.js";
 import { THEMES, heat } from "./theme.js";
 
 const [SPAN, THERMAL] = ["activity.span", "activity.thermal"];
@@ -115,7 +115,7 @@ export function activitySheet(run) {
     method: [timeline.heatMethod],
     tip: (tile, state) => [
       `running ${percent(shareOf(tile, state))}, ${SPANS[spanOf(state)]}`,
-      `heat ${quantity(at(timeline.heat, binAt(timeline, state.time) * tiles.count + tile), "J", 3)}`,
+      `heat ${quantity(at(timeline.heat, entryOf(run, tile, state.time)), "J", 3)}`,
     ],
   };
 }

@@ -7,6 +7,7 @@ import { braidColours, drawBraid } from "./braid-picture.js";
 import { present } from "./dom.js";
 import { clamp, count, percent, quantity } from "./format.js";
 import { countBefore } from "./kernel-state.js";
+import { wantedEntries } from "./legend.js";
 import { navigate } from "./navigation.js";
 import { aggregationOf, at, withoutRun } from "./run.js";
 import { choose, select, showTipOf } from "./selection.js";
@@ -180,7 +181,7 @@ function mount(host, scene, runIndex) {
         const index =
           selection?.kind === "event"
             ? nextEvent(own, selection.index + dy, dy)
-            : Math.max(nextEvent(own, dy > 0 ? before : before - 1, dy), -1);
+            : nextEvent(own, dy > 0 ? before : before - 1, dy);
         const found =
           index < 0 && selection?.kind !== "event" ? nextEvent(own, before, -dy) : index;
         if (found >= 0) pick({ kind: "event", index: found }, select);
@@ -262,7 +263,7 @@ function mount(host, scene, runIndex) {
         ],
         [isShaded(), { label: "Tile running", ramp: flow[name], ticks: [0, 1].map(percent) }],
       ];
-      return entries.flatMap(([wanted, entry]) => (wanted ? [entry] : []));
+      return wantedEntries(entries);
     },
     notices() {
       const { first, shown } = frame();

@@ -5,7 +5,7 @@ import { onProgram } from "./camera.js";
 import { drawTables } from "./compare-tables.js";
 import { initialOptions } from "./controls.js";
 import { present, svg } from "./dom.js";
-import { fitted, label, path, picture } from "./marks.js";
+import { HEADING, fitted, label, path, picture } from "./marks.js";
 import { paintSvg } from "./pen.js";
 import { choose, kindsOf, lookUp, namedSelection } from "./selection.js";
 import { sightOf, wholeChip } from "./sight.js";
@@ -81,7 +81,7 @@ function mount(host, { runs }, shownRun) {
       });
       const ended = state.time > run.timeline.seconds ? ", ended" : "";
       const title = fitted(`${letter}: ${run.label}${ended}`, 0.9 * half, 13);
-      const style = { "font-size": 13, "font-weight": 650, "text-anchor": "middle" };
+      const style = { ...HEADING, "text-anchor": "middle" };
       return svg(
         "g",
         { "data-run": letter, transform: path`translate(${index * half} ${HEAD})` },

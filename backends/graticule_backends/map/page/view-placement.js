@@ -4,6 +4,7 @@ import { onChip } from "./atlas.js";
 import { present, textWidth } from "./dom.js";
 import { LEGIBLE, deadLegend, inkOn, letter, letterSize, paintDead, paintLinks } from "./fabric.js";
 import { clamp, count, percent } from "./format.js";
+import { wantedEntries } from "./legend.js";
 import { drawArrowhead, outlineOf } from "./plane.js";
 import { channelAt, isChosen, legsOf, lineOf, routeWidth } from "./routes.js";
 import { at, declarationsOf, kernelsOn, tileName, withoutRun } from "./run.js";
@@ -192,11 +193,7 @@ export function placementSheet(run) {
       const kernels = [...declarations]
         .slice(0, MOST_IN_LEGEND)
         .map(([label, place]) => ({ label, swatch: "box", colour: series(theme, place) }));
-      return [
-        ...kernels,
-        ...marks.flatMap(([wanted, entry]) => (wanted ? [entry] : [])),
-        ...deadLegend(run, theme),
-      ];
+      return [...kernels, ...wantedEntries(marks), ...deadLegend(run, theme)];
     },
     notices(_, state) {
       const { hops, tilesUsed } = run.summary;

@@ -12,9 +12,10 @@ import {
 } from "./fabric.js";
 import { clamp, count, quantity } from "./format.js";
 import { countBefore } from "./kernel-state.js";
+import { wantedEntries } from "./legend.js";
 import { alongLine } from "./plane.js";
 import { channelAt, isChosen, legsOf } from "./routes.js";
-import { aggregationOf, at, binAt, kernelsOn, tileName, withoutRun } from "./run.js";
+import { aggregationOf, at, binAt, entryOf, kernelsOn, tileName, withoutRun } from "./run.js";
 import { THEMES, flow } from "./theme.js";
 
 /** @import { Pen } from "./pen.js" */
@@ -132,8 +133,7 @@ export function wavesSheet(run) {
   }
 
   /** @param {number} tile @param {number} time */
-  const eventsInBin = (tile, time) =>
-    at(timeline.events, binAt(timeline, time) * tiles.count + tile);
+  const eventsInBin = (tile, time) => at(timeline.events, entryOf(run, tile, time));
 
   return {
     controls: [{ key: HIGHWAYS, label: "Highways", initial: true }],
@@ -212,10 +212,7 @@ export function wavesSheet(run) {
           },
         ],
       ];
-      return [
-        ...entries.flatMap(([wanted, entry]) => (wanted ? [entry] : [])),
-        ...deadLegend(run, THEMES[theme]),
-      ];
+      return [...wantedEntries(entries), ...deadLegend(run, THEMES[theme])];
     },
     notices() {
       const isWhole = isExact(0) && isExact(timeline.seconds);

@@ -48,7 +48,7 @@ type LegendEntry =
   | { label: string; ramp: (share: number) => string; ticks: string[] }
   | {
       label: string;
-      sized: "dot" | "box" | "line";
+      sized: "dot" | "line";
       colour?: string;
       steps: { pixels: number; text: string }[];
     };

@@ -7,10 +7,10 @@ import { hexadecimal, machineAt } from "./machine.js";
 import { fitted } from "./marks.js";
 import {
   at,
-  binAt,
   channelsInto,
   channelsOutOf,
   channelsThrough,
+  entryOf,
   kernelsOn,
   tileName,
 } from "./run.js";
@@ -129,7 +129,6 @@ function paintHistory(pen, { timeline, chip }, tile, state, left, y, width) {
 /** @param {Pen} pen @param {Run} run @param {import("./sight.js").Sight} sight @param {State} state @param {number} tile */
 export function paintCard(pen, run, sight, state, tile) {
   const theme = THEMES[state.theme];
-  const { tiles } = run.chip;
   const [x, y, side] = [sight.x(tile), sight.y(tile), 0.9 * sight.size];
   const isFull = sight.size >= FULL_CARD;
   const size = isFull ? clamp(side / 38, 10, 17) : clamp(side / 16, 10.5, 13);
@@ -141,11 +140,7 @@ export function paintCard(pen, run, sight, state, tile) {
   const lines = columnAt(pen, left, y - side / 2 + 0.7 * size, width, bottom, size);
   const channelNames = (/** @type {number[]} */ indices) =>
     indices.map((index) => present(run.channels[index]).name).join(", ");
-  const power = quantity(
-    at(run.timeline.power, binAt(run.timeline, state.time) * tiles.count + tile),
-    "W",
-    3,
-  );
+  const power = quantity(at(run.timeline.power, entryOf(run, tile, state.time)), "W", 3);
   lines.write(`${tileName(run, tile)} · ${power}`, theme.muted);
   if (!kernels.length) {
     const passing = channelNames(channelsThrough(run)(tile));
