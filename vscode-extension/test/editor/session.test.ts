@@ -359,12 +359,17 @@ step("Restart Server replaces the process, and so does a crash", async () => {
   const first = starts().length;
   await code.palette("Graticule: Restart Server");
   await until("a new server", () => starts().length === first + 1);
-  await ready();
   const [current, ...earlier] = starts().reverse();
   await until("the old server to end", () => !earlier.some(isAlive));
+  // The status bar may still show the old server's tick, so the new one has to answer.
+  const slip = " + t";
+  await typeAfterTheProduct(slip);
+  await errors().first().waitFor();
+  for (let left = slip.length; left > 0; left--) await press("Backspace");
+  await errors().first().waitFor({ state: "detached" });
   process.kill(current ?? assert.fail(), "SIGKILL");
   await until("another server", () => starts().length === first + 2);
-  await typeAfterTheProduct(" + t");
+  await typeAfterTheProduct(slip);
   await errors().first().waitFor();
   assert.equal(await code.notification(/./).count(), 0);
 });
