@@ -9,7 +9,7 @@ from pyslang import ConstantValue, ast
 from graticule_backends.cartography.verilog.design import Design, constant
 from graticule_language import limits
 
-_PLAIN = (ast.MethodFlags.None_, ast.MethodFlags.Static)
+_PLAIN = (ast.MethodFlags(0), ast.MethodFlags.Static)
 
 
 class _Loop(NamedTuple):
