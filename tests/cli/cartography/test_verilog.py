@@ -1,4 +1,7 @@
+import gc
+
 import pytest
+from pyslang import ast
 
 TILE = """
 module tile #(parameter WORDS = 256, MULTIPLIES = 1) (
@@ -204,6 +207,18 @@ def test_a_plain_or_static_function_of_a_counter_is_evaluated(imported, function
       always_comb for (int i = 0; i < 2; i++) d[{function}(i)] = q[i];
     endmodule"""
     assert ways(*imported("t.sv", {"t.sv": STAGE + top})) == {("s[0]", "s[1]"), ("s[1]", "s[2]")}
+
+
+def test_nothing_of_slangs_outlives_an_import(imported):
+    """A later import could get the same address, on which the bindings abort the process."""
+    gc.collect(0)
+    gc.disable()
+    try:
+        imported(CALL, FILES)
+        held = gc.get_referents(*gc.get_objects(0))
+    finally:
+        gc.enable()
+    assert not [each for each in held if issubclass(type(each), ast.Expression | ast.Symbol)]
 
 
 def test_errors_stop_it_unless_it_is_told_to_go_on(graticule, imported):

@@ -1,7 +1,7 @@
 """Unrolls procedural blocks into their assignments."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from pyslang import ConstantValue, ast
@@ -85,27 +85,28 @@ class Unroller:
 def _outline(statement: Any, only_loops: bool) -> list[Any]:
     """Its loops, choices and assignments, so that slang's tree is walked only once."""
     found: list[Any] = []
-
-    def look(node: Any) -> ast.VisitAction:
-        if isinstance(node, ast.AssignmentExpression):
-            found.extend(() if only_loops else (node,))
-        elif isinstance(node, ast.ForLoopStatement):
-            if node.stopExpr is not None:
-                head = node.sourceRange.start, _starts(node), node.stopExpr, list(node.steps)
-                found.append(_Loop(*head, _outline(node.body, only_loops)))
-        elif isinstance(node, ast.ConditionalStatement):
-            condition = node.conditions[0].expr
-            condition.visit(look)
-            sides = [_outline(each, only_loops) for each in (node.ifTrue, node.ifFalse)]
-            if any(sides):
-                found.append(_Choice(condition, *sides))
-        else:
-            return ast.VisitAction.Advance
-        return ast.VisitAction.Skip
-
     if statement is not None:
-        statement.visit(look)
+        statement.visit(partial(_add_step, found, only_loops))
     return found
+
+
+def _add_step(found: list[Any], only_loops: bool, node: Any) -> ast.VisitAction:
+    # A closure that named itself would be a cycle, and keep slang's objects past their design.
+    if isinstance(node, ast.AssignmentExpression):
+        found.extend(() if only_loops else (node,))
+    elif isinstance(node, ast.ForLoopStatement):
+        if node.stopExpr is not None:
+            head = node.sourceRange.start, _starts(node), node.stopExpr, list(node.steps)
+            found.append(_Loop(*head, _outline(node.body, only_loops)))
+    elif isinstance(node, ast.ConditionalStatement):
+        condition = node.conditions[0].expr
+        found += _outline(condition, only_loops)
+        sides = [_outline(each, only_loops) for each in (node.ifTrue, node.ifFalse)]
+        if any(sides):
+            found.append(_Choice(condition, *sides))
+    else:
+        return ast.VisitAction.Advance
+    return ast.VisitAction.Skip
 
 
 def _starts(loop: Any) -> list[tuple[Any, Any]]:
