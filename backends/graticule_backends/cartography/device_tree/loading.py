@@ -17,6 +17,7 @@ from graticule_language import limits
 from graticule_language.diagnostics import Code
 
 _Operators = Mapping[str, Callable[[int, int], int]]
+_BEFORE_ROOT = "this refers to a node before the root, `/ { … };`, is defined"
 _PLACED = re.compile(r"(.*):(\d+) \(column (\d+)\): parse error: (.*)", re.DOTALL)
 
 
@@ -39,7 +40,7 @@ def _located(complaint: str, first: str) -> SourceError:
         return SourceError(re.sub(r" in \S*whole\.dts", "", complaint), first)
     file, line, column, message = found.groups()
     hint = None
-    if "/dts-v1/" in message or "/plugin/" in message:
+    if any(each in message for each in ("/dts-v1/", "/plugin/", _BEFORE_ROOT)):
         hint = "give the board's .dts first, and then any files that add to it"
     elif "expected number" in message:
         hint = "if this is a macro, `#include` its header or give it with `-D`"
@@ -58,7 +59,7 @@ _PRODUCTS: _Operators = {"*": operator.mul, "/": operator.floordiv, "%": operato
 
 
 class _Tree(dtlib.DT):  # type: ignore[misc]
-    """dtlib has no hooks, so this replaces its steps that can take any time or memory."""
+    """dtlib has no hooks, so this replaces steps that can crash, or take any time or memory."""
 
     def __init__(self, files: Files, path: str, includes: Sequence[str]) -> None:
         self._files, self._includes = files, includes
@@ -75,6 +76,11 @@ class _Tree(dtlib.DT):  # type: ignore[misc]
             self._parse_error("division by zero")
         except (ValueError, OverflowError) as error:  # such as `09`, or a shift by -1
             self._parse_error(error)
+
+    def _ref2node(self, label: str) -> Any:
+        if self._root is None:
+            raise dtlib.DTError(_BEFORE_ROOT)
+        return super()._ref2node(label)
 
     def _eval_prim(self) -> int:
         return self._bounded(super()._eval_prim())
