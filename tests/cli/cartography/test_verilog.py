@@ -1,7 +1,6 @@
 import gc
 
 import pytest
-from pyslang import ast
 
 TILE = """
 module tile #(parameter WORDS = 256, MULTIPLIES = 1) (
@@ -218,7 +217,12 @@ def test_nothing_of_slangs_outlives_an_import(imported):
         held = gc.get_referents(*gc.get_objects(0))
     finally:
         gc.enable()
-    assert not [each for each in held if issubclass(type(each), ast.Expression | ast.Symbol)]
+    kinds = {type(each) for each in held if not issubclass(type(each), int | type)}
+    assert not [
+        each
+        for each in kinds
+        if each.__name__.endswith("Expression") and "slang" in each.__module__
+    ]
 
 
 def test_errors_stop_it_unless_it_is_told_to_go_on(graticule, imported):

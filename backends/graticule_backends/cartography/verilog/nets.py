@@ -79,7 +79,9 @@ class Nets:
             if isinstance(port, ast.InterfacePortSymbol):
                 yield from self._interface(port)
             elif (outside := _connected(connection)) is not None:
-                yield _terminal(self._bits(outside, port.direction), port.direction)
+                bits = self._bits(outside, port.direction)
+                self._count_wires(len(bits))
+                yield _terminal(bits, port.direction)
 
     def pins(self) -> Iterator[Terminal]:
         """The top's ports, as the world outside uses them."""
@@ -108,6 +110,7 @@ class Nets:
     def _bits(self, expression: Any, direction: Any = _IN) -> Bits:
         """`direction` is that of a port that it could be connected to: out, if it is written."""
         width = expression.type.bitstreamWidth
+        self._check_wires(width)  # before a list of that length is made
         match expression:
             case ast.ValueExpressionBase() if self._unroller.value(expression) is None:
                 return self._signal(expression.symbol)
@@ -194,11 +197,17 @@ class Nets:
         return result
 
     def _join(self, sources: Bits, targets: Bits) -> None:
-        self._wire_count += min(len(sources), len(targets))
-        if self._wire_count > limits.VERILOG_WIRES:
+        self._count_wires(min(len(sources), len(targets)))
+        self._joins.append((sources, targets))
+
+    def _count_wires(self, more: int) -> None:
+        self._wire_count += more
+        self._check_wires(self._wire_count)
+
+    def _check_wires(self, count: int) -> None:
+        if count > limits.VERILOG_WIRES:
             limit = f"{limits.VERILOG_WIRES:,} wires"
             raise self._design.too_large(self._design.top.location, limit)
-        self._joins.append((sources, targets))
 
     def _join_all(self, sources: Bits, hub: int, targets: Bits) -> None:
         self._join(sources, [hub] * len(sources))
