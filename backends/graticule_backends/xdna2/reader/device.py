@@ -123,7 +123,7 @@ def _declare(device: Device, node: Node) -> None:
         case "aie.objectfifo.link", []:
             device.links.append(_link(device, node))
         case "aie.core", _:
-            stack = int(node.attributes.get("stack_size", _DEFAULT_STACK))
+            stack = _whole(node.attributes.get("stack_size", _DEFAULT_STACK), node)
             device.cores.append(Core(_tile(device, node), stack, node))
         case "func.func", []:
             device.functions[fields["name"]] = node
@@ -135,6 +135,12 @@ def _declare(device: Device, node: Node) -> None:
 
 def _tile(device: Device, node: Node) -> Tile:
     return find(device.tiles, node.values[0], node)
+
+
+def _whole(text: str, node: Node) -> int:
+    if not text.isdecimal():
+        raise ModuleError(node.line, f"`{text}` is not a whole number")
+    return int(text)
 
 
 def _numbers(text: str) -> list[int]:
@@ -154,6 +160,8 @@ def _fifo(device: Device, node: Node) -> Fifo:
         steps = tuple(zip(numbers[::2], numbers[1::2], strict=False))
         ends.append(End(find(device.tiles, tile, node), depth, steps))
     wants_dma, shape = node.attributes.get("via_DMA") == "true", shape_of(fields["memref"])
+    if not shape[1]:
+        raise ModuleError(node.line, "the objects of a FIFO need a cell or more")
     return Fifo(fields["name"], node.line, *shape, ends[0], tuple(ends[1:]), wants_dma)
 
 
@@ -191,5 +199,6 @@ def _transfer(device: Device, node: Node, argument: Array) -> Transfer:
     if objects > 1 and distance != math.prod(sizes[1:]):
         raise ModuleError(node.line, "the outermost dimension must count consecutive objects")
     part = argument, int(node.fields["offset"]), math.prod(sizes)
-    descriptor, issues = int(find(attributes, "id", node)), attributes.get("issue_token") == "true"
+    descriptor = _whole(find(attributes, "id", node), node)
+    issues = attributes.get("issue_token") == "true"
     return Transfer(node.line, fifo, *part, descriptor, issues, () if is_linear else tuple(steps))

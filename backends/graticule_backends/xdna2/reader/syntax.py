@@ -86,6 +86,7 @@ _PATTERNS = {
 }
 _OPERATION = re.compile(rf"(?:({_PARTS['VALUES']}) = )?([\^\w.]+)(.*)")
 _CLOSING = re.compile(rf"\}}(?P<more> (?:else|do) \{{)?{_PARTS['ATTRIBUTES']}")
+_VAST_NUMBER = re.compile(r"\b\d{100}")
 _ATTRIBUTE = re.compile(r'(\w+) = (?:"([^"]*)"|@?(\w+))')
 
 
@@ -119,6 +120,8 @@ def parse(text: str) -> list[Node]:
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if not line or line.startswith("//"):
             continue
+        if _VAST_NUMBER.search(line):
+            raise ModuleError(number, "a number here is too long")
         if (closing := _CLOSING.fullmatch(line)) and open_[-1] is not top:
             if closing["more"]:
                 open_[-1].regions.append([])
