@@ -58,7 +58,8 @@ def install(directory: Path, lock: Path, mutex: int) -> None:
     wheels = directory / "wheels"
 
     def fetch(requirements: list[str]) -> None:
-        run(*pip, "wheel", *options, "--wheel-dir", wheels, *requirements)
+        # Without the flag, the pip of Debian 12 builds a `setup.py` with a `wheel` that it lacks.
+        run(*pip, "wheel", *options, "--use-pep517", "--wheel-dir", wheels, *requirements)
 
     with ThreadPoolExecutor(_FETCHERS) as fetchers:
         list(fetchers.map(fetch, _shares(lock)))
