@@ -4,11 +4,20 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from graticule_language.algebra.clifford import Algebra, Blade
-from graticule_language.diagnostics import Code
+from graticule_language.diagnostics import Code, Diagnostic, Severity
 from graticule_language.display import show_type
 from graticule_language.elaborate import algebras, constants, declarations, facts, generics, units
 from graticule_language.elaborate.context import Context
-from graticule_language.formats import BFLOAT16, FLOAT32, FLOAT64, WIDEST, Fixed, Integer, Posit
+from graticule_language.formats import (
+    BFLOAT16,
+    FLOAT32,
+    FLOAT64,
+    INT32,
+    WIDEST,
+    Fixed,
+    Integer,
+    Posit,
+)
 from graticule_language.meshes import Mesh
 from graticule_language.modules import keyword
 from graticule_language.places import Declaration, Span
@@ -268,4 +277,20 @@ def _with_range(context: Context, leaf: Type, node: tree.RangedType) -> Type:
     if high < low or (high == low and not node.range.inclusive):
         context.report(Code.TYPE_MISMATCH, "this range is empty", node.range.span)
         return UNKNOWN
-    return replace(leaf, bounds=Bounds(low, high, node.range.inclusive))
+    bounds = Bounds(low, high, node.range.inclusive)
+    if reason := _why_unreachable(leaf, bounds):
+        message = f"no {show_type(leaf)} is in this range: {reason}"
+        place = context.place(node.range.span)
+        warning = Diagnostic(Code.OUT_OF_RANGE, message, place, severity=Severity.WARNING)
+        context.diagnostics.append(warning)
+    return replace(leaf, bounds=bounds)
+
+
+def _why_unreachable(leaf: Int | Quantity, bounds: Bounds) -> str | None:
+    low, high = bounds.whole if isinstance(leaf, Int) else (bounds.low, bounds.high)
+    format_ = leaf.format or (INT32 if isinstance(leaf, Int) else None)
+    if high < low:
+        return "it holds no whole number"
+    if format_ and (low > format_.highest or high < format_.lowest):
+        return f"the type runs from {format_.lowest:.10g} to {format_.highest:.10g}"
+    return None
