@@ -15,6 +15,8 @@ export type Drawing = Result<"graticule.drawMap">;
 
 /** Save All, or a tool that rewrites several files, then costs one drawing. */
 const SETTLING_MS = 100;
+/** Sources, meshes and arrays. */
+const READ_BY_PROGRAMS = /\.(grat|obj|stl|ply|msh|npy)$/i;
 
 export class MapPanel {
   private readonly panel: vscode.WebviewPanel;
@@ -67,7 +69,7 @@ export class MapPanel {
   /** After a failure, the cure may be in a file that the last good map knew nothing of. */
   noteChange(uri: vscode.Uri): void {
     const isUsed = Object.values(this.sources).some((each) => isSame(vscode.Uri.parse(each), uri));
-    if (!isUsed && !(this.hasFailed && uri.path.endsWith(".grat"))) return;
+    if (!isUsed && !(this.hasFailed && READ_BY_PROGRAMS.test(uri.path))) return;
     this.isBehind = true;
     this.stopDrawing();
     this.settling = setTimeout(() => this.catchUp(), SETTLING_MS);

@@ -295,6 +295,13 @@ step("an error in a used file leaves the last good map", async () => {
   await banner(/last good map.*echo\.grat:1.*`z`/).waitFor();
 });
 
+step("a map that lacked a mesh is drawn once the mesh is there", async () => {
+  write(file("echo.grat"), `${ECHO}\nmesh plate { file = "plate.obj"; }\n`);
+  await banner(/last good map.*plate\.obj/).waitFor();
+  write(file("plate.obj"), "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+  await banner(/./).waitFor({ state: "hidden" });
+});
+
 step("a save redraws the map, and keeps its view, time and selection", async () => {
   await code.goTo(6, 16);
   await code.page.keyboard.type("2");
