@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from graticule_backends.errors import UsageError
+from graticule_backends.pins import added_lines, may_hold_pins
 from graticule_backends.replacing import locked, settle, undisturbed
 
 REPORT = "report.json"
@@ -58,6 +59,7 @@ def _replace(directory: Path, contents: Mapping[str, bytes]) -> None:
                 "move it, or choose another folder"
             )
     stale = [name for name in ours if name not in contents]
+    contents = _with_pins(directory, contents, ours)
     staging.mkdir()
     try:
         _stage(directory, contents, ours)
@@ -71,6 +73,22 @@ def _replace(directory: Path, contents: Mapping[str, bytes]) -> None:
             (staging / "journal").unlink()
     finally:
         _recover(directory)
+
+
+def _with_pins(
+    directory: Path, contents: Mapping[str, bytes], ours: Sequence[str]
+) -> Mapping[str, bytes]:
+    whole = dict(contents)
+    for name in filter(may_hold_pins, ours):
+        if not (added := added_lines((directory / name).read_bytes())):
+            continue
+        if name not in whole:
+            raise UsageError(
+                f"{directory / name} holds lines of yours, and this build would remove it; "
+                "move it, or choose another folder"
+            )
+        whole[name] += added
+    return whole
 
 
 def _stage(directory: Path, contents: Mapping[str, bytes], ours: Sequence[str]) -> None:

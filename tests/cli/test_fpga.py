@@ -72,6 +72,26 @@ def test_a_build_holds_a_test_bench_that_passes(graticule):
     assert subprocess.check_output(["vvp", "bench"], text=True).startswith("PASS")
 
 
+@pytest.mark.parametrize(("target", "suffix"), [("ecp5", "lpf"), ("artix7", "xdc")])
+def test_a_rebuild_keeps_the_pins_that_were_added(graticule, target, suffix):
+    command, file = f"build a.grat f --target {target} -o out", Path(f"out/f.{suffix}")
+    graticule(command, {"a.grat": SQUARE.format("")})
+    pins = b'# the board\r\n\r\nLOCATE COMP "clk" SITE "G2";\r\n'
+    file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n") + pins)
+    slower = {"a.grat": SQUARE.format("require clock >= 80[MHz]")}
+    graticule(f"build a.grat f --target {target} -o fresh", slower)
+    expected = Path("fresh", file.name).read_bytes() + b"\n" + pins.replace(b"\r", b"")
+    for _ in range(2):
+        assert graticule(command).status == 0
+        assert file.read_bytes() == expected
+
+    refused = graticule("build a.grat f --target cpu -o out")
+    assert refused.status == 2
+    assert "holds lines of yours" in refused.err
+    assert file.read_bytes() == expected
+    assert graticule("build a.grat f --target cpu -o fresh").status == 0
+
+
 def test_a_missing_simulator_gets_one_line(graticule, monkeypatch):
     files = {"a.grat": SQUARE.format(""), "in.json": '{"x": 0.5}'}
     command = "run a.grat f --target ecp5 --input in.json"

@@ -10,6 +10,7 @@ from graticule_backends.fpga.constraints import constraints
 from graticule_backends.fpga.report import description
 from graticule_backends.fpga.samples import sample_trial
 from graticule_backends.fpga.simulation import simulate
+from graticule_backends.pins import added_lines
 from tests.backends.fpga.designs import assert_lint_free, designed, passed, run
 from tests.backends.ga144.compiler.programs import KINDS
 from tests.backends.ga144.systems import example, random_system
@@ -151,7 +152,9 @@ def test_groups_become_placement_constraints():
     assert "{CLOCKREGION_X0Y0:CLOCKREGION_X0Y0}" in text
     assert "[get_cells {b_1 reg_}]" in text
     assert "{CLOCKREGION_X1Y0:CLOCKREGION_X1Y3}" in text
-    assert 'FREQUENCY PORT "clk" 80.000000 MHZ;' in constraints(designed(source))[1]
+    _, lattice = constraints(designed(source))
+    assert 'FREQUENCY PORT "clk" 80.000000 MHZ;' in lattice
+    assert not added_lines((text + lattice).encode())
 
 
 def test_a_run_ends_where_the_declared_depths_say():
