@@ -28,6 +28,7 @@ fn cased(a: real, A: real, side_b: real) -> real { a - A + side_b }
 fn keep(v: ([Body; 2], Point?, int)) -> ([Body; 2], Point?, int) { v }
 fn heavier(body: Body) -> Body { Body(mass = 2 * body.mass, count = body.count, live = true) }
 fn one() -> int { 1 }
+fn spin(w: real[rad/s]) -> real[rad/s] { w }
 
 kernel copy<T>(in x: T, out y: T) { loop { send(y, recv(x)); } }
 system both(in a: real[m], in b[2]: int?, out c: real[m], out d[2]: int?) {
@@ -100,6 +101,7 @@ def test_csv_is_read_as_people_save_it(run, content):
         ("scale", "side,n\n1,2\n\n1 m,2\n", "type-mismatch", 4, "1 m", "is not a number"),
         ("scale", "side,n\n1,2\n1,2.5\n", "type-mismatch", 3, "2.5", "is not an int"),
         ("scale", "side,n\n1,2147483648\n", "out-of-range", 2, "2147483648", "too large"),
+        ("scale", "side,n\n1,-2147483649\n", "out-of-range", 2, "-2147483649", "too low"),
         ("scale", "side,n\n1.5,1\n1e999,1\n", "out-of-range", 3, "1e999", "too large"),
         ("scale", "side,n\n1,2\n,2\n", "type-mismatch", 3, "", "`side` in line 3 gives no value"),
         ("scale", "side,n\n1,5,2\n", "syntax", 2, "2", "3 cells, under 2 headings"),
@@ -149,6 +151,22 @@ def test_what_is_not_read_as_it_stands_is_noted(run):
     outcome = run("spot", "p.e023 [cm],P.E012\n50,2\n")
     assert results(outcome) == [{"e012": 2, "e013": 0, "e023": 0.5, "e123": 1}]
     assert "0 was taken for `p.e013`" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "doubt", "is_noted"),
+    [
+        ("spin", "w [Hz]\n50\n", "wrong by 2π", True),
+        ("spin", "w [turn/s]\n50\n", "wrong by 2π", False),
+        ("scale", "n,side, mm\n1,200\n", "write `side [mm]`", True),
+        ("scale", "n,side,kg\n1,200,3\n", "write `side", False),
+        ("scale", "n,side [m],mm\n1,200,3\n", "write `side", False),
+    ],
+)
+def test_a_heading_that_may_be_misread_is_noted(run, name, content, doubt, is_noted):
+    outcome = run(name, content)
+    assert outcome.status == 0
+    assert (doubt in outcome.err) == is_noted
 
 
 def test_scales_exact_names_and_doubts_that_the_file_settles(run):

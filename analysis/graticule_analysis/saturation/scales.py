@@ -5,9 +5,8 @@ from graticule_analysis.saturation.firing import Firing
 from graticule_language.diagnostics import Code, DiagnosticError
 from graticule_language.hypergraph import Rule, Vertex
 from graticule_language.units.built_in import is_step
-from graticule_language.units.unit import AtomKind, Periodic, Unit
+from graticule_language.units.unit import TURNS_HINT, AtomKind, Unit, confuses_turns
 
-_RATE = (("s", -1),)
 # These give a value the unit that the source states for it, rather than one worked out.
 _STATING_RULES = frozenset(
     {Rule.PARAMETER, Rule.STATE, Rule.NUMBER, Rule.CONSTANT, Rule.EXPECT, Rule.CHANNEL}
@@ -52,19 +51,15 @@ def check_passing(firing: Firing, side: Side, found: Unit, wanted: Unit) -> None
 
 def check_periodic(firing: Firing, side: Side, found: Unit, wanted: Unit, *others: Side) -> None:
     """Only where `side` and the `others` have the unit as stated: `2 * pi * f` is no mistake."""
-    if found.dimension != _RATE or wanted.dimension != _RATE:
-        return
-    # `1/s` beside `rad/s` is common and harmless; hertz, or turns, are not.
-    low, high = sorted((found.periodic, wanted.periodic))
-    is_confusable = low <= Periodic.CYCLES < high and (low or high is Periodic.TURNS)
-    if is_confusable and all(_is_stated(firing, each.vertex) for each in (side, *others)):
+    if confuses_turns(found, wanted) and all(
+        _is_stated(firing, each.vertex) for each in (side, *others)
+    ):
         firing.warn(
             Code.DIMENSION_MISMATCH,
             f"{side.name(firing.words)} is in [{firing.words.unit(found)}] "
             f"and is used as [{firing.words.unit(wanted)}], which may be wrong by 2π",
             side.vertex,
-            "radians are plain numbers, so 1 rad/s converts to 1 Hz; "
-            "multiply a frequency by `1[turn]`, or divide an angular velocity by it",
+            TURNS_HINT,
         )
 
 

@@ -138,9 +138,8 @@ def _fill(table: Array, read: _Read) -> None:
     if isinstance(of := INT32 if column.kind is Scalar.INT else column.kind, Integer):
         refuse(values != np.floor(values), "is not an int", "write a whole number")
         hint = f"{'an int' if of == INT32 else f'`{of.name}`'} is from {of.lowest} to {of.highest}"
-        refuse(
-            (values < of.lowest) | (values > of.highest), "is too large", hint, Code.OUT_OF_RANGE
-        )
+        refuse(values < of.lowest, "is too low", hint, Code.OUT_OF_RANGE)
+        refuse(values > of.highest, "is too large", hint, Code.OUT_OF_RANGE)
         hint = "give integers from 2^53 upwards in a JSON or NumPy file"
         refuse(abs(values) >= _LARGEST_EXACT, "has too many digits", hint, Code.OUT_OF_RANGE)
     if storage := column.storage:

@@ -20,7 +20,7 @@ from graticule_language.query import Database
 from graticule_language.syntax import tree
 from graticule_language.syntax.parser import parse
 from graticule_language.units.built_in import is_step
-from graticule_language.units.unit import ONE, Unit, conversion
+from graticule_language.units.unit import ONE, Unit, confuses_turns, conversion
 
 _WITH_UNIT = re.compile(r"(.*)\[([^\[\]]*)\]|([^(]*)\(([^\[\]]*)\)", re.DOTALL)
 _WITH_BLADE = re.compile(r"(.*)[._ ](\w+)", re.DOTALL)
@@ -128,6 +128,7 @@ class Headings:
         """A strange heading is passed over only if it cannot be a slip for one that is missing."""
         keys = {heading.column.key for heading in headings}
         paths = {path for path, _ in keys}
+        by_position = {heading.position: heading for heading in headings}
         absent = [
             column
             for slot in self.slots
@@ -140,9 +141,12 @@ class Headings:
                 message = f"{quoted(text)} is not a column of `{self._signature.name}`"
                 message += f", and `{absent[0].name}` is missing" if absent else ""
                 raise DataError(Code.UNKNOWN_NAME, message, self.hint, spot(position))
-            notes.append(
-                f"column {position + 1}{f', {quoted(text)},' if text else ''} was not used"
-            )
+            note = f"column {position + 1}{f', {quoted(text)},' if text else ''} was not used"
+            before = by_position.get(position - 1)
+            if before and text and self._could_be_unit(text, before.column, row[before.position]):
+                name = before.column.name
+                note += f"; if it is the unit of `{name}`, write `{name} [{text}]`"
+            notes.append(note)
         for column in absent:
             if column.slot.path not in paths:
                 message = f"the input has no column `{column.name}`"
@@ -150,6 +154,15 @@ class Headings:
                 raise DataError(Code.TYPE_MISMATCH, message, self.hint, whole)
         if absent:
             notes.append(f"0 was taken for {names_of([column.name for column in absent])}")
+
+    def _could_be_unit(self, text: str, column: Column, heading: str) -> bool:
+        """As in `side, mm`, where the comma has made two headings of one."""
+        if self.meaning(heading)[1] or len(text) > _LONGEST_HEADING:
+            return False
+        try:
+            return self._unit(text).dimension == column.unit.dimension
+        except DataError:
+            return False
 
     def _split(self, text: str) -> tuple[list[Column], str, str | None]:
         """The columns that a heading may mean, the name in it, and the unit in it."""
@@ -206,7 +219,12 @@ class Headings:
             message = f"{about}, unless its capitals hide a smaller unit"
             hint = f"write `{column.name} [{spelt}]`, with the unit in the case that you mean"
             raise DataError(Code.DIMENSION_MISMATCH, message, hint)
-        if is_scaled:
+        if confuses_turns(given, wanted):
+            notes.append(
+                f"{quoted(heading)} is used as [{show_unit(wanted)}], which may be wrong by 2π: "
+                "1 Hz converts to 1 rad/s, and 1 turn/s to 2π of either"
+            )
+        elif is_scaled:
             notes.append(
                 f"{quoted(heading)} was converted: [{show_unit(given)}] to [{show_unit(wanted)}]"
             )

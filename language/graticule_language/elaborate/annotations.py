@@ -4,15 +4,14 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from graticule_language.algebra.clifford import Algebra, Blade
-from graticule_language.diagnostics import Code, Diagnostic, Severity
+from graticule_language.diagnostics import Code
 from graticule_language.display import show_type
-from graticule_language.elaborate import algebras, constants, declarations, facts, generics, units
+from graticule_language.elaborate import algebras, declarations, facts, generics, ranges, units
 from graticule_language.elaborate.context import Context
 from graticule_language.formats import (
     BFLOAT16,
     FLOAT32,
     FLOAT64,
-    INT32,
     WIDEST,
     Fixed,
     Integer,
@@ -28,7 +27,6 @@ from graticule_language.types import (
     REAL,
     UNKNOWN,
     Array,
-    Bounds,
     Form,
     Int,
     Quantity,
@@ -122,7 +120,7 @@ def _unchecked(context: Context, node: tree.Type) -> Type:
             return _with_unit(context, node)
         case tree.RangedType():
             base = annotation(context, node.base)
-            return _change_leaves(base, lambda leaf: _with_range(context, leaf, node))
+            return _change_leaves(base, lambda leaf: ranges.with_range(context, leaf, node))
         case tree.RefinedType():
             return facts.refine(context, annotation(context, node.base), node)
         case tree.Missing():
@@ -260,37 +258,3 @@ def _with_unit(context: Context, node: tree.UnitType) -> Type:
         return UNKNOWN
 
     return _change_leaves(base, apply)
-
-
-def _with_range(context: Context, leaf: Type, node: tree.RangedType) -> Type:
-    if not isinstance(leaf, Int | Quantity):
-        message = f"only numbers have a range, and this is {show_type(leaf)}"
-        context.report(Code.TYPE_MISMATCH, message, node.span)
-        return UNKNOWN
-    unit = leaf.unit if isinstance(leaf, Quantity) else ONE
-    low, high = (
-        constants.in_unit(context, end, "a range's bound", unit, bare_fits=True)
-        for end in (node.range.low, node.range.high)
-    )
-    if low is None or high is None:
-        return UNKNOWN
-    if high < low or (high == low and not node.range.inclusive):
-        context.report(Code.TYPE_MISMATCH, "this range is empty", node.range.span)
-        return UNKNOWN
-    bounds = Bounds(low, high, node.range.inclusive)
-    if reason := _why_unreachable(leaf, bounds):
-        message = f"no {show_type(leaf)} is in this range: {reason}"
-        place = context.place(node.range.span)
-        warning = Diagnostic(Code.OUT_OF_RANGE, message, place, severity=Severity.WARNING)
-        context.diagnostics.append(warning)
-    return replace(leaf, bounds=bounds)
-
-
-def _why_unreachable(leaf: Int | Quantity, bounds: Bounds) -> str | None:
-    low, high = bounds.whole if isinstance(leaf, Int) else (bounds.low, bounds.high)
-    format_ = leaf.format or (INT32 if isinstance(leaf, Int) else None)
-    if high < low:
-        return "it holds no whole number"
-    if format_ and (low > format_.highest or high < format_.lowest):
-        return f"the type runs from {format_.lowest:.10g} to {format_.highest:.10g}"
-    return None

@@ -13,7 +13,7 @@ from graticule_language.hypergraph import Edge, Hypergraph, Region, Rule, Vertex
 from graticule_language.prose import quoted
 from graticule_language.syntax import tree
 from graticule_language.types import Int, Quantity
-from graticule_language.units.unit import ONE, Unit, conversion
+from graticule_language.units.unit import ONE, TURNS_HINT, Unit, confuses_turns, conversion
 
 _RUN_TIME_RULES = (
     *(Rule.PARAMETER, Rule.VARIABLE, Rule.CARRY, Rule.RECV, Rule.CHANNEL),
@@ -133,24 +133,43 @@ def measure(
     return number or None
 
 
-def in_unit(
-    context: Context, expression: tree.Expression, role: str, unit: Unit, bare_fits: bool = False
-) -> float | None:
-    """A constant real converted to `unit`. With `bare_fits`, a bare number is already in it."""
+def in_unit(context: Context, expression: tree.Expression, role: str, unit: Unit) -> float | None:
+    """A constant real converted to `unit`."""
     found = measure(context, expression, role)
-    if found is None:
-        return None
-    value, written = found
-    if written != ONE or not (bare_fits or value == 0):
+    return None if found is None else converted(context, expression, role, found, unit)
+
+
+def converted(
+    context: Context,
+    expression: tree.Expression,
+    role: str,
+    amount: tuple[Fraction, Unit],
+    unit: Unit,
+) -> float | None:
+    """What `measure` found for the expression, in `unit`."""
+    value, written = amount
+    if written != ONE or value:
         if written.dimension != unit.dimension:
             _report_wrong_unit(context, expression, role, written, unit)
             return None
+        if value and is_number(expression) and confuses_turns(written, unit):
+            message = (
+                f"{quoted(expression.span.of(context.text))} is used as [{show_unit(unit)}], "
+                "which may be wrong by 2π"
+            )
+            context.warn(Code.DIMENSION_MISMATCH, message, expression.span, TURNS_HINT)
         factor, offset = conversion(written, unit)
         value = value * factor + offset
     if abs(value) >= 2**1023:
         context.report(Code.LIMIT_EXCEEDED, f"{role} is too large for a real", expression.span)
         return None
     return float(value)
+
+
+def is_number(expression: tree.Expression) -> bool:
+    """Whether it is one literal, perhaps with a sign."""
+    signless = expression.operand if isinstance(expression, tree.Unary) else expression
+    return isinstance(signless, tree.Number)
 
 
 def of_any_type(

@@ -10,7 +10,7 @@ from typing import Any
 from graticule_language import names
 from graticule_language.chips.interconnects import Link
 from graticule_language.cycles import cycle_through
-from graticule_language.diagnostics import Code, Diagnostic, Fix, Label
+from graticule_language.diagnostics import Code, Diagnostic, Fix, Label, Severity
 from graticule_language.elaborate.results import Generic, Mention
 from graticule_language.hypergraph import Edge, Region, Rule, Size, Vertex
 from graticule_language.imports import imports
@@ -112,10 +112,22 @@ class Context:
             Diagnostic(code, message, self.place(span), tuple(labels), hint, tuple(fixes))
         )
 
+    def warn(
+        self,
+        code: Code,
+        message: str,
+        span: Span,
+        hint: str | None = None,
+        fixes: Iterable[Fix] = (),
+    ) -> None:
+        place = self.place(span)
+        self.diagnostics.append(
+            Diagnostic(code, message, place, (), hint, tuple(fixes), Severity.WARNING)
+        )
+
     def warn_unread(self, message: str, span: Span, hint: str, fixes: Iterable[Fix] = ()) -> None:
         """Of something that is passed over, without harm to the rest."""
-        place = self.place(span)
-        self.diagnostics.append(Diagnostic.undecided(message, place, hint, fixes=tuple(fixes)))
+        self.warn(Code.UNDECIDED, message, span, hint, fixes)
 
     def report_size(self, code: Code, message: str, span: Span) -> None:
         """Reports a count that is out of range, unless it may rest on a stand-in for a size."""

@@ -125,6 +125,10 @@ class Unit:
 
 
 ONE = Unit()
+TURNS_HINT = (
+    "radians are plain numbers, so 1 rad/s converts to 1 Hz; "
+    "multiply a frequency by `1[turn]`, or divide an angular velocity by it"
+)
 
 
 def conversion(source: Unit, target: Unit) -> tuple[Fraction, Fraction]:
@@ -133,6 +137,15 @@ def conversion(source: Unit, target: Unit) -> tuple[Fraction, Fraction]:
         return Fraction(1), Fraction(0)
     shift = source.offset - target.offset
     return (source / target).factor, shift / target.factor if shift else shift
+
+
+def confuses_turns(first: Unit, second: Unit) -> bool:
+    """Whether converting one rate to the other may be wrong by 2π."""
+    if not first.dimension == second.dimension == (("s", -1),):
+        return False
+    # `1/s` beside `rad/s` is common and harmless; hertz, or turns, are not.
+    low, high = sorted((first.periodic, second.periodic))
+    return low <= Periodic.CYCLES < high and (low is Periodic.CYCLES or high is Periodic.TURNS)
 
 
 def exponent_excess(powers: Iterable[Exponent]) -> str | None:

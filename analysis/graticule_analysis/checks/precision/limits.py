@@ -8,7 +8,7 @@ from math import inf, isinf
 from graticule_analysis.checks.findings import unjudged
 from graticule_analysis.checks.precision.wording import show_number, with_unit
 from graticule_analysis.precision.bounds import GROWING, MAYBE_NAN, UNSETTLED, Bound, contributions
-from graticule_language.diagnostics import Code, Diagnostic, Fix, Label
+from graticule_language.diagnostics import Code, Diagnostic, Fix, Label, Severity
 from graticule_language.display import describe_unit, show_unit
 from graticule_language.formats import nearest_double
 from graticule_language.modules import source_at
@@ -80,12 +80,14 @@ def units_of(type_: Type) -> list[Unit | None]:
 def wrong_unit(
     db: Database, limit: ErrorLimit, types: Sequence[Type], subject: str
 ) -> Diagnostic | None:
-    """`types` are those of all that it may bind."""
+    """`types` are those of all that it may bind. It is still judged after a mere warning."""
     units = list(
         dict.fromkeys(unit for each in types for unit in units_of(each) if unit is not None)
     )
-    if any(_binds(limit, each) for each in units):
-        return None
+    if bound := [each for each in units if _binds(limit, each)]:
+        is_bare = limit.limit and limit.unit == ONE and not limit.is_relative
+        is_doubtful = is_bare and all(each.factor != 1 for each in bound)
+        return _bare_beside(db, limit, bound, subject) if is_doubtful else None
     if not units:
         return Diagnostic(Code.TYPE_MISMATCH, f"{subject} has no number to limit", limit.place)
     written = source_at(db, limit.limit_place)
@@ -93,12 +95,30 @@ def wrong_unit(
         f"the error of {subject} is {listed(map(describe_unit, units), 'or')}, "
         f"but {quoted(written)} is {describe_unit(limit.unit)}"
     )
-    fixes: tuple[Fix, ...] = ()
-    if limit.unit == ONE and written[0].isdigit() and " " not in written:
-        texts = (f"{written}[{show_unit(each)}]" for each in units)
-        fixes = tuple(Fix.replacing(f"Write `{x}`", limit.limit_place, x) for x in texts)
+    fixes = _with_units(limit, written, units)
     hint = "any unit of that dimension will do, and `relative_error` takes a plain number"
     return Diagnostic(Code.DIMENSION_MISMATCH, message, limit.limit_place, hint=hint, fixes=fixes)
+
+
+def _bare_beside(
+    db: Database, limit: ErrorLimit, units: Sequence[Unit], subject: str
+) -> Diagnostic:
+    written = source_at(db, limit.limit_place)
+    message = (
+        f"{quoted(written)} is a plain number, or radians, "
+        f"and is not taken in [{show_unit(units[0])}] as {subject} is"
+    )
+    hint, fixes = "give the limit its unit", _with_units(limit, written, units)
+    return Diagnostic(
+        Code.DIMENSION_MISMATCH, message, limit.limit_place, (), hint, fixes, Severity.WARNING
+    )
+
+
+def _with_units(limit: ErrorLimit, written: str, units: Sequence[Unit]) -> tuple[Fix, ...]:
+    if limit.unit != ONE or not written[0].isdigit() or " " in written:
+        return ()
+    texts = (f"{written}[{show_unit(each)}]" for each in units)
+    return tuple(Fix.replacing(f"Write `{x}`", limit.limit_place, x) for x in texts)
 
 
 def verdict(

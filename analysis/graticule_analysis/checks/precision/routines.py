@@ -11,7 +11,7 @@ from graticule_analysis.precision.hazards import Hazard
 from graticule_analysis.precision.state import Subject
 from graticule_analysis.saturation.results import Instance
 from graticule_analysis.systems.network import BoundKernel
-from graticule_language.diagnostics import Diagnostic, Label
+from graticule_language.diagnostics import Diagnostic, Label, has_errors
 from graticule_language.display import show_type
 from graticule_language.elaborate.declarations import definition, elaborate
 from graticule_language.elaborate.results import Header
@@ -97,7 +97,8 @@ def _judged(db: Database, declaration: Declaration) -> Iterator[Diagnostic]:
         limits.wrong_unit(db, x, [function.result], "the result") for x in source.error_limits
     ]
     yield from filter(None, mistakes)
-    if any(mistakes) or source.chips:  # each chip's own formats are judged with that chip
+    # Each chip's own formats are judged with that chip.
+    if has_errors(filter(None, mistakes)) or source.chips:
         return
     code = marking.with_literals(db, function)
     if isinstance(code, Diagnostic):

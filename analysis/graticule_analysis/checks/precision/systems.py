@@ -19,7 +19,7 @@ from graticule_analysis.precision.claims import is_left, stated_ranges
 from graticule_analysis.precision.networks import analyse_network
 from graticule_analysis.precision.state import Subject
 from graticule_analysis.systems.network import BoundKernel, Network
-from graticule_language.diagnostics import Diagnostic
+from graticule_language.diagnostics import Diagnostic, has_errors
 from graticule_language.elaborate.declarations import elaborate
 from graticule_language.formats import FLOAT64, INT32
 from graticule_language.places import Place
@@ -118,7 +118,9 @@ def _judged(db: Database, network: Network) -> Iterator[Diagnostic]:
         for x, ports in bound
     ]
     yield from filter(None, mistakes)
-    bound = [each for each, mistake in zip(bound, mistakes, strict=True) if not mistake]
+    bound = [
+        x for x, said in zip(bound, mistakes, strict=True) if not (said and has_errors([said]))
+    ]
     if not bound or network.chips or network.node_chips:
         return  # a chip's formats are judged with that chip
     subjects = _subjects(db, network, _literal)
