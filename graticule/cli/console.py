@@ -28,6 +28,10 @@ class CallError(Exception):
 
 
 def prepare_streams() -> None:
+    if isinstance(out := sys.stdout, io.TextIOWrapper) and isinstance(out.buffer, io.RawIOBase):
+        # Under PYTHONUNBUFFERED, nothing would notice that a full disk took only part of a write.
+        raw = io.FileIO(out.fileno(), "w", closefd=False)
+        sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), out.encoding, line_buffering=True)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

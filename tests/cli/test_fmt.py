@@ -111,6 +111,19 @@ def test_standard_input():
     assert b'"text": "fn f(x) {' in piped(["--format", "json"], UNTIDY.encode()).stdout
 
 
+def test_unbuffered_output_that_is_cut_short_is_a_failure(tmp_path):
+    command = ["sh", "-c", 'ulimit -f 1; exec "$@" >out.grat', "sh", sys.executable, "-Bum"]
+    result = subprocess.run(
+        [*command, "graticule", "fmt", "-"],
+        input=f"// {'x' * 4000}\n".encode(),
+        capture_output=True,
+        cwd=tmp_path,
+        timeout=60,
+    )
+    assert result.returncode == 2
+    assert b"cannot write the output" in result.stderr
+
+
 def test_a_filter_gives_back_what_it_cannot_format():
     result = piped([], BROKEN.encode())
     assert (result.returncode, result.stdout) == (1, BROKEN.encode())
