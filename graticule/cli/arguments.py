@@ -1,11 +1,12 @@
 """The commands, and the reading of a command line."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, Namespace
 from collections.abc import Sequence
+from typing import Any
 
 from graticule.cli import flags
 from graticule.cli.chips import add_chip_commands
-from graticule.cli.console import Status, say
+from graticule.cli.console import Status, note_remarks, say
 
 _DESCRIPTION = "Check, run and build programs written in Graticule."
 _EPILOG = "exit status: 0 no errors, 1 errors in the program or its data, 2 a wrong call"
@@ -41,6 +42,26 @@ _COMMANDS = (
 _WITHOUT_USUAL_FORMAT = ("check", "chip", "lsp")
 
 
+class _Last(Action):
+    """Stores a flag's value. If that overrides an earlier one, it says so."""
+
+    _is_given = False
+
+    def __call__(
+        self, _: ArgumentParser, namespace: Namespace, value: object, flag: str | None = None
+    ) -> None:
+        if self._is_given and value != getattr(namespace, self.dest):
+            note_remarks([f"{flag} takes one value, so only the last is used"])
+        self._is_given = True
+        setattr(namespace, self.dest, value)
+
+
+class _Parser(ArgumentParser):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.register("action", None, _Last)
+
+
 def parse_arguments(argv: Sequence[str] | None) -> Namespace:
     """Exits after --help, --version or a wrong call."""
     parser = _parser()
@@ -56,9 +77,7 @@ def parse_arguments(argv: Sequence[str] | None) -> Namespace:
 
 
 def _parser() -> ArgumentParser:
-    parser = ArgumentParser(
-        "graticule", description=_DESCRIPTION, epilog=_EPILOG, allow_abbrev=False
-    )
+    parser = _Parser("graticule", description=_DESCRIPTION, epilog=_EPILOG, allow_abbrev=False)
     parser.add_argument("--version", action="store_true", help="print the version and exit")
     commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
     for name, summary, add_arguments in _COMMANDS:

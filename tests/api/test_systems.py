@@ -57,6 +57,8 @@ def test_an_endless_source(lib):
     assert lib.counter(take=3)["y"].tolist() == [0, 1, 2]
     with pytest.raises(graticule.RunError, match="limit-exceeded"):
         lib.counter(steps=100)
+    with pytest.raises(ValueError, match="`take` must be a whole number"):
+        lib.counter(take=1.5)
 
 
 @pytest.mark.parametrize(

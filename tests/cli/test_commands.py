@@ -248,3 +248,9 @@ def test_an_interrupt_says_nothing(graticule):
     ):
         process.send_signal(signal.SIGINT)
         assert (process.stderr.read(), process.wait()) == (b"", 130)
+
+
+def test_a_flag_that_overrides_itself_says_so(graticule):
+    files, command = {"a.grat": "fn f(x: real) { x }"}, "build a.grat f --target cpu -o out"
+    assert "--emit takes one value" in graticule(f"{command} --emit c --emit ir", files).err
+    assert "one value" not in graticule(f"{command} --emit ir --emit ir --number float32").err
