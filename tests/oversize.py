@@ -101,7 +101,7 @@ COMMON = {
     "algebra": Case(lambda: "algebra G = clifford(60, 0, 0);\n" + main("x"), "basis vectors"),
     "comprehension": Case(lambda: main("sum([x for i in 0..2000000000])"), "range"),
     "tower": Case(lambda: main("x * 9 ** (9 ** (9 ** 9))"), "exponent"),
-    "doubled calls": Case(lambda: calls("sin(x)", "f@(f@(x))"), _LONG),
+    "doubled calls": Case(lambda: calls("sin(x)", "f@(f@(x))").replace(" on cpu", ""), _LONG),
     "nodes": Case(lambda: pipeline(10**9), "1,000,000,000"),
     "carpet": Case(lambda: chip("carpet(30)"), "nodes"),
     "recursion": Case(lambda: main("main(x)"), "depends on itself"),

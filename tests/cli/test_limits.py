@@ -42,6 +42,15 @@ def test_check_names_the_limit(name):
     assert "internal-error" not in [each.code for each in found]
 
 
+def test_repeated_calls_are_refused_once_where_they_pass_the_limit():
+    def refused(count):
+        text = calls("sin(x)", "f@(x) + f@(x + 1)", count).replace(" on cpu", "")
+        return [each.message.split()[0] for each in Source(text).diagnostics()]
+
+    # `f18` makes 2 ** 19 - 2 calls.
+    assert (refused(10), refused(40)) == ([], ["`f18`"])
+
+
 @pytest.fixture
 def small_limits(monkeypatch):
     monkeypatch.setattr(limits, "FILE_CHARACTERS", 2_000)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from graticule_analysis.checks.findings import Findings, Referral, inside, unchecked, unjudged
 from graticule_analysis.checks.generality import needless_generality
+from graticule_analysis.checks.inlining import check_inlining
 from graticule_analysis.checks.meshes import check_mesh
 from graticule_analysis.checks.precision import check_routine
 from graticule_analysis.checks.representation import check_numbers
@@ -92,7 +93,7 @@ def _findings(db: Database, declaration: Declaration) -> Findings:
         case "kernel" if not has_errors(found.diagnostics):
             found += check_routine(db, declaration)
         case "fn" if not has_errors(found.diagnostics):
-            found += check_routine(db, declaration)
+            found += check_routine(db, declaration) + check_inlining(db, declaration)
             for name, place in source.chips:
                 found += _function_on(db, declaration, name, place)
     if source.rates and not has_errors(found.diagnostics):
