@@ -133,6 +133,11 @@ CASES = COMMON | {
     "doubled lengths": Case(lambda: _LENGTHS, "parts", is_dear=True),
     "squared arrays": Case(lambda: untyped("(x) { [x, x] }", "f@(f@(x))"), "numbers"),
     "squared units": Case(lambda: untyped("(x) { x * x }", "f@(f@(x))", "real[m]"), "exponents"),
+    "ranged calls": Case(
+        lambda: calls("sin(x)", "f@(x) + f@(x)").replace("x: real", "x: real in 0..=1"),
+        _LONG,
+        is_dear=True,
+    ),
     "calls in loops": Case(
         lambda: calls("sin(x)", "var t = x; for i in 0..99 { t = f@(f@(t)); } t"), _LONG
     ),

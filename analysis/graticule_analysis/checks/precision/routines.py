@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from graticule_analysis.checks.findings import unjudged
 from graticule_analysis.checks.precision import has_range, involves_range, limits, marking, warnings
 from graticule_analysis.ir.model import Function
+from graticule_analysis.ir.scalarize.forecasts import LeastWork
 from graticule_analysis.lowering.functions import structured, structured_kernel
 from graticule_analysis.precision.analysis import analyse
 from graticule_analysis.precision.hazards import Hazard
@@ -62,7 +63,9 @@ def reported(db: Database, declaration: Declaration) -> frozenset[warnings.Key]:
 @query
 def shown_hazards(db: Database, declaration: Declaration) -> tuple[Hazard, ...]:
     function = _on_its_own(db, declaration) if involves_range(db, declaration) else None
-    code = function and marking.with_claims(db, function)
+    if function is None or LeastWork().of(function.body) > _LONGEST_CODE:
+        return ()
+    code = marking.with_claims(db, function)
     if not isinstance(code, Function) or is_too_long(code):
         return ()
     found = analyse(Subject(code), None, WARNING_STEPS, lambda _: 0.0, db.checkpoint)
