@@ -13,10 +13,12 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from graticule_backends.errors import UsageError
-from graticule_backends.pins import added_lines, may_hold_pins
+from graticule_backends.pins import added_lines, may_hold_pins, record_of
 from graticule_backends.replacing import locked, settle, undisturbed
 
 REPORT = "report.json"
+ARRAYS_OF = "arrays_of"
+"""The key of a report whose files a program reads, and no build could make again."""
 _FORMAT_KEY, _FORMAT = "graticule_report", 1
 _STAGING = ".graticule-staging"
 
@@ -25,11 +27,14 @@ def publish(
     directory: Path, files: Mapping[str, bytes], summary: Mapping[str, object]
 ) -> dict[str, object]:
     """Writes the files and a report that lists them, and gives the report."""
-    report = {_FORMAT_KEY: _FORMAT, **summary, "files": sorted(files)}
+    report = {_FORMAT_KEY: _FORMAT, **summary, **record_of(files), "files": sorted(files)}
     contents = {**files, REPORT: (json.dumps(report, indent=2, allow_nan=False) + "\n").encode()}
     try:
         directory.mkdir(parents=True, exist_ok=True)
         with locked(directory):
+            source = earlier_report(directory).get(ARRAYS_OF)
+            if source and ARRAYS_OF not in summary:
+                raise UsageError(f"{directory} holds the arrays of {source}; choose another folder")
             _replace(directory, contents)
     except OSError as error:
         reason = "it is not a folder" if directory.is_file() else error.strerror or str(error)
@@ -78,9 +83,9 @@ def _replace(directory: Path, contents: Mapping[str, bytes]) -> None:
 def _with_pins(
     directory: Path, contents: Mapping[str, bytes], ours: Sequence[str]
 ) -> Mapping[str, bytes]:
-    whole = dict(contents)
+    whole, report = dict(contents), earlier_report(directory)
     for name in filter(may_hold_pins, ours):
-        if not (added := added_lines((directory / name).read_bytes())):
+        if not (added := added_lines((directory / name).read_bytes(), report)):
             continue
         if name not in whole:
             raise UsageError(

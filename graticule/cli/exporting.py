@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from graticule.cli.console import CallError, Status, harmless, say
-from graticule.cli.files import check_suffix, check_writable, replacing
+from graticule.cli.files import check_replaceable, check_suffix, replacing
 from graticule.cli.project import Project, RefusedError, say_json
 from graticule_language import limits
 from graticule_language.chips import Chip
@@ -13,10 +13,10 @@ from graticule_language.prose import counted
 
 
 def export_chip(project: Project, arguments: Namespace) -> Status:
-    from graticule_analysis.hardware.graphml import write_graphml
+    from graticule_analysis.hardware.graphml import FORMAT, write_graphml
 
     check_suffix("--output", arguments.output, ".graphml")
-    check_writable(arguments.output)
+    check_replaceable(arguments.output, "a graph", lambda file: FORMAT.encode() in file.read())
     found = named_chip(project, project.load(arguments.file), arguments.name)
     addresses = found.grid.columns * found.grid.rows if found.grid else 1
     if found.is_plain_grid and addresses > limits.FABRIC_NODES:

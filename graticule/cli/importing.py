@@ -1,5 +1,6 @@
 """`graticule import`."""
 
+import zlib
 from argparse import Namespace
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from graticule.cli.files import error_at, read_bytes, replacing
 from graticule.cli.project import Project, RefusedError, say_json, status_of
 from graticule_backends.cartography.writing import sealed
 from graticule_backends.naming import identifier
-from graticule_backends.output import earlier_report, publish
+from graticule_backends.output import ARRAYS_OF, earlier_report, publish
 from graticule_backends.replacing import settle
 from graticule_backends.spiking.nir.importing import Imported, Request, import_nir
 from graticule_backends.spiking.nir.reading import NirError
@@ -17,7 +18,7 @@ from graticule_language.format.modules import format_module
 from graticule_language.prose import counted
 
 _CHIP_SUFFIXES = (".dts", ".dtsi", ".overlay", ".sv", ".v")
-_SOURCE_KEY = "arrays_of"
+_CHECKSUMS = "checksums"
 
 
 def import_network(project: Project, arguments: Namespace) -> Status:
@@ -29,7 +30,7 @@ def import_network(project: Project, arguments: Namespace) -> Status:
     check_name(arguments.network)
     if output is not None:
         check_source_output(output, arguments.force, "a network")
-    folder = _array_folder(Path(output)) if output else None
+    folder = _array_folder(Path(output), arguments.force) if output else None
     imported = _read(project, arguments, folder)
     given, db = output or f"{imported.name}.grat", project.workspace.db
     file = project.attach(given, imported.source)
@@ -40,7 +41,8 @@ def import_network(project: Project, arguments: Namespace) -> Status:
             written.write(source.encode())
             settle(written)  # before the arrays change, since the old source needs the old ones
             if imported.files or earlier_report(folder):
-                publish(folder, imported.files, {_SOURCE_KEY: Path(output).name})
+                sums = {name: zlib.crc32(data) for name, data in imported.files.items()}
+                publish(folder, imported.files, {ARRAYS_OF: Path(output).name, _CHECKSUMS: sums})
     diagnostics = project.workspace.check(file)
     arrays = [str(Path(folder or "", name)) for name in imported.files]
     if project.as_json:
@@ -57,11 +59,19 @@ def import_network(project: Project, arguments: Namespace) -> Status:
     return status_of(diagnostics)
 
 
-def _array_folder(output: Path) -> Path:
+def _array_folder(output: Path, is_forced: bool) -> Path:
     folder = output.with_name(f"{identifier(output.stem)}_arrays")
     report = earlier_report(folder)
-    if report and report.get(_SOURCE_KEY) != output.name:
+    if report and report.get(ARRAYS_OF) != output.name:
         raise CallError(f"{folder} holds files that are not for {output}; choose another file")
+    sums = report.get(_CHECKSUMS)
+    if isinstance(sums, dict) and not is_forced:
+        for name, checksum in sums.items():
+            if (file := folder / name).is_file() and zlib.crc32(read_bytes(str(file))) != checksum:
+                raise CallError(
+                    f"{file} has changed since it was imported; "
+                    "choose another file, or replace it with --force"
+                )
     return folder
 
 

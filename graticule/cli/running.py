@@ -19,6 +19,8 @@ def run_entry(project: Project, arguments: Namespace) -> Status:
         check_output(arguments.output, [file, *filter(None, [arguments.input])])
     data = b"" if arguments.input is None else read_bytes(arguments.input)
     project.note_diagnostics(project.require_sound(file))
+    if arguments.output is not None:  # checking has shown which arrays the program reads
+        check_output(arguments.output, project.workspace.db.known_data())
     options = Options(
         arguments.target, arguments.number, policy=arguments.policy, like=arguments.like
     )

@@ -51,6 +51,13 @@ def test_a_refusal_writes_nothing(graticule, rest, status, words):
     assert not Path("out.graphml").exists()
 
 
+def test_only_an_earlier_export_is_replaced(graticule):
+    command = "chip export board.grat board -o out.graphml"
+    assert [graticule(command, BOARD).status for _ in range(2)] == [0, 0]
+    assert graticule(command, {"out.graphml": "<graphml/>"}).status == 2
+    assert Path("out.graphml").read_text() == "<graphml/>"
+
+
 def test_inspect_gives_a_rings_closed_forms(graticule):
     files = {"ring.grat": "chip ring { topology = carpet(1); }"}
     found = graticule("inspect ring.grat ring --format json", files).json

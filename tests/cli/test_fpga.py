@@ -92,6 +92,27 @@ def test_a_rebuild_keeps_the_pins_that_were_added(graticule, target, suffix):
     assert graticule("build a.grat f --target cpu -o fresh").status == 0
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_rebuild_keeps_a_line_that_was_changed(graticule, encoding):
+    command, file = "build a.grat f --target artix7 -o out", Path("out/f.xdc")
+    graticule(command, {"a.grat": SQUARE.format("")})
+    ours, changed = file.read_text(), "create_clock -name clk -period 20 \\\n    [get_ports clk]\n"
+    file.write_text(ours.splitlines(keepends=True)[0] + changed, encoding)
+    assert graticule(command).status == 0
+    assert file.read_text() == f"{ours}\n{changed}"
+
+
+def test_pins_are_kept_beside_a_report_that_does_not_list_its_lines(graticule):
+    command, file = "build a.grat f --target ecp5 -o out", Path("out/f.lpf")
+    graticule(command, {"a.grat": SQUARE.format("require clock >= 80[MHz]")})
+    report = json.loads(Path("out/report.json").read_text())
+    del report["constraints"]
+    Path("out/report.json").write_text(json.dumps(report))
+    file.write_text(file.read_text() + 'LOCATE COMP "clk" SITE "G2";\n')
+    graticule(command, {"a.grat": SQUARE.format("")})
+    assert file.read_text().endswith('100.000000 MHZ;\n\nLOCATE COMP "clk" SITE "G2";\n')
+
+
 def test_a_missing_simulator_gets_one_line(graticule, monkeypatch):
     files = {"a.grat": SQUARE.format(""), "in.json": '{"x": 0.5}'}
     command = "run a.grat f --target ecp5 --input in.json"

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import nir
 import numpy as np
+import pytest
 
 from tests.nir_peer import written
 
@@ -37,6 +38,26 @@ def test_large_arrays_go_to_files_that_the_next_import_replaces(graticule):
     assert "--pulse" in made["notes"][-1]
     assert "--pulse" not in graticule("import small.nir -o net.grat --pulse 0.1ms").err
     assert not Path(made["arrays"][0]).exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("import model.nir -o net.grat", "has changed since it was imported"),
+        ("build net.grat model --target reference -o net_arrays", "holds the arrays of net.grat"),
+        ("prove net.grat --emit net_arrays", "holds the arrays of net.grat"),
+        ("run user.grat one -o net_arrays/fc_weight.npy", "would replace the input"),
+    ],
+)
+def test_retrained_weights_are_kept(graticule, command, words):
+    files = {"model.nir": layer(8), "user.grat": "use net;\nfn one() -> int { 1 }\n"}
+    graticule("import model.nir -o net.grat", files)
+    np.save(weights := "net_arrays/fc_weight.npy", np.eye(8))
+    refused = graticule(command)
+    assert (refused.status, words in refused.err) == (2, True)
+    assert (np.load(weights) == np.eye(8)).all()
+    assert graticule("import model.nir -o net.grat --force").status == 0
+    assert np.load(weights).all()
 
 
 def test_the_users_own_file_is_kept(graticule):

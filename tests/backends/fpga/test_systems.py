@@ -154,7 +154,7 @@ def test_groups_become_placement_constraints():
     assert "{CLOCKREGION_X1Y0:CLOCKREGION_X1Y3}" in text
     _, lattice = constraints(designed(source))
     assert 'FREQUENCY PORT "clk" 80.000000 MHZ;' in lattice
-    assert not added_lines((text + lattice).encode())
+    assert not added_lines((text + lattice).encode(), {})
 
 
 def test_a_run_ends_where_the_declared_depths_say():
