@@ -273,6 +273,7 @@ class Trap:
         ("both", npz(a=[1], b=np.zeros((3, 1), "?,i4")), "type-mismatch", "has shape (3, 1)"),
         ("same", npy(np.array([Trap()])), "syntax", "never unpickled"),
         ("same", npz(x=np.array([Trap()])), "syntax", "never unpickled"),
+        ("same", npy(1.0) + npy(2.0), "syntax", "several arrays"),
         ("same", npy(np.zeros(99))[:-9], "syntax", "cannot be read"),
         ("same", npz(x=np.zeros(99))[:-9], "syntax", "cannot be read"),
         ("same", b"x\n1\n", "syntax", "not a NumPy file"),

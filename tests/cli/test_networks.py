@@ -97,6 +97,7 @@ def test_without_monitors_a_run_gives_its_own_spikes(graticule, file, text):
         ("in.csv", "i,t [mV]\n0,1\n", "should be a time", 1),
         ("in.csv", "t\n0.1\n", "no column says whose each spike is", 1),
         ("in.csv", "group,i,t\ntap,0,0.1\n", "`tap` is not an input", 2),
+        ("in.csv", "t,taps[0],taps[1],taps[2]\n0.1,0,1,0\n", "looks like a raster", 1),
         ("in.csv", "0,0.1\n", "no row of headings", 1),
         ("in.json", '{"taps": [[], []]}', "has 2 items, for 3 sources", 3),
         ("in.json", '{"taps": [[], ["1ms"], []]}', "`taps[1][0]` should be a number", 3),

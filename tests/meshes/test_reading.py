@@ -188,3 +188,30 @@ def test_a_malformed_file_is_one_diagnostic_on_its_path(name, contents, cause):
 def test_a_mesh_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "MESH_ELEMENTS", 11)
     assert "12 elements, and the limit is 11" in messages("a.obj", obj(CUBE_POINTS, CUBE_QUADS))[0]
+
+
+def test_elements_beyond_those_counted_are_not_passed_over():
+    ply, count = RING.export(file_type="ply"), len(RING.faces)
+    assert messages("a.ply", ply + b"\r\n") == []
+    short_ply = ply.replace(b"face %d" % count, b"face %d" % (count - 2))
+    count = len(CUBE_TETRAHEDRA)
+    short_msh = msh(CUBE_POINTS, CUBE_TETRAHEDRA).replace(b"s\n%d" % count, b"s\n%d" % (count - 1))
+    for name, contents in (("a.ply", short_ply), ("a.msh", short_msh)):
+        (message,) = messages(name, contents, "")
+        assert "more numbers than its header promises" in message
+
+
+@pytest.mark.parametrize(
+    ("comment", "unit"),
+    [
+        ("File units = Millimeters", "mm"),
+        ("This file uses inches as units", "inch"),
+        ("UNITS=CM", "cm"),
+    ],
+)
+def test_a_unit_that_the_file_states_is_not_ignored_in_silence(comment, unit):
+    contents = f"# {comment}\n".encode() + obj(CUBE_POINTS, CUBE_FACES)
+    assert messages("a.obj", contents) == [
+        f"`a.obj` says that it is in {unit}, but it is read in metres"
+    ]
+    assert messages("a.obj", contents, "scale = 1[m];") == []

@@ -51,6 +51,8 @@ def read_arrays(signature: Signature, data: bytes) -> Tables:
 
 def _read_array(file: IO[bytes]) -> Array:
     array: Array = npy.read_array(file, allow_pickle=False)  # type: ignore[no-untyped-call]
+    if file.read(len(npy.MAGIC_PREFIX)) == npy.MAGIC_PREFIX:
+        raise ValueError("it holds several arrays, one after another")
     return array
 
 

@@ -58,6 +58,13 @@ class SpikeReader:
             return self._read_rows(sheet, names, hint)
         reader = CsvReader(self._db, self._signature(wide, is_ragged=True), self._text)
         tables, self.notes = reader.read().columns, reader.notes
+        time = next((x.name for x in _TIMES if x.name in names), None)
+        if time and all(np.isin(each, (0, 1)).all() for each in tables.values()):
+            message = (
+                f"this looks like a raster of 0s and 1s at each `{time}`, not like spike times"
+            )
+            spot = sheet.cell(sheet.top, names.index(time))[0]
+            raise DataError(Code.TYPE_MISMATCH, message, hint, spot)
         # NumPy and MATLAB fill the shorter columns with NaN.
         times = {field: table[~np.isnan(table)] for field, table in tables.items()}
         return {name: [times[each] for each in fields] for name, fields in by_source.items()}

@@ -1,5 +1,6 @@
 """`mesh` declarations, and their use as values."""
 
+import re
 from array import array
 from collections.abc import Mapping
 
@@ -33,6 +34,13 @@ from graticule_language.units.built_in import built_in_unit
 from graticule_language.units.unit import ONE, Unit
 
 _CORNERS = {"triangles": 3, "tetrahedra": 4}
+# As CAD programs state it in a comment or a header, which no format defines.
+_STATED_UNIT = re.compile(
+    rb"(?:units?[ \t]*[:=]?|uses)[ \t]*(?:(?P<mm>mm|millimet(?:er|re)s?)"
+    rb"|(?P<cm>cm|centimet(?:er|re)s?)|(?P<inch>inch(?:es)?)|(?P<ft>feet))\b",
+    re.IGNORECASE,
+)
+_HEADER_BYTES = 500
 _Settings = Mapping[str, tree.Setting]
 
 
@@ -53,6 +61,8 @@ def declare(context: Context, item: tree.Described) -> Mesh | None:
         return None
     if scale is None:
         return None
+    if "scale" not in settings and isinstance(source, str):
+        _warn_of_stated_unit(context, source, subject, span)
     mesh = Mesh(context.declaration, source, shape, *scale)
     cells = next((settings[name] for name in _CORNERS if name in settings), None)
     spans = _item_spans(settings.get("vertices")), _item_spans(cells)
@@ -124,6 +134,14 @@ def _scale(context: Context, setting: tree.Setting | None) -> tuple[float, Unit]
     else:
         return float(number), unit.plain
     return None
+
+
+def _warn_of_stated_unit(context: Context, path: str, subject: str, span: Span) -> None:
+    contents = context.db.data(path)
+    if isinstance(contents, bytes) and (found := _STATED_UNIT.search(contents, 0, _HEADER_BYTES)):
+        message = f"{subject} says that it is in {found.lastgroup}, but it is read in metres"
+        hint = f"add `scale = 1[{found.lastgroup}];`"
+        context.warn(Code.DIMENSION_MISMATCH, message, span, hint)
 
 
 def _tolerance(

@@ -12,6 +12,7 @@ from graticule_language.meshes.boundaries import Indices
 
 _CHUNK = re.compile(rb".{1,1000000}\S*", re.DOTALL)
 _LARGEST_EXACT = 2**53
+_PADDING = b"\0\x1a \t\r\n"
 
 Fields = Sequence[tuple[str, int]]
 """Of a record: each field's NumPy type, and how many of it there are."""
@@ -26,9 +27,11 @@ class Cursor:
         self.position = 0
         self.subject = "data"  # what is being read, for messages
 
-    @property
-    def is_at_end(self) -> bool:
-        return self.position == len(self._data)
+    def finish(self) -> None:
+        """What is left would be passed over, unless it only pads binary data."""
+        rest = self._data[self.position :]
+        if rest.strip(_PADDING) if self._order else rest:
+            raise MeshError("it holds more numbers than its header promises")
 
     def room_for(self, fields: Fields) -> int:
         """How many such records are left."""

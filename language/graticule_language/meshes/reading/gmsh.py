@@ -34,7 +34,8 @@ def read(contents: bytes) -> Shape:
     order = None if header[2] == b"0" else "<" if header[4][0] == 1 else ">"
     if version == "4.1":
         tags, points = _nodes(_section(contents, "Nodes", order), size)
-        blocks = list(_elements(_section(contents, "Elements", order), size))
+        cursor = _section(contents, "Elements", order)
+        blocks = list(_elements(cursor, size))
     elif version.partition(".")[0] == "2":
         count, cursor = _counted_section(contents, "Nodes", order)
         listed, coordinates = cursor.records([("i4", 1), ("f8", 3)], count)
@@ -43,6 +44,7 @@ def read(contents: bytes) -> Shape:
         blocks = list((_old_binary if order else _old_text)(cursor, count))
     else:
         raise MeshError(f"it is in MSH {version}; save it as version 4.1 or 2.2")
+    cursor.finish()
     return _shape(tags, points, blocks)
 
 

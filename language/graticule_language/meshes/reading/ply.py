@@ -56,8 +56,7 @@ def read(contents: bytes) -> Shape:
             columns[element.name] = {
                 each.name: column for each, column in zip(element.properties, found, strict=True)
             }
-    if order is None and not cursor.is_at_end:
-        raise MeshError("it holds more numbers than its header promises")
+    cursor.finish()
     vertex, face = columns.get("vertex", {}), columns.get("face", {})
     if not all(axis in vertex and (vertex[axis].lengths == 1).all() for axis in "xyz"):
         raise MeshError("it has no vertices with `x`, `y` and `z`")
