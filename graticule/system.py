@@ -41,7 +41,7 @@ class System(Exported):
         """Runs it afresh until nothing can move, or until each output has `take` values."""
         system = self._code(backend.System)
         for name, limit in (("take", take), ("steps", steps)):
-            if limit is not None and limit % 1 > 0:
+            if isinstance(limit, float) and limit % 1 > 0:
                 raise ValueError(f"`{name}` must be a whole number, but is {limit}")
             if limit is not None and limit < 0:
                 raise ValueError(f"`{name}` cannot be negative, but is {limit}")

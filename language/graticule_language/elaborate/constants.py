@@ -152,7 +152,8 @@ def converted(
         if written.dimension != unit.dimension:
             _report_wrong_unit(context, expression, role, written, unit)
             return None
-        if value and is_number(expression) and confuses_turns(written, unit):
+        is_stated = is_number(expression) or isinstance(expression, tree.Name)
+        if value and is_stated and confuses_turns(written, unit):
             message = (
                 f"{quoted(expression.span.of(context.text))} is used as [{show_unit(unit)}], "
                 "which may be wrong by 2π"

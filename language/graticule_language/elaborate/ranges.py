@@ -31,7 +31,7 @@ def with_range(context: Context, leaf: Type, node: tree.RangedType) -> Type:
         return UNKNOWN
     for end, other in ((low, high), (high, low)):
         if end.written == ONE:
-            _check_bare(context, end, unit, other.written)
+            _check_bare(context, end, unit, other)
     bounds = Bounds(low.value, high.value, node.range.inclusive)
     if bounds.high < bounds.low or (bounds.high == bounds.low and not bounds.inclusive):
         context.report(Code.TYPE_MISMATCH, "this range is empty", node.range.span)
@@ -54,10 +54,12 @@ def _end(context: Context, node: tree.Expression, unit: Unit) -> _End | None:
     return None if value is None else _End(node, value, written)
 
 
-def _check_bare(context: Context, end: _End, unit: Unit, other: Unit) -> None:
-    factor, offset = conversion(unit if other == ONE else other, unit)
+def _check_bare(context: Context, end: _End, unit: Unit, other: _End) -> None:
+    # The unit of a ratio such as `WINDOW / STEP` was never meant for the other end.
+    has_unit = other.written != ONE and (unit != ONE or constants.is_number(other.node))
+    factor, offset = conversion(other.written if has_unit else unit, unit)
     if offset or (end.value and factor != 1):
-        _warn_of_one_unit(context, end.node, unit, other)
+        _warn_of_one_unit(context, end.node, unit, other.written)
     elif unit.periodic >= Periodic.ANGLE and unit.factor != 1 and _counts_radians(end.node):
         _warn_of_radians(context, end.node, unit)
 
