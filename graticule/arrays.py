@@ -64,6 +64,8 @@ class Leaf:
             raise ValueError(f"`{self.name}` is not an array: {error}") from None
         if array.dtype == dtype and not is_narrow:
             return array
+        if not array.size:  # of any dtype, since that of `[]` says nothing
+            return np.empty(array.shape, dtype)
         scalar = self.stream.scalar
         if scalar == UINT64 and array.dtype.kind == "f" and isinstance(value, list | tuple):
             # NumPy makes floats of small integers in a list with ones past 63 bits.
@@ -75,7 +77,7 @@ class Leaf:
             if array.dtype.kind == "c" and self.stream.shape[-1:] == (2,):
                 message += "; give complex numbers as `np.stack([z.real, z.imag], -1)`"
             raise TypeError(message)
-        if dtype.kind in "iu" and array.size:
+        if dtype.kind in "iu":
             self._check_range(int(array.min()), int(array.max()))
         try:
             if is_bfloat16(dtype):
@@ -120,7 +122,7 @@ class Leaf:
             kinds = Real if family is Scalar.REAL else Integral
             return all(type(item) is not bool and isinstance(item, kinds) for item in array.flat)
         kind = "f" if is_bfloat16(array.dtype) else array.dtype.kind
-        return kind in _ACCEPTED_KINDS[family] or not array.size
+        return kind in _ACCEPTED_KINDS[family]
 
 
 def table_dtype(type_: Type) -> DType:
