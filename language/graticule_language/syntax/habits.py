@@ -262,13 +262,18 @@ def _two_words(attempt: Attempt, report: Report) -> Repair | None:
     return None
 
 
+def _is_whole(text: str) -> bool:
+    """`isdigit` alone is true of `²`."""
+    return text.isascii() and text.isdigit()
+
+
 def _number(attempt: Attempt, report: Report) -> Repair | None:
     """`.5`, `5.`, `2x` and `5 m`."""
     previous, found, at = attempt.previous, attempt.found, attempt.at
     following = attempt.token(at + 1)
-    if found.kind == "." and following.text.isdigit() and attempt.takes("NUMBER"):
+    if found.kind == "." and _is_whole(following.text) and attempt.takes("NUMBER"):
         start, written = at, f"0.{following.text}"
-    elif found.kind == "." and previous.text.isdigit() and following.kind != NAME:
+    elif found.kind == "." and _is_whole(previous.text) and following.kind != NAME:
         start, written = at - 1, f"{previous.text}.0"
     else:
         return _juxtaposition(attempt, report)
