@@ -17,7 +17,7 @@ FOLDER = "/project"
 
 def read_standard_library(path):
     file = Path(path)
-    is_there = file.is_relative_to(STANDARD_LIBRARY) and file.is_file()
+    is_there = file.parent == Path(STANDARD_LIBRARY) and file in file.parent.iterdir()
     return file.read_text(encoding="utf-8") if is_there else None
 
 
