@@ -31,7 +31,8 @@ def test_the_limit_does_not_depend_on_what_was_checked_first():
 
 
 def test_a_long_chain_with_few_argument_types_is_within_it():
-    source = Source(chain("g(x) + g(x)", 80) + "fn main() -> real { f79((1, true)) }")
+    body = "if true { g(x) } else { g(x) }"
+    source = Source(chain(body, 80) + "fn main() -> real { f79((1, true)) }")
     assert source.codes() == []
 
 
