@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from graticule_language.source import decode, encoding_of
+from graticule_language.source import as_utf8
 
 _SUFFIXES = (".lpf", ".xdc")
 _KEY = "constraints"
@@ -26,9 +26,7 @@ def record_of(files: Mapping[str, bytes]) -> dict[str, object]:
 
 def added_lines(constraints: bytes, report: Mapping[str, object]) -> bytes:
     """In their order, and ready to follow the generated ones. A changed line counts as added."""
-    if encoding_of(constraints) != "utf-8":
-        constraints = decode(constraints).encode()
-    lines = constraints.removeprefix(b"\xef\xbb\xbf").splitlines()
+    lines = as_utf8(constraints).splitlines()
     if isinstance(recorded := report.get(_KEY), list):
         ours = {str(each).encode(errors="replace") for each in recorded}
         kept = [line for line in lines if line.strip() not in ours]
